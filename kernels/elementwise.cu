@@ -1,0 +1,93 @@
+// Element-wise operations.
+#include "arguments.h"
+#include "launch.cuh"
+
+namespace ck {
+namespace {
+
+// Several scalar loads in flight per thread fill the memory bus as vector loads do, and need no 16-byte alignment.
+constexpr int kMapItems = 4;
+constexpr int kMapTile = kMapItems * kBlockThreads;
+
+struct Axpy {
+    float alpha;
+    __device__ float operator()(float x, float y) const { return fmaf(alpha, x, y); }
+};
+
+struct Add {
+    __device__ float operator()(float a, float b) const { return a + b; }
+};
+
+struct Relu {
+    // Not fmaxf, which would turn NaN into 0.
+    __device__ float operator()(float x) const { return x < 0.0f ? 0.0f : x; }
+};
+
+struct Sigmoid {
+    __device__ float operator()(float x) const { return 1.0f / (1.0f + expf(-x)); }
+};
+
+struct Tanh {
+    __device__ float operator()(float x) const { return tanhf(x); }
+};
+
+// The inputs of one element, held in registers between loading and computing.
+template <int Count>
+struct Operands {
+    float values[Count];
+};
+
+template <typename Operation, typename... Inputs>
+__global__ void map_kernel(int64_t n, Operation operation, float* y, Inputs... inputs) {
+    const int64_t first = int64_t{blockIdx.x} * kMapTile + threadIdx.x;
+    // y may be an input, so the compiler cannot move the loads ahead of the stores by itself.
+    Operands<sizeof...(Inputs)> operands[kMapItems] = {};
+#pragma unroll
+    for (int item = 0; item < kMapItems; ++item) {
+        const int64_t i = first + item * kBlockThreads;
+        if (i < n) operands[item] = {{inputs[i]...}};
+    }
+#pragma unroll
+    for (int item = 0; item < kMapItems; ++item) {
+        const int64_t i = first + item * kBlockThreads;
+        const float* values = operands[item].values;
+        if (i >= n) return;
+        if constexpr (sizeof...(Inputs) == 1) {
+            y[i] = operation(values[0]);
+        } else {
+            y[i] = operation(values[0], values[1]);
+        }
+    }
+}
+
+template <typename Operation, typename... Inputs>
+cudaError_t map(int64_t n, Operation operation, cudaStream_t stream, float* y, const Inputs*... inputs) {
+    if (!valid_sizes({n}) || !valid_arrays({Array{inputs, n}...}, {y, n}, InPlace::kAllowed)) {
+        return cudaErrorInvalidValue;
+    }
+    return launch_blocks(map_kernel<Operation, const Inputs*...>, divide_up(n, kMapTile), stream, n, operation, y,
+                         inputs...);
+}
+
+}  // namespace
+}  // namespace ck
+
+cudaError_t ck_axpy(int64_t n, float alpha, const float* x, float* y, cudaStream_t stream) {
+    return ck::map(n, ck::Axpy{alpha}, stream, y, x, y);
+}
+
+cudaError_t ck_add(int64_t n, const float* a, const float* b, float* y, cudaStream_t stream) {
+    return ck::map(n, ck::Add{}, stream, y, a, b);
+}
+
+cudaError_t ck_relu(int64_t n, const float* x, float* y, cudaStream_t stream) {
+    return ck::map(n, ck::Relu{}, stream, y, x);
+}
+
+cudaError_t ck_sigmoid(int64_t n, const float* x, float* y, cudaStream_t stream) {
+    return ck::map(n, ck::Sigmoid{}, stream, y, x);
+}
+
+cudaError_t ck_tanh(int64_t n, const float* x, float* y, cudaStream_t stream) {
+    return ck::map(n, ck::Tanh{}, stream, y, x);
+}
