@@ -40,10 +40,21 @@ Tiling output_tiling(const Geometry& geometry) {
     return {geometry.batch, geometry.output_channels, tile_outputs(geometry.rows), tile_outputs(geometry.columns)};
 }
 
-// One tile for each pair of filter and channel, in the order of w.
+// One tile for each pair of filter and channel. At each point they form a matrix with a row for each filter.
 Tiling filter_tiling(const Geometry& geometry, Taps order) {
     return {1, geometry.output_channels * geometry.channels, tile_taps(geometry.rows, order),
             tile_taps(geometry.columns, order)};
+}
+
+// The same with a row for each channel, the layout in which cuBLAS multiplies by it fastest.
+Tiling transposed_filter_tiling(const Geometry& geometry, Taps order) {
+    Tiling tiling = filter_tiling(geometry, order);
+    // In a reversed convolution, filters and channels have traded places already.
+    if (order == Taps::kInOrder) {
+        tiling.batch = geometry.output_channels;
+        tiling.channels = geometry.channels;
+    }
+    return tiling;
 }
 
 // The input gradient is itself a convolution, of dy with flipped filters. Its padding may be negative.
@@ -67,12 +78,10 @@ cudaError_t convolve(const Geometry& geometry, const float* x, const float* w, T
     const Tiling outputs = output_tiling(geometry);
     Scratch x_points(stream), w_points(stream), y_points(stream);
     CK_TRY(to_points(input_tiling(geometry), x, x_points, stream));
-    CK_TRY(to_points(filter_tiling(geometry, order), w, w_points, stream));
+    CK_TRY(to_points(transposed_filter_tiling(geometry, order), w, w_points, stream));
     CK_TRY(y_points.allocate(kPoints * outputs.tile_count()));
-    // In a reversed convolution, filters and channels have traded places as well.
-    const Factor filters = {w_points.data(), order == Taps::kFlipped};
     const Product product = {kPoints, geometry.output_channels, outputs.tiles_per_channel(), geometry.channels};
-    CK_TRY(gemm(product, filters, {x_points.data()}, y_points.data(), stream));
+    CK_TRY(gemm(product, Factor{w_points.data()}.transposed(), {x_points.data()}, y_points.data(), stream));
     return from_points(outputs, y_points.data(), Store::kOverwrite, y, stream);
 }
 

@@ -9,54 +9,45 @@ namespace {
 constexpr int kMapItems = 4;
 constexpr int kMapTile = kMapItems * kBlockThreads;
 
+// An operation takes one element from each of its input arrays.
+
 struct Axpy {
     float alpha;
-    __device__ float operator()(float x, float y) const { return fmaf(alpha, x, y); }
+    __device__ float operator()(const float (&x)[2]) const { return fmaf(alpha, x[0], x[1]); }
 };
 
 struct Add {
-    __device__ float operator()(float a, float b) const { return a + b; }
+    __device__ float operator()(const float (&x)[2]) const { return x[0] + x[1]; }
 };
 
 struct Relu {
     // Not fmaxf, which would turn NaN into 0.
-    __device__ float operator()(float x) const { return x < 0.0f ? 0.0f : x; }
+    __device__ float operator()(const float (&x)[1]) const { return x[0] < 0.0f ? 0.0f : x[0]; }
 };
 
 struct Sigmoid {
-    __device__ float operator()(float x) const { return 1.0f / (1.0f + expf(-x)); }
+    __device__ float operator()(const float (&x)[1]) const { return 1.0f / (1.0f + expf(-x[0])); }
 };
 
 struct Tanh {
-    __device__ float operator()(float x) const { return tanhf(x); }
-};
-
-// The inputs of one element, held in registers between loading and computing.
-template <int Count>
-struct Operands {
-    float values[Count];
+    __device__ float operator()(const float (&x)[1]) const { return tanhf(x[0]); }
 };
 
 template <typename Operation, typename... Inputs>
 __global__ void map_kernel(int64_t n, Operation operation, float* y, Inputs... inputs) {
     const int64_t first = int64_t{blockIdx.x} * kMapTile + threadIdx.x;
     // y may be an input, so the compiler cannot move the loads ahead of the stores by itself.
-    Operands<sizeof...(Inputs)> operands[kMapItems] = {};
+    float operands[kMapItems][sizeof...(Inputs)];
 #pragma unroll
     for (int item = 0; item < kMapItems; ++item) {
         const int64_t i = first + item * kBlockThreads;
-        if (i < n) operands[item] = {{inputs[i]...}};
+        float* operand = operands[item];
+        ((*operand++ = i < n ? inputs[i] : 0.0f), ...);
     }
 #pragma unroll
     for (int item = 0; item < kMapItems; ++item) {
         const int64_t i = first + item * kBlockThreads;
-        const float* values = operands[item].values;
-        if (i >= n) return;
-        if constexpr (sizeof...(Inputs) == 1) {
-            y[i] = operation(values[0]);
-        } else {
-            y[i] = operation(values[0], values[1]);
-        }
+        if (i < n) y[i] = operation(operands[item]);
     }
 }
 

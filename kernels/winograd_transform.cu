@@ -1,5 +1,6 @@
-// A thread holds one tile in registers. The bases are kernel arguments, so that two kernels serve every array and
-// filter size; the multiplications by zero that this costs hide behind the memory traffic.
+// A block transforms 32 tiles, one axis at a time, and turns them in shared memory in between: that way neighbouring
+// threads touch neighbouring addresses both in the array and at the points. The bases are kernel arguments, so that
+// two kernels serve every array and filter size.
 #include "winograd_transform.cuh"
 
 #include "geometry.cuh"
@@ -10,92 +11,127 @@ namespace ck {
 namespace winograd {
 namespace {
 
-using Tile = float[kTile][kTile];
+constexpr int kBlockTiles = kBlockThreads / kTile;
 
-// result = (basis * tile) transposed, so that a second call transforms the other axis and restores the order.
-__device__ __forceinline__ void transform_axis(const Basis& basis, const Tile& tile, Tile& result) {
-#pragma unroll
-    for (int i = 0; i < kPoints; ++i) {
-        const int column = i / kTile, point = i % kTile;
-        float sum = 0.0f;
-#pragma unroll
-        for (int row = 0; row < kTile; ++row) sum += basis.at[point][row] * tile[row][column];
-        result[column][point] = sum;
-    }
-}
-
-__device__ __forceinline__ void transform(const Tiling& tiling, Tile& tile) {
-    Tile half_done;
-    transform_axis(tiling.rows.basis, tile, half_done);
-    transform_axis(tiling.columns.basis, half_done, tile);
-}
-
-// The part of a tile that lies inside the array, along one axis.
-struct TileSpan {
-    int64_t start;
-    int begin, end;
-
-    __device__ TileSpan(const TiledAxis& axis, int64_t tile)
-        : start(tile * axis.step - axis.pad), begin(clamp(-start, axis)), end(clamp(axis.size - start, axis)) {}
-
-    __device__ static int clamp(int64_t offset, const TiledAxis& axis) {
-        return static_cast<int>(min(max(offset, int64_t{0}), int64_t{axis.extent}));
-    }
-    __device__ bool contains(int offset) const { return offset >= begin && offset < end; }
+// A row or column of a tile.
+struct Line {
+    float at[kTile];
 };
 
-// Calls visit(value, index in the array) for each element of a tile that lies inside the array.
-template <typename Visit>
-__device__ __forceinline__ void for_each_element(const Tiling& tiling, int64_t tile_index, Tile& tile, Visit visit) {
-    const Position position = position_of(tile_index, tiling.rows.tiles, tiling.columns.tiles);
-    const int64_t plane = position.plane % tiling.batch * tiling.channels + position.plane / tiling.batch;
-    const TileSpan rows(tiling.rows, position.row), columns(tiling.columns, position.column);
-    const int64_t corner = (plane * tiling.rows.size + rows.start) * tiling.columns.size + columns.start;
+__device__ Line apply(const Basis& basis, const Line& line) {
+    Line result = {};
 #pragma unroll
-    for (int i = 0; i < kPoints; ++i) {
-        const int row = i / kTile, column = i % kTile;
-        if (rows.contains(row) && columns.contains(column)) {
-            visit(tile[row][column], corner + row * tiling.columns.size + column);
-        }
+    for (int i = 0; i < kPoints; ++i) result.at[i / kTile] += basis.at[i / kTile][i % kTile] * line.at[i % kTile];
+    return result;
+}
+
+// Bit i is set if element i of a tile that begins at `start` lies inside the array.
+__device__ unsigned inside_mask(const TiledAxis& axis, int64_t start) {
+    const auto bits_below = [&](int64_t end) { return (1u << min(max(end, int64_t{0}), int64_t{axis.extent})) - 1; };
+    return bits_below(axis.size - start) & ~bits_below(-start);
+}
+
+// Where a tile lies in the array.
+struct Placement {
+    int64_t corner;
+    unsigned row_mask, column_mask;
+
+    // Bit i is set if row i of this column lies inside the array.
+    __device__ unsigned rows_of(int column) const { return column_mask >> column & 1 ? row_mask : 0; }
+};
+
+struct BlockTiles {
+    Placement placements[kBlockTiles];
+    // [row][column][tile], padded against bank conflicts.
+    float values[kTile][kTile][kBlockTiles + 4];
+
+    // One thread for each tile does the divisions.
+    __device__ void place(const Tiling& tiling, int64_t count) {
+        if (threadIdx.x >= kBlockTiles) return;
+        const int64_t tile = int64_t{blockIdx.x} * kBlockTiles + threadIdx.x;
+        const TiledAxis &rows = tiling.rows, &columns = tiling.columns;
+        const Position position = position_of(tile, rows.tiles, columns.tiles);
+        const int64_t plane = position.plane % tiling.batch * tiling.channels + position.plane / tiling.batch;
+        const int64_t top = position.row * rows.step - rows.pad, left = position.column * columns.step - columns.pad;
+        placements[threadIdx.x] = {(plane * rows.size + top) * columns.size + left,
+                                   tile < count ? inside_mask(rows, top) : 0, inside_mask(columns, left)};
     }
+};
+
+// A thread's two jobs: a column of one tile in the array, and a row of another at the points.
+struct Jobs {
+    unsigned array_tile = threadIdx.x / kTile, column = threadIdx.x % kTile;
+    unsigned points_tile = threadIdx.x % kBlockTiles, row = threadIdx.x / kBlockTiles;
+    int64_t tile_index = int64_t{blockIdx.x} * kBlockTiles + points_tile;
+};
+
+__global__ void to_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ array,
+                                 float* __restrict__ points) {
+    __shared__ BlockTiles tiles;
+    const Jobs jobs;
+    tiles.place(tiling, count);
+    __syncthreads();
+
+    Line line;
+    const Placement placement = tiles.placements[jobs.array_tile];
+    const unsigned inside = placement.rows_of(jobs.column);
+    array += placement.corner + jobs.column;
+#pragma unroll
+    for (int i = 0; i < kTile; ++i, array += tiling.columns.size) line.at[i] = inside >> i & 1 ? *array : 0.0f;
+    line = apply(tiling.rows.basis, line);
+#pragma unroll
+    for (int i = 0; i < kTile; ++i) tiles.values[i][jobs.column][jobs.array_tile] = line.at[i];
+    __syncthreads();
+
+    if (jobs.tile_index >= count) return;
+#pragma unroll
+    for (int i = 0; i < kTile; ++i) line.at[i] = tiles.values[jobs.row][i][jobs.points_tile];
+    line = apply(tiling.columns.basis, line);
+    points += jobs.row * kTile * count + jobs.tile_index;
+#pragma unroll
+    for (int i = 0; i < kTile; ++i, points += count) *points = line.at[i];
 }
 
-__global__ void __launch_bounds__(kBlockThreads, 2)
-    to_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ array, float* __restrict__ points) {
-    const int64_t i = thread_index();
-    if (i >= count) return;
-    Tile tile = {};
-    for_each_element(tiling, i, tile, [&](float& value, int64_t index) { value = array[index]; });
-    transform(tiling, tile);
+__global__ void from_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ points, Store store,
+                                   float* __restrict__ array) {
+    __shared__ BlockTiles tiles;
+    const Jobs jobs;
+    Line line;
+    points += jobs.row * kTile * count + jobs.tile_index;
 #pragma unroll
-    for (int point = 0; point < kPoints; ++point) points[point * count + i] = tile[point / kTile][point % kTile];
-}
+    for (int i = 0; i < kTile; ++i, points += count) line.at[i] = jobs.tile_index < count ? *points : 0.0f;
+    tiles.place(tiling, count);
+    line = apply(tiling.columns.basis, line);
+#pragma unroll
+    for (int i = 0; i < kTile; ++i) tiles.values[jobs.row][i][jobs.points_tile] = line.at[i];
+    __syncthreads();
 
-__global__ void __launch_bounds__(kBlockThreads, 2)
-    from_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ points, Store store,
-                       float* __restrict__ array) {
-    const int64_t i = thread_index();
-    if (i >= count) return;
-    Tile tile;
 #pragma unroll
-    for (int point = 0; point < kPoints; ++point) tile[point / kTile][point % kTile] = points[point * count + i];
-    transform(tiling, tile);
-    for_each_element(tiling, i, tile, [&](float value, int64_t index) {
-        array[index] = store == Store::kAdd ? array[index] + value : value;
-    });
+    for (int i = 0; i < kTile; ++i) line.at[i] = tiles.values[i][jobs.column][jobs.array_tile];
+    line = apply(tiling.rows.basis, line);
+    const Placement placement = tiles.placements[jobs.array_tile];
+    const unsigned inside = placement.rows_of(jobs.column);
+    array += placement.corner + jobs.column;
+#pragma unroll
+    for (int i = 0; i < kTile; ++i, array += tiling.columns.size) {
+        if (inside >> i & 1) *array = store == Store::kAdd ? *array + line.at[i] : line.at[i];
+    }
 }
 
 }  // namespace
 
 cudaError_t to_points(const Tiling& tiling, const float* array, Scratch& points, cudaStream_t stream) {
-    CK_TRY(points.allocate(kPoints * tiling.tile_count()));
-    return launch_threads(to_points_kernel, tiling.tile_count(), stream, tiling, array, points.data());
+    const int64_t count = tiling.tile_count();
+    CK_TRY(points.allocate(kPoints * count));
+    return launch_blocks(to_points_kernel, divide_up(count, kBlockTiles), stream, count, tiling, array, points.data());
 }
 
 cudaError_t from_points(Tiling tiling, const float* points, Store store, float* array, cudaStream_t stream) {
+    const int64_t count = tiling.tile_count();
     tiling.rows.basis = transposed(tiling.rows.basis);
     tiling.columns.basis = transposed(tiling.columns.basis);
-    return launch_threads(from_points_kernel, tiling.tile_count(), stream, tiling, points, store, array);
+    return launch_blocks(from_points_kernel, divide_up(count, kBlockTiles), stream, count, tiling, points, store,
+                         array);
 }
 
 }  // namespace winograd

@@ -8,6 +8,8 @@ namespace bench {
 namespace {
 
 constexpr float kOne = 1, kZero = 0;
+// IMPLICIT_GEMM for the forward pass, ALGO_0 for the gradients.
+constexpr int kDirectAlgorithm = 0;
 
 void require_cudnn(cudnnStatus_t status) {
     if (status == CUDNN_STATUS_SUCCESS) return;
@@ -25,16 +27,17 @@ cudnnTensorDescriptor_t describe(ck_shape shape) {
 
 // `find` is a cudnnFind...Algorithm, which times every algorithm with as much workspace as it wants.
 template <typename Result, typename Find, typename... Descriptors>
-Result fastest(Find find, Descriptors... descriptors) {
+Result choose(Choice choice, Find find, Descriptors... descriptors) {
     constexpr int kMostResults = 32;
     Result results[kMostResults];
     int count = 0;
     // The first search also pays for loading the kernels.
     for (int search = 0; search < 2; ++search) require_cudnn(find(descriptors..., kMostResults, &count, results));
-    const Result* best = std::find_if(results, results + count, [](const Result& result) {
+    const Result* best = std::find_if(results, results + count, [&](const Result& result) {
         const bool uses_tensor_cores =
             result.mathType == CUDNN_TENSOR_OP_MATH || result.mathType == CUDNN_TENSOR_OP_MATH_ALLOW_CONVERSION;
-        return result.status == CUDNN_STATUS_SUCCESS && !uses_tensor_cores;
+        return result.status == CUDNN_STATUS_SUCCESS && !uses_tensor_cores &&
+               (choice == Choice::kFastest || result.algo == kDirectAlgorithm);
     });
     if (best == results + count) require_cudnn(CUDNN_STATUS_NOT_SUPPORTED);
     return *best;
@@ -67,12 +70,12 @@ CudnnLayer::~CudnnLayer() {
     cudnnDestroy(handle_);
 }
 
-CudnnPass CudnnLayer::forward() const {
+CudnnPass CudnnLayer::forward(Choice choice) const {
     constexpr const char* kNames[CUDNN_CONVOLUTION_FWD_ALGO_COUNT] = {
         "IMPLICIT_GEMM", "IMPLICIT_PRECOMP_GEMM", "GEMM", "DIRECT", "FFT", "FFT_TILING",
         "WINOGRAD",      "WINOGRAD_NONFUSED"};
-    const auto best =
-        fastest<cudnnConvolutionFwdAlgoPerf_t>(cudnnFindConvolutionForwardAlgorithm, handle_, x_, w_, convolution_, y_);
+    const auto best = choose<cudnnConvolutionFwdAlgoPerf_t>(choice, cudnnFindConvolutionForwardAlgorithm, handle_, x_,
+                                                            w_, convolution_, y_);
     return {kNames[best.algo],
             [this, best, workspace = make_workspace(best.memory)](const float* x, const float* w, float* y) {
                 require_cudnn(cudnnConvolutionForward(handle_, &kOne, x_, x, w_, w, convolution_, best.algo, *workspace,
@@ -80,11 +83,11 @@ CudnnPass CudnnLayer::forward() const {
             }};
 }
 
-CudnnPass CudnnLayer::input_gradient() const {
+CudnnPass CudnnLayer::input_gradient(Choice choice) const {
     constexpr const char* kNames[CUDNN_CONVOLUTION_BWD_DATA_ALGO_COUNT] = {
         "ALGO_0", "ALGO_1", "FFT", "FFT_TILING", "WINOGRAD", "WINOGRAD_NONFUSED"};
-    const auto best = fastest<cudnnConvolutionBwdDataAlgoPerf_t>(cudnnFindConvolutionBackwardDataAlgorithm, handle_, w_,
-                                                                 y_, convolution_, x_);
+    const auto best = choose<cudnnConvolutionBwdDataAlgoPerf_t>(choice, cudnnFindConvolutionBackwardDataAlgorithm,
+                                                                handle_, w_, y_, convolution_, x_);
     return {kNames[best.algo],
             [this, best, workspace = make_workspace(best.memory)](const float* dy, const float* w, float* dx) {
                 require_cudnn(cudnnConvolutionBackwardData(handle_, &kOne, w_, w, y_, dy, convolution_, best.algo,
@@ -92,11 +95,11 @@ CudnnPass CudnnLayer::input_gradient() const {
             }};
 }
 
-CudnnPass CudnnLayer::filter_gradient() const {
+CudnnPass CudnnLayer::filter_gradient(Choice choice) const {
     constexpr const char* kNames[CUDNN_CONVOLUTION_BWD_FILTER_ALGO_COUNT] = {
         "ALGO_0", "ALGO_1", "FFT", "ALGO_3", "WINOGRAD", "WINOGRAD_NONFUSED", "FFT_TILING"};
-    const auto best = fastest<cudnnConvolutionBwdFilterAlgoPerf_t>(cudnnFindConvolutionBackwardFilterAlgorithm, handle_,
-                                                                   x_, y_, convolution_, w_);
+    const auto best = choose<cudnnConvolutionBwdFilterAlgoPerf_t>(choice, cudnnFindConvolutionBackwardFilterAlgorithm,
+                                                                  handle_, x_, y_, convolution_, w_);
     return {kNames[best.algo],
             [this, best, workspace = make_workspace(best.memory)](const float* x, const float* dy, float* dw) {
                 require_cudnn(cudnnConvolutionBackwardFilter(handle_, &kOne, x_, x, y_, dy, convolution_, best.algo,

@@ -9,7 +9,9 @@
 
 namespace bench {
 
-// A pass with the algorithm that cuDNN's own search found fastest.
+// The algorithm that cuDNN's own search finds fastest, or its plain sum of products, which rounds the least.
+enum class Choice { kFastest, kDirect };
+
 struct CudnnPass {
     const char* algorithm;
     // Queues on the default stream. Takes the arrays in the order of the library's functions.
@@ -23,9 +25,9 @@ class CudnnLayer {
     CudnnLayer& operator=(const CudnnLayer&) = delete;
     ~CudnnLayer();
 
-    CudnnPass forward() const;
-    CudnnPass input_gradient() const;
-    CudnnPass filter_gradient() const;
+    CudnnPass forward(Choice choice) const;
+    CudnnPass input_gradient(Choice choice) const;
+    CudnnPass filter_gradient(Choice choice) const;
 
   private:
     cudnnHandle_t handle_;

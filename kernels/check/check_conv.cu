@@ -6,10 +6,6 @@
 namespace check {
 namespace {
 
-// Both are below the error of TF32, about 3e-4.
-constexpr double kIm2colTolerance = 1e-5;
-constexpr double kWinogradTolerance = 1e-4;
-
 constexpr Layer kIm2colLayers[] = {
     {"empty batch", {0, 3, 5, 5}, {3, 3, 1, 1, 1, 1}, 2},
     {"one element", {1, 1, 1, 1}, {1, 1, 1, 1, 0, 0}, 1},

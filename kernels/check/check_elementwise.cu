@@ -1,12 +1,11 @@
 // Checks the element-wise operations.
 #include "checks.h"
 #include "operations.h"
+#include "periodic.h"
 #include "report.h"
 
 namespace check {
 namespace {
-
-constexpr double kElementwiseTolerance = 3e-7;
 
 struct ElementwiseData {
     Floats a, b, y;
@@ -15,10 +14,14 @@ struct ElementwiseData {
         return {random_floats(n, -8, 8), random_floats(n, -8, 8), random_floats(n, -8, 8)};
     }
 
-    void expect_result(const Elementwise& operation, const std::string& what, const DeviceArray& result) const {
+    Doubles result_of(const Elementwise& operation) const {
         Doubles expected(y.size());
         for (size_t i = 0; i < y.size(); ++i) expected[i] = operation.reference(a[i], b[i], y[i]);
-        expect_close(operation.name + (", " + what), result.read(y.size()), expected, kElementwiseTolerance);
+        return expected;
+    }
+
+    void expect_result(const Elementwise& operation, const std::string& what, const DeviceArray& result) const {
+        expect_close(operation.name + (", " + what), result.read(), result_of(operation), kElementwiseTolerance);
     }
 };
 
@@ -36,26 +39,16 @@ void check_in_place(const Elementwise& operation) {
     ElementwiseData{values, values, values}.expect_result(operation, "in place", y);
 }
 
-__global__ void find_break_in_period(int64_t n, const float* y, float* found) {
-    const int64_t i = int64_t{blockIdx.x} * blockDim.x + threadIdx.x;
-    if (i < n && y[i] != y[i % kPeriod]) *found = 1;
-}
-
-// The inputs repeat, so the CPU checks one period of the output and the GPU checks that the rest is the same.
 void check_huge_elementwise(const Elementwise& operation) {
-    const std::string what = "past 2^31 elements", name = operation.name;
-    if (!fits_on_device(name + " " + what, 3 * kHugeSize)) return;
+    const std::string what = std::string(operation.name) + ", past 2^31 elements";
+    if (!fits_on_device(what, 3 * kHugeSize)) return;
     const ElementwiseData data = ElementwiseData::random(kPeriod);
-    DeviceArray a(kHugeSize), b(kHugeSize), y(kHugeSize), found(Floats{0});
+    DeviceArray a(kHugeSize), b(kHugeSize), y(kHugeSize);
     a.fill(data.a);
     b.fill(data.b);
     y.fill(data.y);
     REQUIRE_CUDA(operation.run(kHugeSize, a, b, y, nullptr));
-    data.expect_result(operation, what, y);
-    constexpr int kThreads = 256;
-    find_break_in_period<<<kHugeSize / kThreads + 1, kThreads>>>(kHugeSize, y, found);
-    REQUIRE_CUDA(cudaGetLastError());
-    expect(name + " repeats " + what, found.read()[0] == 0);
+    expect_periodic(what, y, data.result_of(operation), kElementwiseTolerance);
 }
 
 void time_elementwise(const Elementwise& operation) {

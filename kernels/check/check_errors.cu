@@ -47,7 +47,7 @@ constexpr struct {
 void check_refusals(const Call& call) {
     const DeviceArray first(random_floats(kCallFloats)), second(random_floats(kCallFloats));
     // Larger, so that a pointer just before the output is still inside an allocation.
-    const DeviceArray output(kCallFloats + 1);
+    const DeviceArray output(random_floats(kCallFloats + 1));
     const CallArguments good = {first, second, output + 1};
     const Floats before = output.read();
     for (const auto& mistake : kMistakes) {

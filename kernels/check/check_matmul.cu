@@ -8,9 +8,6 @@
 namespace check {
 namespace {
 
-// TF32 would be off by about 3e-4.
-constexpr double kMatmulTolerance = 1e-5;
-
 struct MatmulSize {
     int64_t m, n, k;
 };

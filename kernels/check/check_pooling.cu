@@ -8,8 +8,6 @@
 namespace check {
 namespace {
 
-constexpr double kPoolTolerance = 1e-6;
-
 constexpr Layer kPoolLayers[] = {
     {"empty batch", {0, 3, 5, 5}, {2, 2, 2, 2, 0, 0}},
     {"one element", {1, 1, 1, 1}, {1, 1, 1, 1, 0, 0}},

@@ -19,6 +19,7 @@ constexpr struct {
     {"convolution by im2col", check_im2col_convolution},
     {"convolution by Winograd", check_winograd_convolution},
     {"pooling", check_pooling},
+    {"layers past 2^31 elements", check_huge_layers},
     {"errors", check_errors},
     {"streams and threads", check_streams},
 };
@@ -41,6 +42,7 @@ int main(int argc, char** argv) {
     find_gpu_or_skip();
     for (const auto& group : kGroups) {
         group.run(option == "--quick" ? Depth::kQuick : Depth::kFull);
+        REQUIRE_CUDA(cudaDeviceSynchronize());
         REQUIRE_CUDA(ck_release());
         finish_group(group.name);
     }

@@ -46,6 +46,7 @@ void expect_close(const std::string& what, const Floats& actual, const Doubles& 
 }
 
 void finish_group(const char* name) {
+    if (group_tally.checks == 0) return;
     std::printf("%s: %d of %d passed", name, group_tally.checks - group_tally.failures, group_tally.checks);
     if (group_tally.largest_error > 0) std::printf(", largest error %.1e", group_tally.largest_error);
     std::printf("\n");

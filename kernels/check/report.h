@@ -13,7 +13,7 @@ void expect(const std::string& what, bool passed);
 // NaN must match.
 void expect_close(const std::string& what, const Floats& actual, const Doubles& expected, double tolerance);
 
-// Prints a line on the checks since the previous group.
+// Prints a line on the checks since the previous group, if there were any.
 void finish_group(const char* name);
 
 // Prints the totals and returns the exit code.
