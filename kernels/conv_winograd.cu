@@ -11,7 +11,7 @@ namespace winograd {
 namespace {
 
 constexpr int64_t kFewestTaps = 3, kMostTaps = 5;
-// With fewer channels or filters, the transforms cost more than the products save.
+// The transforms cost as much for few channels or filters as for many, while the products save less.
 constexpr int64_t kFewestChannels = 16;
 
 bool suits_axis(const Axis& axis) { return axis.stride == 1 && axis.window >= kFewestTaps && axis.window <= kMostTaps; }

@@ -68,7 +68,7 @@ struct Jobs {
 __global__ void to_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ array,
                                  float* __restrict__ points) {
     __shared__ BlockTiles tiles;
-    const Jobs jobs;
+    const Jobs jobs{};
     tiles.place(tiling, count);
     __syncthreads();
 
@@ -95,7 +95,7 @@ __global__ void to_points_kernel(int64_t count, Tiling tiling, const float* __re
 __global__ void from_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ points, Store store,
                                    float* __restrict__ array) {
     __shared__ BlockTiles tiles;
-    const Jobs jobs;
+    const Jobs jobs{};
     Line line;
     points += jobs.row * kTile * count + jobs.tile_index;
 #pragma unroll
