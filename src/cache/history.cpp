@@ -1,0 +1,42 @@
+#include "cache/history.hpp"
+
+#include <iterator>
+
+#include "support/record.hpp"
+
+namespace cudac::cache {
+namespace {
+
+Digest history_key(const std::string& subject) { return Hasher().add("history").add(subject).digest(); }
+
+std::string only_in(const Words& these, const Words& others, std::string_view verb) {
+    constexpr std::size_t most_shown = 8;
+    Words words;
+    std::set_difference(these.begin(), these.end(), others.begin(), others.end(), std::back_inserter(words));
+    if (words.size() > most_shown) {
+        words.resize(most_shown);
+        words.emplace_back("and more");
+    }
+    return words.empty() ? "" : concat(verb, ' ', join(words, " "));
+}
+
+}  // namespace
+
+History read_history(Store& store, const std::string& subject) {
+    const auto bytes = store.read(Shelf::note, history_key(subject));
+    return bytes ? record::decode<History>(*bytes).value_or(History()) : History();
+}
+
+void write_history(Store& store, const std::string& subject, const History& history) {
+    store.write(Shelf::note, history_key(subject), record::encode(history));
+}
+
+std::string describe_change(const Words& before, const Words& now) {
+    if (before.empty() || before == now) return "";
+    Words parts;
+    add_once(parts, only_in(now, before, "added"));
+    add_once(parts, only_in(before, now, "removed"));
+    return "the command changed: " + join(parts, "; ");
+}
+
+}  // namespace cudac::cache

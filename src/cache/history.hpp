@@ -1,0 +1,30 @@
+// What the last build of a source was like. It guides the scheduler and explains a miss; no result depends on it.
+#pragma once
+
+#include "cache/store.hpp"
+#include "plan/plan.hpp"
+
+namespace cudac::cache {
+
+struct Cost {
+    std::uint64_t duration_ms = 0;
+    std::uint64_t peak_rss_kb = 0;
+
+    static auto fields(auto& self) { return std::tie(self.duration_ms, self.peak_rss_kb); }
+};
+
+struct History {
+    Words words;  ///< Of all its commands and variables, sorted.
+    std::map<std::string, Cost> costs;
+
+    static auto fields(auto& self) { return std::tie(self.words, self.costs); }
+    static std::string label_of(const plan::Stage& stage) { return concat(plan::name_of(stage.kind), ' ', stage.arch); }
+};
+
+History read_history(Store& store, const std::string& subject);
+void write_history(Store& store, const std::string& subject, const History& history);
+
+/// "the command changed: added -G; removed -O3". Empty if it did not, or if there is no earlier one.
+std::string describe_change(const Words& before, const Words& now);
+
+}  // namespace cudac::cache

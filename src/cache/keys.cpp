@@ -1,0 +1,115 @@
+#include "cache/keys.hpp"
+
+#include "os/io.hpp"
+#include "os/machine.hpp"
+
+namespace cudac::cache {
+namespace {
+
+bool starts_raw_string(std::string_view line) {
+    constexpr std::size_t longest_delimiter = 16;
+    for (auto at = line.find("R\""); at != std::string_view::npos; at = line.find("R\"", at + 1)) {
+        const auto after = line.substr(at + 2, longest_delimiter + 1);
+        const auto end = after.find_first_of("( )\\");
+        if (end != std::string_view::npos && after[end] == '(') return true;
+    }
+    return false;
+}
+
+class LineBlindHasher {
+  public:
+    void read(std::string_view line) {
+        if (skipped_depth_ > 0) {
+            skip(line);
+        } else if (line == "#if 0") {
+            skipped_depth_ = 1;
+        } else if (line.starts_with("# ") && line.size() > 2 && is_digit(line[2])) {
+            // The file stays, since it says whether the code is a system header's, where less is an error.
+            if (const auto quote = line.find('"'); quote != std::string_view::npos) next_file_ = line.substr(quote);
+        } else if (!trim(line).empty()) {
+            keep(line);
+        }
+    }
+
+    [[nodiscard]] std::optional<Digest> digest() const { return is_safe_ && skipped_depth_ == 0 ? std::optional(hasher_.digest()) : std::nullopt; }
+
+  private:
+    void skip(std::string_view line) {
+        if (line.starts_with("#if")) ++skipped_depth_;
+        if (line.starts_with("#endif")) --skipped_depth_;
+        if (line.starts_with("#el") || starts_raw_string(line)) is_safe_ = false;
+    }
+
+    void keep(std::string_view line) {
+        if (contains_any(line, {"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location", "__LINE__"}) ||
+            starts_raw_string(line) || line.ends_with('\\')) {
+            is_safe_ = false;
+        }
+        if (next_file_ != file_) hasher_.add(file_ = next_file_);
+        hasher_.update(line);
+        hasher_.update("\n");
+    }
+
+    Hasher hasher_;
+    unsigned skipped_depth_ = 0;
+    std::string file_;
+    std::string next_file_;
+    bool is_safe_ = true;
+};
+
+}  // namespace
+
+bool shapes_results(std::string_view variable) {
+    return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NVCC_", "NIX_", "GLIBC_"}) ||
+           is_one_of(variable, {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
+                                "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "BASH_ENV"});
+}
+
+Digest key_of_surroundings(const os::Environment& environment) {
+    Hasher hasher;
+    hasher.add("cudac " CUDAC_VERSION);
+    for (const auto& [name, value] : environment.variables) {
+        if (shapes_results(name)) hasher.add(name).add(value);
+    }
+    return hasher.digest();
+}
+
+std::string place_of(const std::string& working_directory, const os::Environment& environment) {
+    // gcc prefers PWD, which may go through a link, if it names this directory.
+    const auto logical = environment.get("PWD");
+    const bool is_alias = !logical.empty() && logical != working_directory && os::real_path(logical) == working_directory;
+    return is_alias ? concat(working_directory, '\n', logical) : working_directory;
+}
+
+Keys::Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory)
+    : plan_(plan), place_(place_of(working_directory, environment)) {
+    Hasher hasher;
+    hasher.add(key_of_surroundings(environment));
+    for (const auto& [name, value] : plan.variables) {
+        // What PATH finds is among the facts.
+        if (name != "PATH") hasher.add(name).add(value);
+    }
+    surroundings_ = hasher.digest();
+}
+
+Digest Keys::of_command(const plan::Stage& stage) const {
+    Hasher hasher;
+    hasher.add(surroundings_).add(plan::name_of(stage.kind)).add(stage.argv).add(stage.outputs).add(stage.salt);
+    if (!plan_.units[stage.unit].is_movable) hasher.add(place_);
+    if (stage.has_argument_starting({"-march=native", "-mtune=native", "-mcpu=native"})) hasher.add(os::processor_identity());
+    return hasher.digest();
+}
+
+std::optional<Digest> digest_ignoring_lines(const std::string& file) {
+    LineBlindHasher hasher;
+    os::read_lines(file, [&](std::string_view line) { hasher.read(line); });
+    return hasher.digest();
+}
+
+bool records_lines(const std::string& assembly_file) {
+    bool found = false;
+    os::read_lines(assembly_file, [&](std::string_view line) { found = found || contains_any(line, {"san_", "__gcov", ".debug_"}); });
+    return found;
+}
+
+}  // namespace cudac::cache

@@ -1,0 +1,40 @@
+// What is known of a result before it is made.
+#pragma once
+
+#include "os/environment.hpp"
+#include "plan/plan.hpp"
+#include "support/digest.hpp"
+
+namespace cudac::cache {
+
+/// The variables that the loader and the C library read where no trace sees it, and those known to shape the
+/// tools' work, so that builds which differ in them do not share a key. The rest are found by tracing.
+bool shapes_results(std::string_view variable);
+
+/// Of cudac's version and those variables.
+Digest key_of_surroundings(const os::Environment& environment);
+
+/// The working directory, as tools that record it see it.
+std::string place_of(const std::string& working_directory, const os::Environment& environment);
+
+class Keys {
+  public:
+    Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory);
+
+    /// Of a stage's command and surroundings, without its inputs.
+    [[nodiscard]] Digest of_command(const plan::Stage& stage) const;
+
+  private:
+    const plan::Plan& plan_;
+    Digest surroundings_;
+    std::string place_;
+};
+
+/// The digest of generated host code as a compiler that cannot observe line numbers sees it: without kernel bodies,
+/// which cudafe++ puts under `#if 0`, and without line markers. Nothing if the text itself could observe them.
+std::optional<Digest> digest_ignoring_lines(const std::string& file);
+
+/// Whether the assembly shows instruments that record line numbers, whatever the flags said.
+bool records_lines(const std::string& assembly_file);
+
+}  // namespace cudac::cache

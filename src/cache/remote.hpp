@@ -1,0 +1,41 @@
+// All that a shared cache must do: keep bytes under a name.
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "os/environment.hpp"
+#include "os/io.hpp"
+#include "support/error.hpp"
+
+namespace cudac::cache {
+
+/// The server works, and will not take this one entry.
+struct EntryRefused : Failure {
+    using Failure::Failure;
+};
+
+/// Both methods may be called from several threads. They throw Failure, with no secret in the message.
+class Remote {
+  public:
+    virtual ~Remote() = default;
+    /// False if there is no such entry.
+    virtual bool get(const std::string& name, const os::Sink& sink) = 0;
+    virtual void put(const std::string& name, const std::string& file) = 0;
+};
+
+struct RemoteAddress {
+    std::string url;
+    unsigned timeout_seconds = 0;
+    std::string user;
+    std::string token;
+    std::string authority_file;  ///< Certificates to trust in place of the system's.
+};
+
+std::unique_ptr<Remote> http_remote(const RemoteAddress& address);
+std::unique_ptr<Remote> redis_remote(const RemoteAddress& address);
+
+/// By the scheme of the URL, with the credentials that the environment gives.
+std::unique_ptr<Remote> open_remote(const std::string& url, unsigned timeout_seconds, const os::Environment& environment);
+
+}  // namespace cudac::cache

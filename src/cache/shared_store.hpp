@@ -1,0 +1,55 @@
+// A remote cache as a build sees it: untrusted, and never a reason to fail or to wait twice.
+#pragma once
+
+#include <set>
+
+#include "cache/remote.hpp"
+#include "cache/store.hpp"
+
+namespace cudac::cache {
+
+class SharedStore {
+  public:
+    struct Options {
+        std::string url;
+        bool read_only = false;
+        unsigned timeout_seconds = 0;
+    };
+
+    /// Connects on first use. A failure is noted in `local`, so that later calls leave the server alone for a while.
+    SharedStore(Options options, const os::Environment& environment, Store& local)
+        : options_(std::move(options)), environment_(environment), local_(local) {}
+
+    std::optional<std::string> read_manifest(const Digest& key);
+    void write_manifest(const Digest& key, std::string_view bytes);
+    /// Into the local store.
+    bool fetch_file(const Digest& digest);
+    /// From the local store.
+    bool send_file(const Digest& digest);
+
+    [[nodiscard]] bool is_writable() const { return !options_.read_only && !writes_failed_; }
+    /// The first thing that went wrong; empty if nothing did.
+    [[nodiscard]] std::string warning() const;
+
+  private:
+    Remote* remote();
+    std::string scratch_file();
+    bool download(Shelf shelf, const Digest& key, const std::function<void(const std::string& packed)>& use);
+    bool upload(Shelf shelf, const Digest& key, const std::string& packed);
+    void warn(const std::string& problem, std::string_view consequence);
+    void give_up(const std::exception& error);
+    [[nodiscard]] Digest outage_key() const;
+
+    Options options_;
+    const os::Environment& environment_;
+    Store& local_;
+    mutable std::recursive_mutex mutex_;
+    std::unique_ptr<Remote> remote_;
+    std::optional<os::TemporaryDirectory> scratch_;
+    std::set<std::string> sent_;
+    std::atomic<bool> given_up_ = false;
+    std::atomic<bool> writes_failed_ = false;
+    std::string warning_;
+};
+
+}  // namespace cudac::cache

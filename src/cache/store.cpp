@@ -1,0 +1,201 @@
+#include "cache/store.hpp"
+
+#include "os/lock.hpp"
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::cache {
+namespace {
+
+constexpr std::string_view tag_text = "Signature: 8a477f597d28d172789f06886806bc55\n# cudac's cache, which backups can leave out.\n";
+
+Counters read_counters(std::string_view text) {
+    Counters counters;
+    for (const auto& line : split(text, "\n")) {
+        const auto space = line.find(' ');
+        const auto number = to_number(line.substr(0, space));
+        if (number && space != std::string::npos) counters[line.substr(space + 1)] = *number;
+    }
+    return counters;
+}
+
+Counters change_counters(const std::string& root, const std::function<void(Counters&)>& change) {
+    Counters counters;
+    os::update_small_file(path::join(root, counters_file), [&](std::string_view before) {
+        counters = read_counters(before);
+        change(counters);
+        std::string after;
+        for (const auto& [name, number] : counters) after += concat(number, ' ', name, '\n');
+        return after;
+    });
+    return counters;
+}
+
+/// A sink's own failure says nothing about the entry that it was being given.
+struct SinkFailure : Failure {
+    using Failure::Failure;
+};
+
+}  // namespace
+
+std::string Store::path_of(Shelf shelf, const Digest& key) const {
+    const auto hex = key.hex();
+    return concat(root_, '/', hex.substr(0, 2), '/', hex, '.', static_cast<char>(shelf));
+}
+
+bool Store::prepare(const std::string& folder) {
+    if (directory_.empty()) return false;
+    try {
+        if (!os::is_directory(root_)) {
+            // A directory that holds other things must not be hidden from backups.
+            const bool is_ours = os::list_directory(directory_).empty();
+            os::make_directories(directory_, os::Access::private_to_user);
+            os::make_directories(root_, os::Access::private_to_user);
+            os::write_file(path::join(root_, tag_file), tag_text, os::Access::private_to_user);
+            if (is_ours) os::write_file(path::join(directory_, tag_file), tag_text, os::Access::private_to_user);
+        }
+        os::make_directories(folder, os::Access::private_to_user);
+        return true;
+    } catch (const Failure& error) {
+        note_fault(error);
+        return false;
+    }
+}
+
+bool Store::put(Shelf shelf, const Digest& key, std::uint64_t size, const Source& content) {
+    const auto path = path_of(shelf, key);
+    if (!prepare(path::parent(path))) return false;
+    try {
+        const auto replaced = os::status(path).stamp.size;
+        std::uint64_t written = 0;
+        os::AtomicFile file(path, os::Access::private_to_user);
+        pack(key, size, content, [&](std::string_view piece) {
+            file.write(piece);
+            written += piece.size();
+        });
+        file.commit();
+        const std::lock_guard lock(mutex_);
+        counts_["bytes"] += written - replaced;
+        return true;
+    } catch (const Failure& error) {
+        note_fault(error);
+        return false;
+    }
+}
+
+void Store::check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content) {
+    Hasher hasher;
+    unpack(key, shelf == Shelf::file ? largest_file : largest_record, [&](const os::Sink& sink) { os::read_pieces(path, sink); },
+           [&](std::string_view piece) {
+               if (shelf == Shelf::file) hasher.update(piece);
+               content(piece);
+           });
+    if (shelf == Shelf::file && hasher.digest() != key) throw Failure("a cached file has the wrong digest");
+}
+
+bool Store::get(Shelf shelf, const Digest& key, const os::Sink& content) {
+    const auto path = path_of(shelf, key);
+    if (directory_.empty() || !os::is_file(path)) return false;
+    try {
+        check(shelf, key, path, content);
+        os::touch(path);
+        return true;
+    } catch (const SinkFailure&) {
+        return false;
+    } catch (const Failure& error) {
+        note_fault(error);
+        if (os::remove_file(path)) count("damaged entries removed");
+        return false;
+    }
+}
+
+std::optional<std::string> Store::read(Shelf shelf, const Digest& key) {
+    std::string bytes;
+    if (!get(shelf, key, [&](std::string_view piece) { bytes += piece; })) return std::nullopt;
+    return bytes;
+}
+
+void Store::write(Shelf shelf, const Digest& key, std::string_view bytes) {
+    if (bytes.size() <= largest_record) put(shelf, key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); });
+}
+
+bool Store::put_file(const Digest& digest, const std::string& path) {
+    if (const auto stored = path_of(Shelf::file, digest); os::is_file(stored)) {
+        os::touch(stored);
+        return true;
+    }
+    const auto size = os::status(path).stamp.size;
+    return size <= largest_file && put(Shelf::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); });
+}
+
+bool Store::get_file(const Digest& digest, const std::string& destination, os::Access access) {
+    try {
+        os::AtomicFile file(destination, access);
+        const bool whole = get(Shelf::file, digest, [&](std::string_view piece) {
+            try {
+                file.write(piece);
+            } catch (const Failure& error) {
+                throw SinkFailure(error.what());
+            }
+        });
+        if (whole) file.commit();
+        return whole;
+    } catch (const Failure&) {
+        return false;
+    }
+}
+
+bool Store::adopt_file(const Digest& digest, const std::string& packed) {
+    const auto path = path_of(Shelf::file, digest);
+    check(Shelf::file, digest, packed, [](std::string_view) {});
+    if (!prepare(path::parent(path))) return false;
+    try {
+        os::AtomicFile file(path, os::Access::private_to_user);
+        os::read_pieces(packed, [&](std::string_view piece) { file.write(piece); });
+        file.commit();
+    } catch (const Failure& error) {
+        note_fault(error);
+        return false;
+    }
+    const std::lock_guard lock(mutex_);
+    counts_["bytes"] += os::status(path).stamp.size;
+    return true;
+}
+
+std::string Store::lock_path(const Digest& key) {
+    const auto folder = path::join(root_, locks_folder);
+    return prepare(folder) ? path::join(folder, key.hex()) : "";
+}
+
+void Store::count(const std::string& name) {
+    const std::lock_guard lock(mutex_);
+    ++counts_[name];
+}
+
+Counters Store::save_counters() {
+    if (counts_.empty() || !prepare(root_)) return {};
+    return change_counters(root_, [&](Counters& counters) {
+        for (const auto& [name, number] : std::exchange(counts_, {})) counters[name] += number;
+    });
+}
+
+Counters Store::counters() const { return read_counters(os::read_file_or_nothing(path::join(root_, counters_file))); }
+
+void Store::correct_size(std::uint64_t counted, std::uint64_t found) {
+    change_counters(root_, [&](Counters& counters) {
+        auto& bytes = counters["bytes"];
+        bytes = found + (bytes - std::min(bytes, counted));
+    });
+}
+
+void Store::note_fault(const std::exception& error) {
+    const std::lock_guard lock(mutex_);
+    if (fault_.empty()) fault_ = error.what();
+}
+
+std::string Store::fault() const {
+    const std::lock_guard lock(mutex_);
+    return fault_;
+}
+
+}  // namespace cudac::cache

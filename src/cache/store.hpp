@@ -1,0 +1,70 @@
+// The local store: records under keys, and files under their digests. It knows nothing of what they mean.
+// No method fails: a fault makes a read a miss and a write nothing, and is kept for the report.
+#pragma once
+
+#include <atomic>
+#include <map>
+#include <mutex>
+#include <optional>
+
+#include "cache/packed_file.hpp"
+
+namespace cudac::cache {
+
+enum class Shelf : char { manifest = 'm', note = 'n', file = 'f' };
+
+constexpr std::uint64_t largest_record = 64U << 20U;
+constexpr std::uint64_t largest_file = std::uint64_t{8} << 30U;
+
+using Counters = std::map<std::string, std::uint64_t>;
+
+class Store {
+  public:
+    /// With no directory it holds nothing.
+    explicit Store(std::string directory) : directory_(std::move(directory)), root_(directory_ + "/v1") {}
+
+    std::optional<std::string> read(Shelf shelf, const Digest& key);
+    void write(Shelf shelf, const Digest& key, std::string_view bytes);
+
+    bool put_file(const Digest& digest, const std::string& path);
+    /// The destination is replaced only by a whole file with that digest.
+    bool get_file(const Digest& digest, const std::string& destination, os::Access access);
+    /// Takes in a packed file from elsewhere, if its content has that digest.
+    bool adopt_file(const Digest& digest, const std::string& packed);
+
+    /// Throws Failure if the entry is damaged.
+    static void check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content);
+
+    /// Empty if the store cannot be written to.
+    std::string lock_path(const Digest& key);
+    [[nodiscard]] std::string path_of(Shelf shelf, const Digest& key) const;
+    [[nodiscard]] const std::string& directory() const { return directory_; }
+    [[nodiscard]] const std::string& root() const { return root_; }
+
+    void count(const std::string& name);
+    /// Adds this process's counts to the stored ones, and returns the sums. "bytes" is about the store's size.
+    Counters save_counters();
+    [[nodiscard]] Counters counters() const;
+    /// After a scan of the whole store that started when the "bytes" counter was `counted`.
+    void correct_size(std::uint64_t counted, std::uint64_t found);
+
+    [[nodiscard]] std::string fault() const;
+
+  private:
+    bool prepare(const std::string& folder);
+    bool put(Shelf shelf, const Digest& key, std::uint64_t size, const Source& content);
+    bool get(Shelf shelf, const Digest& key, const os::Sink& content);
+    void note_fault(const std::exception& error);
+
+    std::string directory_;
+    std::string root_;
+    mutable std::mutex mutex_;
+    Counters counts_;
+    std::string fault_;
+};
+
+constexpr std::string_view tag_file = "CACHEDIR.TAG";
+constexpr std::string_view counters_file = "counters";
+constexpr std::string_view locks_folder = "locks";
+
+}  // namespace cudac::cache

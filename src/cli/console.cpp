@@ -1,0 +1,56 @@
+#include "cli/console.hpp"
+
+#include <spdlog/logger.h>
+#include <spdlog/pattern_formatter.h>
+#include <spdlog/sinks/stdout_sinks.h>
+
+#include "report/views.hpp"
+
+namespace cudac::cli {
+namespace {
+
+constexpr std::string_view erase_line = "\r\x1B[K";
+
+spdlog::level::level_enum logger_level(Level level) {
+    constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
+    return levels.at(static_cast<std::size_t>(level));
+}
+
+}  // namespace
+
+Console::Console(Level least, const std::string& colour, const os::Environment& environment)
+    : logger_(std::make_shared<spdlog::logger>("cudac", std::make_shared<spdlog::sinks::stderr_sink_st>())),
+      width_(environment.get("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::err)),
+      has_colour_(colour == "always" || (colour == "auto" && width_ > 0 && environment.get("NO_COLOR").empty())) {
+    logger_->set_formatter(std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));
+    logger_->set_level(logger_level(least));
+}
+
+void Console::say(Level level, std::string_view text) {
+    constexpr std::size_t piece_size = 65536;
+    clear_progress();
+    // The logger copies what it is given, and a compiler's output can be huge.
+    for (std::size_t start = 0; start < text.size(); start += piece_size) {
+        const auto piece = text.substr(start, piece_size);
+        logger_->log(logger_level(level), spdlog::string_view_t(piece.data(), piece.size()));
+    }
+}
+
+std::string Console::emphasised(Level level, std::string_view text) const {
+    constexpr std::array codes{"2", "1;36", "1;35", "1;31"};
+    return has_colour_ ? concat("\x1B[", codes.at(static_cast<std::size_t>(level)), 'm', text, "\x1B[0m") : std::string(text);
+}
+
+void Console::show_progress(const execute::Progress& progress) {
+    const auto seconds = static_cast<unsigned>(since_start_.elapsed_ms() / 1000);
+    if (width_ == 0 || seconds == 0 || !logger_->should_log(spdlog::level::info)) return;
+    const auto whole = concat('[', progress.finished, '/', progress.total, "] ", seconds, " s  ", join(progress.running, ", "));
+    const auto line = report::printable(whole.substr(0, width_ - 1));
+    if (line != std::exchange(progress_line_, line)) os::print(os::Stream::err, concat(erase_line, line));
+}
+
+void Console::clear_progress() {
+    if (!std::exchange(progress_line_, "").empty()) os::print(os::Stream::err, erase_line);
+}
+
+}  // namespace cudac::cli

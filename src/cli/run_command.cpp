@@ -1,0 +1,59 @@
+#include "cli/commands.hpp"
+#include "driver/generated.hpp"
+#include "driver/outputs.hpp"
+#include "execute/workspace.hpp"
+#include "os/signals.hpp"
+#include "support/path.hpp"
+#include "support/stopwatch.hpp"
+
+namespace cudac::cli {
+namespace {
+
+/// The same for the same request, so that the whole call is a cache hit, and no other's, so that none replaces it.
+std::string place_for_program(const Request& request, const os::Environment& environment) {
+    Hasher hasher;
+    hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");
+    for (const auto* list : {&request.sources, &request.flags, &request.libraries, &request.include_dirs, &request.library_dirs, &request.defines,
+                             &request.run_paths, &request.architectures, &request.settings}) {
+        hasher.add(*list);
+    }
+    for (const auto& [name, value] : environment.variables) hasher.add(name).add(value);
+    if (has(request.sources, "-")) hasher.add(concat(os::wall_clock_ns()));
+    return path::join(driver::lasting_directory(hasher.digest(), environment), driver::name_of_output(request));
+}
+
+void show_timings(std::vector<double> times_ms) {
+    std::sort(times_ms.begin(), times_ms.end());
+    const auto median = (times_ms[times_ms.size() / 2] + times_ms[(times_ms.size() - 1) / 2]) / 2;
+    os::print(os::Stream::err, concat("cudac: ", times_ms.size(), " runs: min ", fixed(times_ms.front(), 2), " ms, median ", fixed(median, 2), " ms, max ", fixed(times_ms.back(), 2), " ms\n"));
+}
+
+}  // namespace
+
+int run_command(RunOptions options) {
+    const auto environment = os::Environment::current();
+    auto& request = options.build.request;
+    request.kind = Kind::executable;
+    if (request.output.empty() && !request.sources.empty()) {
+        request.output = request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
+        options.build.no_report = options.build.no_report || request.name.empty();
+    }
+    options.build.no_summary = true;
+    if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
+
+    os::Launch launch{.argv = {path::join(".", request.output)}, .environment = execute::environment_for_children(environment), .share_streams = true};
+    append(launch.argv, options.arguments);
+    std::vector<double> times_ms;
+    do {
+        const Stopwatch clock;
+        const auto exit = os::run(launch);
+        if (exit.signal != 0) os::die_by_signal(exit.signal);
+        // A program that dealt with a signal by itself decides how the run ends.
+        if (os::take_pending_signal() != 0 || !exit.ok()) return exit.code;
+        times_ms.push_back(clock.elapsed_ms());
+    } while (times_ms.size() < options.repeat);
+    if (options.repeat > 0) show_timings(times_ms);
+    return 0;
+}
+
+}  // namespace cudac::cli

@@ -1,0 +1,13 @@
+#include "cli/commands.hpp"
+#include "driver/session.hpp"
+#include "execute/worker.hpp"
+
+namespace cudac::cli {
+
+int worker_command() {
+    const driver::Session session({"cache.remote="}, true, {});
+    execute::serve_one_order(session.surroundings);
+    return 0;
+}
+
+}  // namespace cudac::cli

@@ -1,0 +1,132 @@
+#include "command/compose.hpp"
+
+#include <array>
+
+#include "command/escape.hpp"
+#include "support/error.hpp"
+
+namespace cudac::command {
+namespace {
+
+using flags::Item;
+using flags::Role;
+
+std::string phase_of(Kind kind) {
+    static const Words phases{"-shared", "-lib", "-c", "", "-ptx", "-cubin", "-fatbin"};
+    return phases.at(static_cast<std::size_t>(kind));
+}
+
+void add_nvcc(flags::Groups& groups, const std::string& word) { flags::add_flags(groups, flags::sort_flags({word})); }
+
+/// What to make and where to put it is the request's to say. A flag may only agree with it.
+void settle_phase(flags::Groups& groups, Kind kind) {
+    const bool relocatable = flags::find_item(groups.nvcc, "device-c") != nullptr;
+    std::erase_if(groups.nvcc, [&](const Item& item) {
+        const auto& flag = item.spelling[0];
+        if (item.is("output-file") || item.is("output-directory")) throw UsageError(concat("the flag ", flag, " is not allowed; use cudac's own -o"));
+        if (item.has_role(Role::preprocess) || item.has_role(Role::query)) {
+            throw UsageError(concat("the flag ", flag, " builds nothing; use it with `cudac nvcc`"));
+        }
+        if (!item.has_role(Role::phase)) return false;
+        const auto phase = item.is("device-c") || item.is("device-w") ? "-c" : concat('-', item.option->short_name);
+        if (phase == phase_of(kind) || (item.is("link") && links(kind))) return true;
+        throw UsageError(concat("the flag ", flag, " does not fit --kind ", kind_names().at(static_cast<std::size_t>(kind))));
+    });
+    if (relocatable) add_nvcc(groups, "-rdc=true");
+}
+
+void settle_optimisation(flags::Groups& groups, const Recipe& recipe) {
+    if (recipe.drop_optimisation) {
+        std::erase_if(groups.nvcc, [](const Item& item) { return item.is("optimize"); });
+        std::erase_if(groups.host, [](const std::string& word) { return word.starts_with("-O"); });
+        return;
+    }
+    const bool chosen = std::any_of(groups.nvcc.begin(), groups.nvcc.end(), [](const Item& item) {
+        return item.is("optimize") || item.is("debug") || item.is("device-debug");
+    }) || std::any_of(groups.host.begin(), groups.host.end(), [](const std::string& word) {
+        return starts_with_any(word, {"-O", "/O", "-g"});
+    });
+    if (recipe.add_default_optimisation && !chosen) groups.nvcc.insert(groups.nvcc.begin(), flags::item("-O3"));
+}
+
+void add_platform_flags(flags::Groups& groups, const Recipe& recipe, const Platform& platform) {
+    std::erase_if(groups.host, [&](const std::string& word) { return has(platform.dropped_host_flags, word); });
+    if (recipe.kind == Kind::shared) {
+        for (const auto& flag : platform.shared_host_flags) add_once(groups.host, flag);
+    }
+    if (recipe.hide_symbols && platform.has_visibility) groups.host.emplace_back("-fvisibility=hidden");
+    append(groups.host, platform.host_flags);
+    for (const auto& name : recipe.python ? platform.python_defines : Words()) add_nvcc(groups, "-D" + name);
+    if (flags::find_item(groups.nvcc, "machine") == nullptr) add_nvcc(groups, "-m64");
+}
+
+void add_link_flags(flags::Groups& groups, const Recipe& recipe, const Platform& platform) {
+    for (const auto& directory : recipe.linkage.library_dirs) {
+        if (directory.empty() || (has(recipe.toolkit_library_dirs, directory) && !platform.keeps_toolkit_library_dirs)) continue;
+        add_nvcc(groups, "-L" + directory);
+    }
+    if (platform.has_run_paths) {
+        for (const auto& directory : recipe.linkage.run_paths) {
+            if (contains(directory, ':')) {
+                throw UsageError(concat(quoted_text(directory), " cannot be a run path, since the loader cuts those at ':'. ",
+                                        "Rename the directory, or reach it through a link"));
+            }
+            if (!directory.empty()) groups.linker.push_back({"-rpath", directory});
+        }
+    } else {
+        std::erase_if(groups.linker, [](const Words& words) { return !words.empty() && words[0].starts_with("-rpath"); });
+    }
+    for (const auto& flag : platform.linker_flags) groups.linker.push_back({flag});
+    if (recipe.kind == Kind::shared && recipe.version.value_or(toolkit::Version{4, 1}) >= toolkit::Version{4, 1}) {
+        for (const auto& flag : platform.shared_linker_flags) groups.linker.push_back({flag});
+    }
+    if (!recipe.device_link) add_nvcc(groups, "--no-device-link");
+}
+
+std::string library_flag(const std::string& library) {
+    if (!std::all_of(library.begin(), library.end(), [](char c) { return is_word_character(c) || contains("+-.:", c); })) {
+        throw UsageError(concat(quoted_text(library), " is not a library's name; give a library file as a source"));
+    }
+    // -lib, -lto and the like are options of nvcc's.
+    return flags::item("-l" + library).is("library") ? "-l" + library : "--library=" + library;
+}
+
+}  // namespace
+
+bool links(Kind kind) { return kind == Kind::shared || kind == Kind::executable; }
+
+const Words& kind_names() {
+    static const Words names{"shared", "static", "object", "executable", "ptx", "cubin", "fatbin"};
+    return names;
+}
+
+std::string_view suffix_of(Kind kind, const Platform& platform) {
+    const std::array<std::string_view, 7> suffixes{platform.shared_suffix, platform.static_suffix, platform.object_suffix, platform.executable_suffix, ".ptx", ".cubin", ".fatbin"};
+    return suffixes.at(static_cast<std::size_t>(kind));
+}
+
+Command compose(const Recipe& recipe, const Platform& platform) {
+    auto groups = recipe.flags;
+    settle_phase(groups, recipe.kind);
+    settle_optimisation(groups, recipe);
+    add_platform_flags(groups, recipe, platform);
+    for (const auto& directory : recipe.include_dirs) {
+        if (!directory.empty()) add_nvcc(groups, "-I" + directory);
+    }
+    if (links(recipe.kind)) add_link_flags(groups, recipe, platform);
+
+    Words argv{recipe.nvcc};
+    add_once(argv, phase_of(recipe.kind));
+    append(argv, escaped_arguments(groups, platform));
+    if (!recipe.output.empty()) append(argv, {"-o", recipe.output});
+    for (const auto& input : recipe.inputs) argv.push_back(input.starts_with('-') ? "./" + input : input);
+    if (links(recipe.kind)) {
+        for (const auto& library : recipe.linkage.libraries) argv.push_back(library_flag(library));
+    }
+    if (recipe.kind == Kind::shared && !platform.shared_link_host_flags.empty()) {
+        append(argv, {"-Xcompiler", host_list(platform.shared_link_host_flags, platform)});
+    }
+    return {argv, groups};
+}
+
+}  // namespace cudac::command

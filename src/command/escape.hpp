@@ -1,0 +1,19 @@
+// Gets literal text through nvcc, which cuts values at commas and then hands them to /bin/sh.
+#pragma once
+
+#include "command/platform.hpp"
+#include "flags/groups.hpp"
+
+namespace cudac::command {
+
+/// nvcc's arguments for the three groups, without the libraries. Throws UsageError for a value that no
+/// spelling would protect from the shell.
+Words escaped_arguments(const flags::Groups& groups, const Platform& platform);
+
+/// The value of an -Xcompiler that delivers exactly these words.
+std::string host_list(const Words& words, const Platform& platform);
+
+/// Whether nvcc would let the shell change this file name, which it only puts in double quotes.
+bool is_live_in_quotes(std::string_view file);
+
+}  // namespace cudac::command

@@ -1,0 +1,36 @@
+#include "command/platform.hpp"
+
+#include "support/error.hpp"
+
+namespace cudac::command {
+
+const Platform& find_platform(std::string_view name) {
+    static const std::vector<Platform> platforms{
+        {.name = "linux", .shared_host_flags = {"-fPIC"}},
+        {.name = "darwin",
+         .keeps_toolkit_library_dirs = true,
+         .shared_host_flags = {"-fPIC"},
+         .shared_link_host_flags = {"-undefined", "dynamic_lookup"},
+         .shared_linker_flags = {"-pie"}},
+        {.name = "win32",
+         .uses_posix_shell = false,
+         .has_run_paths = false,
+         .has_visibility = false,
+         .links_against_python = true,
+         .shared_suffix = ".dll",
+         .static_suffix = ".lib",
+         .object_suffix = ".obj",
+         .executable_suffix = ".exe",
+         .python_suffix = ".pyd",
+         .host_flags = {"/Zi", "/MD"},
+         .linker_flags = {"/DEBUG"},
+         .python_defines = {"HAVE_ROUND"},
+         .dropped_host_flags = {"-Wno-write-strings", "-Wno-unused-label", "-Wno-unused-variable", "-fno-math-errno", "-fPIC"}},
+    };
+    for (const auto& platform : platforms) {
+        if (name.empty() || name == platform.name) return platform;
+    }
+    throw UsageError(concat(quoted_text(name), " is not a platform; write linux, darwin or win32"));
+}
+
+}  // namespace cudac::command

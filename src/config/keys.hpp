@@ -1,0 +1,37 @@
+// The one table of settings, and the types of their values.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+#include <variant>
+
+namespace cudac::config {
+
+enum class Type : std::uint8_t { boolean, count, positive, size, text, path, flags, device, optional_device, cudafe, url };
+
+/// Theano's keys shape `build` and `run`, and mean nothing to `cudac nvcc`.
+enum class Origin : std::uint8_t { cudac, theano };
+
+struct Key {
+    std::string_view name;
+    Origin origin;
+    Type type;
+    const char* fallback;  ///< Null where the default depends on the machine or on another setting.
+    std::string_view help;
+};
+
+using Value = std::variant<bool, std::uint64_t, std::string>;
+
+std::span<const Key> key_table();
+const Key* find_key(std::string_view name);
+
+/// Theano's settings for running graphs, which mean nothing to a compiler. `name` is in lower case.
+bool is_run_time_key(std::string_view name);
+
+/// Throws UsageError that says what is allowed.
+Value read_value(Type type, std::string_view text, const std::string& home);
+std::string to_text(const Value& value);
+
+}  // namespace cudac::config

@@ -1,0 +1,120 @@
+#include "config/layers.hpp"
+
+#include "config/flag_string.hpp"
+#include "os/io.hpp"
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::config {
+namespace {
+
+Layer from_flag_strings(const Words& strings, const std::string& source, Words& warnings) {
+    Layer layer;
+    Variables values;
+    for (const auto& text : strings) {
+        try {
+            const auto read = read_flag_string(text);
+            for (const auto& [written, value] : read.assignments) {
+                auto key = lower(written);
+                if (key.starts_with("global.")) key.erase(0, key.find('.') + 1);
+                values[key] = value;
+                layer.keys_and_sources[key] = source;
+            }
+            for (const auto& item : read.without_value) {
+                warnings.push_back(concat(source, ": ", quoted_text(item), " has no '=' and is ignored; quote a value that holds commas"));
+            }
+        } catch (const UsageError& error) {
+            throw UsageError(concat(source, ": ", error.what()));
+        }
+    }
+    layer.find = [values, source](const std::string& key) -> std::optional<RawValue> {
+        const auto found = values.find(key);
+        if (found == values.end()) return std::nullopt;
+        return RawValue{found->second, source};
+    };
+    return layer;
+}
+
+Layer from_variables(const os::Environment& environment) {
+    Layer layer;
+    layer.find = [&environment](const std::string& key) -> std::optional<RawValue> {
+        const auto name = variable_for(key);
+        const auto value = environment.get(name);
+        if (value.empty()) return std::nullopt;
+        return RawValue{value, name};
+    };
+    return layer;
+}
+
+Layer from_files(const Words& files, const Sources& sources, Words& warnings) {
+    Ini ini;
+    for (const auto& file : files) {
+        const auto type = os::status(file).type;
+        if (type == os::FileType::missing || type == os::FileType::directory) continue;
+        try {
+            ini.read(os::read_file(file, largest_text), file, warnings);
+        } catch (const Failure& error) {
+            throw UsageError(error.what());
+        }
+    }
+    Variables variables{{"pid", std::to_string(sources.process_id)}};
+    for (const auto* name : {"USER", "LSCRATCH", "TMPDIR", "TEMP", "TMP"}) variables[lower(name)] = sources.environment.get(name);
+    Layer layer;
+    layer.keys_and_sources = ini.keys_and_sources();
+    layer.find = [ini = std::move(ini), variables](const std::string& key) { return ini.find(key, variables); };
+    return layer;
+}
+
+std::string nearest_project_file(std::string directory, Words& warnings) {
+    while (true) {
+        auto file = path::join(directory, "cudac.ini");
+        if (const auto status = os::status(file); status.type == os::FileType::regular) {
+            if (status.owner_is_trusted) return file;
+            warnings.push_back(file + " is ignored: it belongs to another user");
+        }
+        if (directory == path::parent(directory)) return "";
+        directory = path::parent(directory);
+    }
+}
+
+Words theanorc_files(const os::Environment& environment) {
+    auto files = split(environment.find("THEANORC").value_or("~/.theanorc.txt:~/.theanorc"), ":");
+    for (auto& file : files) {
+        if (file.starts_with("~/")) file.replace(0, 1, environment.home());
+    }
+    return files;
+}
+
+}  // namespace
+
+std::string variable_for(std::string_view key) {
+    std::string name = "CUDAC_";
+    for (const char c : key) name += c == '.' ? '_' : static_cast<char>(std::toupper(c));
+    return name;
+}
+
+std::vector<Layer> read_layers(const Sources& sources, Words& warnings) {
+    const auto& environment = sources.environment;
+    std::vector<Layer> layers;
+    const auto add_theano_layer = [&](const auto& read) {
+        try {
+            layers.push_back(read());
+        } catch (const UsageError&) {
+            if (!sources.ignore_theano) throw;
+        }
+    };
+    layers.push_back(from_flag_strings(sources.set, "--set", warnings));
+    layers.push_back(from_variables(environment));
+    add_theano_layer([&] { return from_flag_strings({environment.get("THEANO_FLAGS")}, "THEANO_FLAGS", warnings); });
+
+    const auto config_home = environment.get("XDG_CONFIG_HOME");
+    const auto user_file = path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
+    for (const auto& file : {nearest_project_file(sources.working_directory, warnings), user_file}) {
+        layers.push_back(from_files({file}, sources, warnings));
+        layers.back().directory = path::parent(file);
+    }
+    add_theano_layer([&] { return from_files(theanorc_files(environment), sources, warnings); });
+    return layers;
+}
+
+}  // namespace cudac::config

@@ -1,0 +1,118 @@
+#include "config/settings.hpp"
+
+#include "os/machine.hpp"
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::config {
+namespace {
+
+constexpr const char* old_name_of_flags = "cuda.nvccflags";
+
+std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key) {
+    for (const auto& layer : layers) {
+        auto found = layer.find(std::string(key.name));
+        if (!found && key.type == Type::flags) found = layer.find(old_name_of_flags);
+        if (!found) continue;
+        // A host compiler may be a bare name to look for in PATH.
+        const bool is_name = found->text.empty() || found->text == "AUTO" || (key.name == "nvcc.compiler_bindir" && !contains(found->text, '/'));
+        if (key.type == Type::path && !is_name && !found->text.starts_with('~')) found->text = path::join(layer.directory, found->text);
+        return found;
+    }
+    return std::nullopt;
+}
+
+/// The versions of Python and its packages are no part of what cudac builds, so those fields read "any".
+std::string compile_directory_name(const Setting& format, const std::string& device) {
+    auto name = std::get<std::string>(format.value);
+    if (contains(name, "%(")) {
+        const Variables fields{{"platform", "Linux"},     {"short_platform", "Linux"}, {"processor", os::processor()},
+                               {"python_bitwidth", "64"}, {"python_int_bitwidth", "64"}, {"hostname", os::host_name()},
+                               {"python_version", "any"}, {"theano_version", "any"},   {"numpy_version", "any"},
+                               {"gxx_version", "any"},    {"device", device}};
+        Words names;
+        for (const auto& [field, value] : fields) {
+            name = replace_all(name, concat("%(", field, ")s"), value);
+            names.push_back(field);
+        }
+        if (contains(name, "%(")) {
+            throw UsageError(concat(format.source, ": compiledir_format: ", quoted_text(between(name, "%(", ")")),
+                                    " is not a field; the fields are ", join(names, ", ")));
+        }
+    }
+    std::string safe;
+    bool in_run = false;
+    for (const char c : name) {
+        const bool awkward = contains("(), \t", c);
+        if (!awkward || !in_run) safe += awkward ? '_' : c;
+        in_run = awkward;
+    }
+    return safe;
+}
+
+}  // namespace
+
+Settings::Settings(const Sources& sources) {
+    const auto layers = read_layers(sources, warnings_);
+    const auto home = sources.environment.home();
+    for (const auto& key : key_table()) {
+        auto raw = sources.ignore_theano && key.origin == Origin::theano ? std::nullopt : find_written(layers, key);
+        const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
+        if (!raw || (needs_a_place && raw->text.empty())) raw = default_of(key, sources);
+        try {
+            auto value = read_value(key.type, raw->text, home);
+            if (needs_a_place) value = path::normal(std::get<std::string>(value));
+            values_.emplace(key.name, Setting{std::move(value), raw->source});
+        } catch (const UsageError& error) {
+            throw UsageError(concat(raw->source, ": ", key.name, ": ", error.what()));
+        }
+    }
+    for (const auto& layer : layers) {
+        for (const auto& [name, source] : layer.keys_and_sources) {
+            constexpr std::size_t most_warnings = 50;
+            if (find_key(name) != nullptr || is_run_time_key(name) || name == old_name_of_flags) continue;
+            if (warnings_.size() < most_warnings) warnings_.push_back(concat(source, ": ", describe_unknown_key(name)));
+        }
+    }
+}
+
+RawValue Settings::default_of(const Key& key, const Sources& sources) const {
+    const auto& environment = sources.environment;
+    std::string value;
+    if (key.fallback != nullptr) {
+        value = key.fallback;
+    } else if (key.name == "jobs") {
+        value = std::to_string(os::usable_cores());
+    } else if (key.name == "cache.dir") {
+        const auto cache_home = environment.get("XDG_CACHE_HOME");
+        value = path::join(cache_home.empty() ? "~/.cache" : cache_home, "cudac");
+    } else if (key.name == "compiledir") {
+        value = path::join(text("base_compiledir"), compile_directory_name(at("compiledir_format"), text("device")));
+    } else if (key.name == "compile.timeout") {
+        constexpr std::uint64_t waits = 24;
+        constexpr std::uint64_t longest = 1'000'000'000;
+        value = std::to_string(std::min(number("compile.wait") * waits, longest));
+    } else if (const auto root = environment.get("CUDA_ROOT"); key.name == "cuda.root" && !root.empty()) {
+        return {root, "CUDA_ROOT"};
+    }
+    return {value, "default"};
+}
+
+const Setting& Settings::at(std::string_view key) const {
+    const auto found = values_.find(key);
+    if (found == values_.end()) throw UsageError(describe_unknown_key(key));
+    return found->second;
+}
+
+std::string describe_unknown_key(std::string_view name) {
+    Words names;
+    for (const auto& key : key_table()) names.emplace_back(key.name);
+    auto meant = closest(name, names);
+    for (const auto& known : names) {
+        if (meant.empty() && known.ends_with(concat('.', name.substr(name.rfind('.') + 1)))) meant = known;
+    }
+    if (meant.empty() && name == "code") return "unknown setting 'code'; put quotes around a value that holds commas";
+    return concat("unknown setting ", quoted_text(name), meant.empty() ? "" : concat("; did you mean ", meant, '?'));
+}
+
+}  // namespace cudac::config

@@ -1,0 +1,44 @@
+#include "driver/editor.hpp"
+
+#include "driver/generated.hpp"
+#include "report/compilation_database.hpp"
+
+namespace cudac::driver {
+namespace {
+
+Words clang_flags(const flags::Groups& groups, bool is_c) {
+    Words words;
+    for (const auto& item : groups.nvcc) {
+        const auto flag = concat('-', item.option->short_name);
+        if (is_one_of(flag, {"-I", "-D", "-U", "-O"})) words.push_back(flag + item.value);
+        if (is_one_of(flag, {"-isystem", "-include"})) append(words, {flag, item.value});
+        if (flag == "-std" && !is_c) words.push_back("-std=" + item.value);
+    }
+    if (!is_c && flags::find_item(groups.nvcc, "std") == nullptr) words.emplace_back("-std=c++17");
+    append(words, groups.host);
+    words.emplace_back("-Wno-unknown-warning-option");
+    return words;
+}
+
+}  // namespace
+
+void add_compile_commands(const Request& request, const Preparation& preparation, const flags::Groups& groups) {
+    const auto& root = preparation.toolkit->root;
+    const auto headers = preparation.toolkit->own_library_dir().append("/../include");
+    std::vector<report::CompileCommand> commands;
+    for (const auto& source : request.sources) {
+        if (!is_source(source)) continue;
+        const bool is_c = source.ends_with(".c");
+        Words arguments{is_c ? "clang" : "clang++"};
+        if (is_cuda_source(source)) append(arguments, {"-xcuda", "--cuda-path=" + root, "--cuda-host-only", "--no-cuda-version-check", "-Wno-unknown-cuda-version"});
+        append(arguments, clang_flags(groups, is_c));
+        for (const auto& directory : {headers, headers + "/cccl", root + "/include"}) {
+            if (os::is_directory(directory) && !has(arguments, os::real_path(directory)) && root != "/usr") append(arguments, {"-isystem", os::real_path(directory)});
+        }
+        append(arguments, {"-c", source.starts_with('-') ? "./" + source : source});
+        commands.push_back({os::working_directory(), source, arguments});
+    }
+    report::update_compilation_database(request.compile_commands, commands);
+}
+
+}  // namespace cudac::driver

@@ -1,0 +1,17 @@
+// Turns what the stages printed and measured into the report.
+#pragma once
+
+#include "driver/compile.hpp"
+
+namespace cudac::driver {
+
+/// Fills in the stages, outputs, cache, toolkit, kernels and diagnostics, with their hints.
+void add_findings(Report& report, Compiled compiled, bool filter_noise, Session& session);
+
+/// A message of cudac's own.
+Report::Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint = "");
+
+/// Sets the status from the exit code, and the times.
+void close_report(Report& report, int exit_code, const Session& session);
+
+}  // namespace cudac::driver

@@ -1,0 +1,73 @@
+#include "driver/outputs.hpp"
+
+#include "command/compose.hpp"
+#include "os/io.hpp"
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::driver {
+namespace {
+
+std::string stem_of_source(const std::string& source) { return source == "-" ? "stdin" : path::stem(source); }
+
+}  // namespace
+
+std::string name_of_output(const Request& request) {
+    if (contains(request.name, '/') || is_one_of(request.name, {".", ".."})) {
+        throw UsageError(concat("--name takes a name, and ", quoted_text(request.name), " is a path; use -o"));
+    }
+    return request.name.empty() ? stem_of_source(request.sources.at(0)) : request.name;
+}
+
+Words destinations_of(const Request& request, std::string_view suffix, const config::Settings& settings) {
+    const auto name = name_of_output(request);
+    if (request.module) {
+        if (!request.output.empty()) throw UsageError("--module chooses the output's place; name it with --name, not -o");
+        return {path::join(path::join(os::working_directory(), settings.text("compiledir")), concat(name, '/', name, suffix))};
+    }
+    const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;
+    if (joins_sources || request.sources.size() == 1) return {request.output.empty() ? concat(name, suffix) : request.output};
+    if (!request.output.empty() || !request.name.empty()) {
+        throw UsageError("this --kind makes one file of each source, so -o and --name need a single source, or --unity");
+    }
+    Words destinations;
+    for (const auto& source : request.sources) {
+        auto destination = concat(stem_of_source(source), suffix);
+        if (has(destinations, destination)) throw UsageError(concat("two sources would both make ", quoted_text(destination)));
+        destinations.push_back(std::move(destination));
+    }
+    return destinations;
+}
+
+void require_writable(const Words& files, const Words& sources) {
+    for (const auto& file : files) {
+        const auto status = os::status(file);
+        const auto directory = path::parent(file);
+        std::string obstacle;
+        if (status.type == os::FileType::directory) {
+            obstacle = "it is a directory";
+        } else if (!os::is_directory(directory)) {
+            obstacle = concat("there is no directory ", quoted_text(directory));
+        } else if (status.type != os::FileType::other && !os::is_writable_directory(directory)) {
+            obstacle = concat("the directory ", quoted_text(directory), " is not writable");
+        } else if (status.type == os::FileType::regular && std::any_of(sources.begin(), sources.end(), [&](const auto& source) { return os::status(source).stamp == status.stamp; })) {
+            obstacle = "it is one of the sources";
+        }
+        if (!obstacle.empty()) throw UsageError(concat("cannot write ", quoted_text(file), ": ", obstacle));
+    }
+}
+
+void finish_module(const std::string& library, const std::string& name, bool is_python) {
+    const auto directory = path::parent(library);
+    const auto link = concat(directory, "/lib", name, ".so");
+    if (os::real_path(link) != os::real_path(library)) os::replace_with_link(link, path::name(library));
+    // The name is read at run time, so none of it is Python text.
+    const auto package = directory + "/__init__.py";
+    if (is_python && !os::is_file(package)) {
+        os::write_file(package, "import importlib as _importlib\n\n"
+                                "_extension = _importlib.import_module(\".\" + __name__.rpartition(\".\")[2], __name__)\n"
+                                "globals().update({k: v for k, v in vars(_extension).items() if not k.startswith(\"__\")})\n");
+    }
+}
+
+}  // namespace cudac::driver

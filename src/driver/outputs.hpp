@@ -1,0 +1,20 @@
+// Where a build's files go. A module NAME is the directory COMPILEDIR/NAME, with the library and libNAME.so in it.
+#pragma once
+
+#include "config/settings.hpp"
+#include "cudac/request.hpp"
+
+namespace cudac::driver {
+
+std::string name_of_output(const Request& request);
+
+/// One, except that an object, PTX, cubin or fatbin is made of each source.
+Words destinations_of(const Request& request, std::string_view suffix, const config::Settings& settings);
+
+/// Throws UsageError if a file could not be written, or would replace a source.
+void require_writable(const Words& files, const Words& sources);
+
+/// Makes the names by which the linker and Python find a module that has been built.
+void finish_module(const std::string& library, const std::string& name, bool is_python);
+
+}  // namespace cudac::driver

@@ -1,0 +1,72 @@
+#include "driver/session.hpp"
+
+#include "cache/maintenance.hpp"
+#include "os/machine.hpp"
+#include "os/signals.hpp"
+#include "support/shell.hpp"
+#include "toolkit/toolkit.hpp"
+
+namespace cudac::driver {
+
+config::Settings load_settings(const Words& set, const os::Environment& environment, bool ignore_theano) {
+    return config::Settings({set, environment, os::working_directory(), os::process_id(), ignore_theano});
+}
+
+Session::Session(const Words& set, bool ignore_theano, Listener events)
+    : started_at_ms(static_cast<double>(os::wall_clock_ns()) / 1e6),
+      environment(os::Environment::current()),
+      jobserver(os::Jobserver::connect(environment.get("MAKEFLAGS"))),
+      settings(load_settings(set, environment, ignore_theano)),
+      listener(std::move(events)),
+      cache(settings.flag("cache.enabled") ? settings.text("cache.dir") : "", environment),
+      surroundings{environment, os::working_directory(), cache} {
+    if (const auto& url = settings.text("cache.remote"); cache.is_on() && !url.empty()) {
+        const cache::SharedStore::Options options{url, settings.flag("cache.remote_read_only"), static_cast<unsigned>(settings.number("cache.remote_timeout"))};
+        cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
+    }
+}
+
+Session::~Session() {
+    try {
+        cache::close_store(cache.store(), settings.number("cache.max_size"));
+    } catch (...) {
+        // Trimming can be interrupted, and the next build takes it up.
+        return;
+    }
+}
+
+std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) const {
+    constexpr unsigned pause_ms = 10;
+    const auto patience_ms = 1000.0 * static_cast<double>(settings.number("compile.wait"));
+    const auto timeout_ms = 1000.0 * static_cast<double>(settings.number("compile.timeout"));
+    const Stopwatch waited;
+    for (bool has_spoken = false; !path.empty(); os::sleep_ms(pause_ms)) {
+        try {
+            if (auto lock = os::FileLock::try_take(path)) return lock;
+        } catch (const Failure&) {
+            break;
+        }
+        if (timeout_ms > 0 && waited.elapsed_ms() > timeout_ms) {
+            listener.on_notice(concat("no longer waiting for ", os::FileLock::holder(path), " (compile.timeout)"));
+            break;
+        }
+        if (waited.elapsed_ms() > patience_ms && !std::exchange(has_spoken, true)) {
+            listener.on_notice(concat("waiting for ", os::FileLock::holder(path), ", which is building the same thing"));
+        }
+    }
+    return std::nullopt;
+}
+
+execute::RemoteOptions Session::remote_options() const {
+    auto command = shell::cut(settings.text("remote.launcher"));
+    if (!command.empty()) append(command, {settings.text("remote.worker").empty() ? os::own_executable() : settings.text("remote.worker"), "worker"});
+    return {command, static_cast<unsigned>(settings.number("remote.jobs")), settings.number("remote.min_stage_ms"), static_cast<unsigned>(settings.number("remote.timeout"))};
+}
+
+void Session::note_call_of(const std::string& nvcc) {
+    auto called = split(environment.get(toolkit::called_variable), ":");
+    add_once(called, nvcc);
+    environment.variables[toolkit::called_variable] = join(called, ":");
+}
+
+}  // namespace cudac::driver

@@ -1,0 +1,42 @@
+// What one run of cudac has from its start: the environment, the settings, the cache and make's jobserver.
+#pragma once
+
+#include "config/settings.hpp"
+#include "execute/inquirer.hpp"
+#include "execute/scheduler.hpp"
+#include "os/lock.hpp"
+
+namespace cudac::driver {
+
+/// How a build speaks before it is over.
+struct Listener {
+    std::function<void(const std::string&)> on_notice = [](const std::string&) {};
+    std::function<void(const execute::Progress&)> on_progress = {};
+};
+
+config::Settings load_settings(const Words& set, const os::Environment& environment, bool ignore_theano);
+
+class Session {
+  public:
+    Session(const Words& set, bool ignore_theano, Listener listener);
+    ~Session();
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+
+    /// Waits as compile.wait and compile.timeout say. Nothing if it gave up, or if no lock can be had there.
+    std::optional<os::FileLock> wait_for_lock(const std::string& path) const;
+    [[nodiscard]] execute::RemoteOptions remote_options() const;
+    /// Names the nvcc that is about to be called to any cudac below it.
+    void note_call_of(const std::string& nvcc);
+
+    const Stopwatch clock;
+    const double started_at_ms;
+    os::Environment environment;
+    const std::unique_ptr<os::Jobserver> jobserver;
+    const config::Settings settings;
+    const Listener listener;
+    cache::Cache cache;
+    const execute::Surroundings surroundings;
+};
+
+}  // namespace cudac::driver

@@ -1,0 +1,66 @@
+#include "driver/whole.hpp"
+
+#include "command/escape.hpp"
+#include "driver/call_memory.hpp"
+#include "support/path.hpp"
+
+namespace cudac::driver {
+namespace {
+
+void run_nvcc(const os::Launch& launch, const Session& session, Compiled& compiled) {
+    const auto start_ms = session.clock.elapsed_ms();
+    auto exit = os::run(launch);
+    compiled.exit_code = exit.code;
+    compiled.stages = {{{.kind = "nvcc", .status = exit.ok() ? "ran" : "failed", .start_ms = start_ms, .duration_ms = session.clock.elapsed_ms() - start_ms,
+                         .peak_rss_kb = exit.peak_rss_kb, .reason = compiled.fallback.value_or("")}, std::move(exit)}};
+}
+
+void require_inert(const Words& files, const Compiled& compiled) {
+    for (const auto& file : files) {
+        if (!command::is_live_in_quotes(file)) continue;
+        throw Failure(concat("this call must go to nvcc whole (", compiled.fallback.value_or(""), "), and nvcc would let a shell run the path ",
+                             quoted_text(file), ". Rename it"));
+    }
+}
+
+/// nvcc's depfile has only the last of several sources, so make must always ask again.
+void make_depfile_safe(const Task& task) {
+    const auto* depfile = flags::find_item(task.call.all, "dependency-output");
+    const auto* target = flags::find_item(task.call.all, "dependency-target-name");
+    if (depfile == nullptr || target == nullptr || task.call.inputs().size() < 2) return;
+    os::write_file(depfile->value, concat(target->value, " : cudac-always-ask\ncudac-always-ask:\n"));
+}
+
+}  // namespace
+
+void run_whole_in_place(const Task& task, const Session& session, Compiled& compiled) {
+    run_nvcc({.argv = task.call.argv(), .environment = execute::environment_for_children(session.environment), .share_streams = true}, session, compiled);
+}
+
+void run_whole_literally(const Task& task, const Session& session, Compiled& compiled) {
+    require_inert(task.call.inputs(), compiled);
+    require_inert(real_inputs(task.call), compiled);
+    const auto parent = session.environment.get("TMPDIR");
+    const os::TemporaryDirectory scratch(command::is_live_in_quotes(parent) ? "" : parent);
+    os::Launch launch{task.call.argv(), execute::environment_for_children(session.environment)};
+    launch.environment.variables["TMPDIR"] = scratch.path();
+
+    auto written = task.destinations;
+    if (compiled.needs_real_output_name) {
+        require_inert(written, compiled);
+    } else {
+        for (auto& file : written) file = path::join(scratch.path(), command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
+        auto call = task.call;
+        std::erase_if(call.given, [](const flags::Item& item) { return item.is("output-file"); });
+        launch.argv = call.argv();
+        append(launch.argv, written.size() == 1 ? Words{"-o", written[0]} : Words{"-odir", scratch.path()});
+    }
+    run_nvcc(launch, session, compiled);
+    for (std::size_t i = 0; i < written.size() && compiled.exit_code == 0; ++i) {
+        if (written[i] != task.destinations[i]) os::copy_file(written[i], task.destinations[i]);
+        if (os::is_file(written[i])) compiled.outputs.push_back(describe_output(task.destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
+    }
+    if (compiled.exit_code == 0) make_depfile_safe(task);
+}
+
+}  // namespace cudac::driver

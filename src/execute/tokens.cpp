@@ -1,0 +1,37 @@
+#include "execute/tokens.hpp"
+
+#include "os/files.hpp"
+#include "os/machine.hpp"
+
+namespace cudac::execute {
+
+Tokens::Tokens(unsigned jobs, os::Jobserver* jobserver) : jobs_(jobs), cores_(std::max(jobs, os::usable_cores())), jobserver_(jobserver) {
+    if (const auto directory = os::user_runtime_directory(); !directory.empty()) table_ = concat(directory, "/slots-", os::affinity_identity());
+}
+
+std::unique_ptr<Tokens::Token> Tokens::try_take(std::uint64_t memory_kb) {
+    if (are_all_taken()) return nullptr;
+    // The slot is taken first and given up if need be, so that two processes cannot both see room for one.
+    os::Slot slot(table_, memory_kb);
+    if (running_ > 0) {
+        const auto others = slot.others();
+        if (jobserver_ == nullptr && others.stages >= cores_) return nullptr;
+        // Running stages count in full although part of their memory is already in use, since any may yet grow.
+        if (others.memory_kb + memory_kb > os::available_memory_kb()) return nullptr;
+        if (jobserver_ != nullptr) {
+            const auto token = jobserver_->try_take();
+            if (!token) return nullptr;
+            borrowed_.push_back(*token);
+        }
+    }
+    return std::make_unique<Token>(*this, std::move(slot));
+}
+
+void Tokens::release() {
+    --running_;
+    if (borrowed_.empty()) return;
+    jobserver_->give_back(borrowed_.back());
+    borrowed_.pop_back();
+}
+
+}  // namespace cudac::execute

@@ -1,0 +1,82 @@
+#include "flags/call.hpp"
+
+#include "os/io.hpp"
+#include "support/error.hpp"
+#include "support/shell.hpp"
+
+namespace cudac::flags {
+namespace {
+
+/// nvcc reads these texts itself when it lists its stages; this reading only serves to classify the call.
+Words cut_leniently(std::string_view text) {
+    try {
+        return shell::cut(text);
+    } catch (const UsageError&) {
+        return split(text);
+    }
+}
+
+class Expansion {
+  public:
+    void add(const Items& items) {
+        for (const auto& each : items) {
+            all.push_back(each);
+            if (!each.is("options-file")) continue;
+            for (const auto& file : split(each.value, ",")) add_file(file);
+        }
+    }
+
+    Items all;
+
+  private:
+    void add_file(const std::string& file) {
+        // A pipe can be read only once, and that is for nvcc to do.
+        if (has(seen_, file) || !os::is_file(file)) return;
+        seen_.push_back(file);
+        add(read_items(cut_leniently(os::read_file_or_nothing(file))));
+    }
+
+    Words seen_;
+};
+
+}  // namespace
+
+Words Call::argv() const {
+    Words words{nvcc};
+    append(words, spelling(given));
+    return words;
+}
+
+Words Call::inputs() const {
+    Words words;
+    for (const auto& each : all) {
+        if (each.option == nullptr && (each.spelling[0] == "-" || !each.spelling[0].starts_with('-'))) {
+            words.push_back(each.spelling[0]);
+        }
+    }
+    return words;
+}
+
+Call read_call(const std::string& nvcc, const Words& arguments, const os::Environment& environment) {
+    auto given = read_items(arguments);
+    Expansion expansion;
+    expansion.add(read_items(cut_leniently(environment.get("NVCC_PREPEND_FLAGS"))));
+    expansion.add(given);
+    expansion.add(read_items(cut_leniently(environment.get("NVCC_APPEND_FLAGS"))));
+    return {nvcc, std::move(given), std::move(expansion.all)};
+}
+
+std::optional<std::string> pass_through_reason(const Call& call) {
+    if (has_role(call.all, Role::query) || call.given.empty()) return "query";
+    if (has_role(call.all, Role::preprocess)) return "preprocessing only";
+    if (has_role(call.all, Role::own_files)) return "wants nvcc's own files or log";
+    const auto is_stream = [](const std::string& file) { return file == "-" || starts_with_any(file, {"/dev/std", "/dev/fd/", "/proc/self/fd/"}) || os::status(file).type == os::FileType::other; };
+    auto files = call.inputs();
+    for (const auto& each : call.all) {
+        if (each.is("options-file")) append(files, split(each.value, ","));
+    }
+    if (std::any_of(files.begin(), files.end(), is_stream)) return "reads a stream";
+    return std::nullopt;
+}
+
+}  // namespace cudac::flags

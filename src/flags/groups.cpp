@@ -1,0 +1,159 @@
+#include "flags/groups.hpp"
+
+#include "support/error.hpp"
+#include "support/shell.hpp"
+
+namespace cudac::flags {
+namespace {
+
+using Rest = std::span<const std::string>;
+
+bool is_host_option_with_value(std::string_view word) {
+    return is_one_of(word, {"-iquote", "-idirafter", "-imacros", "-iprefix", "-isysroot", "--sysroot", "--param", "-B",
+                            "-target", "-framework", "-Xassembler", "-Xpreprocessor", "-Xclang", "-mllvm"});
+}
+
+bool is_linker_option_with_value(std::string_view word) { return is_one_of(word, {"-u", "-z", "-T", "-rpath"}); }
+
+bool names_nvcc_warnings(std::string_view kinds) {
+    const auto names = split(kinds, ",");
+    return !names.empty() && std::all_of(names.begin(), names.end(), [](const std::string& kind) {
+        return is_one_of(kind, {"all-warnings", "cross-execution-space-call", "reorder", "default-stream-launch",
+                                "missing-launch-bounds", "ext-lambda-captures-this", "deprecated-declarations"});
+    });
+}
+
+/// -Werror and -O are spelled the same by nvcc and the host compiler; only their values tell whose they are.
+bool belongs_to_host(const Item& item) {
+    if (item.is("Werror")) return item.spelling[0].starts_with("-W") && !names_nvcc_warnings(item.value);
+    if (item.is("optimize")) return item.spelling[0] == "-O" && !to_number(item.value);
+    return false;
+}
+
+/// What the tool would get of an -Xcompiler value: nvcc cuts at commas outside double quotes, then sh cuts again.
+Words cut_forwarded(std::string_view value) {
+    std::string text;
+    bool in_quotes = false;
+    for (std::size_t i = 0; i < value.size(); ++i) {
+        if (value[i] == '\\' && i + 1 < value.size()) {
+            text += value[++i];
+        } else if (value[i] == '"') {
+            in_quotes = !in_quotes;
+        } else {
+            text += value[i] == ',' && !in_quotes ? ' ' : value[i];
+        }
+    }
+    return shell::cut(text);
+}
+
+void add_nvcc(Groups& groups, const Item& added) {
+    if (added.option->arity != Arity::list) {
+        const auto same = std::find_if(groups.nvcc.begin(), groups.nvcc.end(), [&](const Item& old) { return old.option == added.option; });
+        if (same != groups.nvcc.end()) groups.nvcc.erase(same);
+    }
+    groups.nvcc.push_back(added);
+}
+
+/// The host compiler gets a GNU dialect, and the device the standard that it extends.
+void add_standard(Groups& groups, const std::string& value) {
+    const auto plus = value.find("++");
+    if (plus == std::string::npos || value.starts_with("gnu")) groups.host.push_back("-std=" + value);
+    if (plus == std::string::npos) return;
+    auto year = value.substr(plus + 2);
+    for (const auto& [draft, final] : {std::pair{"98", "03"}, {"0x", "11"}, {"1y", "14"}, {"1z", "17"}, {"2a", "20"}}) {
+        if (year == draft) year = final;
+    }
+    add_nvcc(groups, item("-std=c++" + year));
+}
+
+void add_option(Groups& groups, const Item& option) {
+    if (option.lacks_value()) throw UsageError(concat("the flag ", option.spelling[0], " needs a value"));
+    if (option.is("compiler-options")) {
+        append(groups.host, cut_forwarded(option.value));
+    } else if (option.is("linker-options")) {
+        groups.linker.push_back(cut_forwarded(option.value));
+    } else if (option.is("library")) {
+        append(groups.libraries, split(option.value, ","));
+    } else if (option.is("std") && !is_one_of(option.value, {"c++03", "c++11", "c++14", "c++17", "c++20"})) {
+        add_standard(groups, option.value);
+    } else {
+        add_nvcc(groups, option);
+    }
+}
+
+void add_other(Groups& groups, const std::string& word, Rest& rest) {
+    const auto take_value = [&] {
+        if (rest.empty()) throw UsageError(concat("the flag ", word, " needs a value"));
+        auto value = rest.front();
+        rest = rest.subspan(1);
+        return value;
+    };
+    if (word.starts_with("-Wl,")) {
+        groups.linker.push_back(split(word.substr(4), ","));
+    } else if (is_linker_option_with_value(word)) {
+        groups.linker.push_back({word, take_value()});
+    } else if (is_host_option_with_value(word)) {
+        append(groups.host, {word, take_value()});
+    } else if (word.starts_with('-') && word != "-" && word != "--") {
+        groups.host.push_back(word);
+    } else if (!word.empty()) {
+        groups.stray.push_back(word);
+    }
+}
+
+}  // namespace
+
+Groups sort_flags(const Words& words) {
+    Groups groups;
+    for (Rest rest = words; !rest.empty();) {
+        const Rest before = rest;
+        const Item next = take_item(rest);
+        if (next.option != nullptr && !belongs_to_host(next)) {
+            add_option(groups, next);
+        } else {
+            rest = before.subspan(1);
+            add_other(groups, before.front(), rest);
+        }
+    }
+    return groups;
+}
+
+void add_flags(Groups& groups, const Groups& later) {
+    if (has_role(later.nvcc, Role::architecture)) {
+        std::erase_if(groups.nvcc, [](const Item& old) { return old.has_role(Role::architecture); });
+    }
+    for (const auto& option : later.nvcc) add_nvcc(groups, option);
+    append(groups.host, later.host);
+    append(groups.linker, later.linker);
+    append(groups.libraries, later.libraries);
+    append(groups.stray, later.stray);
+}
+
+Words cut_setting(std::string_view text) {
+    Words words(1);
+    char quote = 0;
+    for (const char c : text) {
+        auto& word = words.back();
+        if (quote == 0 ? c == '"' || c == '\'' : c == quote) {
+            const bool stays = word.starts_with("-D") && contains(word, '=') && (quote == 0 || contains(word, c));
+            if (stays) word += c;
+            quote = quote == 0 ? c : '\0';
+        } else if (quote != 0 || !contains(white_space, c)) {
+            word += c;
+        } else if (!word.empty()) {
+            words.emplace_back();
+        }
+    }
+    if (quote != 0) throw UsageError(concat("the quote ", quote, " is never closed"));
+    if (words.back().empty()) words.pop_back();
+    return words;
+}
+
+void refuse_stray_word(const std::string& word) {
+    std::string advice = "Join an option and its value with '=', as in --machine=64, and quote a path with spaces";
+    if (starts_with_any(word, {"\u2013", "\u2014", "\u2212"})) advice = "It starts with a typographic dash: type '-'";
+    if (word.starts_with('@')) advice = "nvcc reads files of options with --options-file=FILE";
+    throw UsageError(concat(quoted_text(word), " is not a flag. ", advice));
+}
+
+}  // namespace cudac::flags

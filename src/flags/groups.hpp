@@ -1,0 +1,29 @@
+// Sorts mixed flags into nvcc's, the host compiler's and the linker's. Every word here is literal text.
+#pragma once
+
+#include "flags/options.hpp"
+
+namespace cudac::flags {
+
+struct Groups {
+    Items nvcc;
+    Words host;
+    std::vector<Words> linker;  ///< An option and its values stay together.
+    Words libraries;
+    Words stray;  ///< Neither a flag nor a flag's value.
+};
+
+Groups sort_flags(const Words& words);
+
+/// Adds flags that win over those there: a later -O or -ccbin replaces an earlier one, and any
+/// architecture option replaces all the earlier ones.
+void add_flags(Groups& groups, const Groups& later);
+
+/// Cuts the `nvcc.flags` setting at white space. Quotes keep a word together, and stay in a -D.
+/// A backslash is a plain character, as in a Windows path.
+Words cut_setting(std::string_view text);
+
+/// Throws UsageError that says what to write instead.
+[[noreturn]] void refuse_stray_word(const std::string& word);
+
+}  // namespace cudac::flags

@@ -1,0 +1,85 @@
+// Names on the disk: what they are, and making and removing them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <tuple>
+
+#include "support/text.hpp"
+
+namespace cudac::os {
+
+enum class FileType : std::uint8_t { missing, regular, directory, other };
+
+/// Moves whenever a file's content does, provided that it was taken after `settled` became true.
+/// The change time is what catches an edit that keeps the size and the modification time.
+struct Stamp {
+    std::uint64_t device = 0;
+    std::uint64_t inode = 0;
+    std::uint64_t size = 0;
+    std::int64_t modified_ns = 0;
+    std::int64_t changed_ns = 0;
+
+    bool operator==(const Stamp&) const = default;
+    static auto fields(auto& self) { return std::tie(self.device, self.inode, self.size, self.modified_ns, self.changed_ns); }
+    /// Whether any write after `file_clock_ns` gives another stamp.
+    [[nodiscard]] bool settled(std::int64_t file_clock_ns) const;
+};
+
+struct FileStatus {
+    FileType type = FileType::missing;
+    Stamp stamp;
+    bool executable = false;
+    bool owner_is_trusted = false;  ///< This user or root.
+};
+
+/// Follows links.
+FileStatus status(const std::string& path);
+inline bool is_file(const std::string& path) { return status(path).type == FileType::regular; }
+inline bool is_directory(const std::string& path) { return status(path).type == FileType::directory; }
+/// True of a dangling link too.
+bool name_exists(const std::string& path);
+bool is_writable_directory(const std::string& path);
+
+/// The time that a file written now would get. It lags the wall clock by up to a timer tick.
+std::int64_t file_clock_ns();
+std::int64_t wall_clock_ns();
+
+std::string working_directory();
+/// With links resolved; the path itself if it does not exist.
+std::string real_path(const std::string& path);
+/// Sorted; empty if it cannot be read.
+Words list_directory(const std::string& path);
+
+enum class Access : std::uint8_t { usual, executable, private_to_user };
+
+void make_directories(const std::string& path, Access access = Access::usual);
+/// Points `path` at `target` in one step, whatever stood there.
+void replace_with_link(const std::string& path, const std::string& target);
+bool remove_file(const std::string& path);
+void remove_empty_directory(const std::string& path);
+void remove_tree(const std::string& path);
+void touch(const std::string& path);
+
+/// A name beside `path` that no other process or thread uses. It starts with `temporary_prefix`.
+std::string temporary_name_beside(const std::string& path);
+constexpr std::string_view temporary_prefix = ".cudac-tmp-";
+
+/// A directory at a fixed place, whatever TMPDIR says, that only this user can write to. Empty if there is none.
+std::string user_runtime_directory();
+
+class TemporaryDirectory {
+  public:
+    /// In `parent`, or in /tmp if that is empty or unusable.
+    explicit TemporaryDirectory(const std::string& parent);
+    ~TemporaryDirectory() { remove_tree(path_); }
+    TemporaryDirectory(const TemporaryDirectory&) = delete;
+    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
+
+    [[nodiscard]] const std::string& path() const { return path_; }
+
+  private:
+    std::string path_;
+};
+
+}  // namespace cudac::os

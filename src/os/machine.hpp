@@ -1,0 +1,26 @@
+// What this machine is, and what it has free.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace cudac::os {
+
+std::string host_name();
+/// "x86_64".
+std::string processor();
+unsigned process_id();
+
+/// `root` is where /proc and /sys stand.
+unsigned usable_cores(const std::string& root = "");
+/// The less of what the machine has free and what the control groups allow.
+std::uint64_t available_memory_kb(const std::string& root = "");
+/// How many processes the kernel has killed for memory since it started.
+std::uint64_t out_of_memory_kills();
+
+/// Differs wherever -march=native does.
+std::string processor_identity();
+/// Differs between sets of usable processors.
+std::string affinity_identity();
+
+}  // namespace cudac::os

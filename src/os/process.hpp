@@ -1,0 +1,73 @@
+// Child processes. They stay in cudac's process group, so Ctrl-C and Ctrl-Z reach them as they reach nvcc's.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "os/descriptor.hpp"
+#include "os/environment.hpp"
+#include "os/io.hpp"
+
+namespace cudac::os {
+
+struct Launch {
+    struct Passed {
+        int ours;
+        int theirs;
+    };
+    Words argv;  ///< The program is looked for in the PATH of `environment`.
+    Environment environment;
+    std::vector<Passed> descriptors = {};
+    bool share_streams = false;  ///< Otherwise it reads nothing, and its output is collected.
+};
+
+struct Exit {
+    int code = 0;  ///< As a shell gives it: 128 more than the signal, if there was one.
+    int signal = 0;
+    std::uint64_t peak_rss_kb = 0;
+    std::string out;
+    std::string err;
+
+    [[nodiscard]] bool ok() const { return code == 0; }
+};
+
+/// A named pipe that a child writes to as if it were a file.
+class Fifo {
+  public:
+    explicit Fifo(const std::string& path);
+    /// Passes on what has arrived. True once, when the writer has closed it.
+    bool drain(const Sink& sink);
+    [[nodiscard]] int number() const { return pipe_.number(); }
+
+  private:
+    Descriptor pipe_;
+};
+
+class Process {
+  public:
+    explicit Process(const Launch& launch);
+    ~Process();
+    Process(const Process&) = delete;
+    Process& operator=(const Process&) = delete;
+
+    /// Collects output for a moment, or until `fifo` has news. False once the child has closed its streams.
+    bool pump(const Fifo* fifo = nullptr);
+    [[nodiscard]] std::size_t output_size() const { return exit_.out.size() + exit_.err.size(); }
+    /// Kills the child and all that it has started.
+    void kill() const;
+    /// Asks the child to stop, and kills it if it has not within a few seconds.
+    void terminate();
+    Exit wait();
+
+  private:
+    int id_ = 0;
+    std::array<Descriptor, 2> streams_;
+    Exit exit_;
+};
+
+/// Runs to the end. Throws Interrupted, with the child stopped, if a signal arrives.
+Exit run(const Launch& launch);
+
+}  // namespace cudac::os

@@ -1,0 +1,24 @@
+// Lets children reach a directory by a path that is the same in every run, wherever the directory really is.
+// Temporary paths reach command lines, generated code and debug data; this makes all three repeatable.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "os/process.hpp"
+
+namespace cudac::os {
+
+class SharedDirectory {
+  public:
+    static constexpr std::string_view path_for_children = "/proc/self/fd/199";
+
+    /// Throws NotUnderstood if the system has no such paths.
+    explicit SharedDirectory(const std::string& path);
+    void attach(Launch& launch) const;
+
+  private:
+    Descriptor directory_;
+};
+
+}  // namespace cudac::os

@@ -1,0 +1,52 @@
+#include "os/slots.hpp"
+
+#include <fcntl.h>
+#include <unistd.h>
+
+#include <cerrno>
+
+namespace cudac::os {
+namespace {
+
+constexpr off_t slot_size = sizeof(std::uint64_t);
+constexpr off_t table_size = 4096 * slot_size;
+
+struct flock range(off_t start, off_t size) {
+    struct flock lock {};
+    lock.l_type = F_WRLCK;
+    lock.l_whence = SEEK_SET;
+    lock.l_start = start;
+    lock.l_len = size;
+    return lock;
+}
+
+bool is_locked(const Descriptor& file, off_t start, off_t size) {
+    auto lock = range(start, size);
+    return ::fcntl(file.number(), F_OFD_GETLK, &lock) == 0 && lock.l_type != F_UNLCK;
+}
+
+}  // namespace
+
+Slot::Slot(const std::string& table, std::uint64_t memory_kb) : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
+    for (off_t at = 0; file_ && at < table_size; at += slot_size) {
+        auto lock = range(at, slot_size);
+        if (::fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) {
+            if (::pwrite(file_.number(), &memory_kb, sizeof memory_kb, at) < 0) file_.close();
+            return;
+        }
+        if (errno != EAGAIN && errno != EACCES) file_.close();
+    }
+}
+
+SlotUse Slot::others() const {
+    SlotUse use;
+    for (off_t at = 0; at < table_size && is_locked(file_, at, table_size - at); at += slot_size) {
+        std::uint64_t memory_kb = 0;
+        if (!is_locked(file_, at, slot_size)) continue;
+        ++use.stages;
+        if (::pread(file_.number(), &memory_kb, sizeof memory_kb, at) == slot_size) use.memory_kb += memory_kb;
+    }
+    return use;
+}
+
+}  // namespace cudac::os

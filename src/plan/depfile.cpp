@@ -1,0 +1,106 @@
+#include "plan/depfile.hpp"
+
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::plan {
+namespace {
+
+std::string target_of(const flags::Call& call, const std::string& source) {
+    const auto* named = flags::find_item(call.all, "dependency-target-name");
+    if (named == nullptr) named = flags::find_item(call.all, "output-file");
+    const auto target = named != nullptr ? named->value : path::stem(source) + ".o";
+    const auto* directory = flags::find_item(call.all, "output-directory");
+    return directory != nullptr ? concat(directory->value, '/', target) : target;
+}
+
+Stage depfile_stage(const flags::Call& call, const std::string& source, bool complete) {
+    Stage stage{.kind = StageKind::depfile, .argv = {"depfile", target_of(call, source)}};
+    if (flags::find_item(call.all, "generate-dependency-targets") != nullptr) stage.argv.emplace_back("-MP");
+    if (complete) stage.argv.emplace_back("--complete");
+    return stage;
+}
+
+}  // namespace
+
+void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
+    const auto last_kind = std::find_if(call.all.rbegin(), call.all.rend(), [](const flags::Item& item) {
+        return item.is("generate-dependencies-with-compile") || item.is("generate-nonsystem-dependencies-with-compile");
+    });
+    std::vector<Stage> stages;
+    std::map<std::size_t, Words> preprocessed;
+    std::map<std::string, std::size_t> depfiles;
+    for (auto& stage : plan.stages) {
+        if (stage.kind == StageKind::preprocess) append(preprocessed[stage.unit], stage.outputs);
+        if (stage.kind != StageKind::dependencies) {
+            stages.push_back(std::move(stage));
+            continue;
+        }
+        const auto destination = stage.argv[1];
+        stage.inputs = std::exchange(preprocessed[stage.unit], {});
+        if (stage.inputs.empty() || last_kind == call.all.rend()) throw NotUnderstood("the stage list has an unexpected depfile");
+        stage.argv = {"dependencies", concat('-', last_kind->option->short_name)};
+        stage.outputs = {stage.inputs.back() + ".list"};
+
+        auto writer = depfile_stage(call, plan.units[stage.unit].source, complete);
+        if (const auto earlier = depfiles.find(destination); earlier != depfiles.end()) {
+            auto& replaced = stages[earlier->second];
+            writer.outputs = std::exchange(replaced.outputs, {});
+            if (complete) writer.inputs = std::move(replaced.inputs);
+        } else {
+            writer.outputs = {concat(output_folder, "/depfile", plan.deliverables.size())};
+            plan.deliverables.push_back({writer.outputs[0], destination, true});
+        }
+        append(writer.inputs, stage.outputs);
+        stages.push_back(std::move(stage));
+        depfiles[destination] = stages.size();
+        stages.push_back(std::move(writer));
+    }
+    std::erase_if(stages, [](const Stage& stage) { return stage.kind == StageKind::depfile && stage.outputs.empty(); });
+    plan.stages = std::move(stages);
+}
+
+void DependencyList::read_line(std::string_view line) {
+    if (line.size() < 3 || !line.starts_with("# ") || !is_digit(line[2])) return;
+    const auto opening = line.find('"');
+    const auto closing = line.rfind('"');
+    if (opening == closing) return;
+    const auto name = line.substr(opening + 1, closing - opening - 1);
+    const auto marks = line.substr(closing + 1);
+    // Mark 1 enters a file, and 3 says that it is the system's. A #line directive leaves no mark.
+    const bool is_entered = marks.starts_with(" 1") || seen_.empty();
+    if (!is_entered || name.starts_with('<') || (!with_system_ && contains(marks, '3')) || seen_.contains(name)) return;
+    seen_.emplace(name);
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        if (name[i] != '\\' || i + 1 == name.size()) {
+            text_ += name[i];
+        } else if (is_digit(name[i + 1]) && i + 3 < name.size()) {
+            // clang writes other bytes than ASCII in octal.
+            text_ += static_cast<char>((name[i + 1] - '0') * 64 + (name[i + 2] - '0') * 8 + (name[i + 3] - '0'));
+            i += 3;
+        } else {
+            text_ += name[++i];
+        }
+    }
+    text_ += '\n';
+}
+
+std::string escaped_for_make(std::string_view file) { return replace_all(backslash_before(file, " #"), "$", "$$"); }
+
+std::string depfile_text(const Stage& stage, const Words& lists) {
+    const bool complete = stage.has_argument("--complete");
+    std::set<std::string> seen;
+    Words prerequisites;
+    std::string phony_targets;
+    for (const auto& list : lists) {
+        const auto files = split(list, "\n");
+        for (const auto& file : files) {
+            if (!seen.insert(file).second) continue;
+            prerequisites.push_back(complete ? escaped_for_make(file) : backslash_before(file, " "));
+            if (stage.has_argument("-MP") && &file != files.data()) phony_targets += concat('\n', prerequisites.back(), ":\n");
+        }
+    }
+    return concat(stage.argv[1], " : ", join(prerequisites, " \\\n    "), '\n', phony_targets);
+}
+
+}  // namespace cudac::plan

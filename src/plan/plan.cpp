@@ -1,0 +1,33 @@
+#include "plan/plan.hpp"
+
+#include <array>
+
+#include "os/shared_directory.hpp"
+#include "support/path.hpp"
+
+namespace cudac::plan {
+
+std::string_view name_of(StageKind kind) {
+    constexpr auto names = std::to_array<std::string_view>({"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile",
+        "device_link", "archive", "link", "placeholder", "embed", "assemble", "dependencies", "depfile", "resources"});
+    return names.at(static_cast<std::size_t>(kind));
+}
+
+bool is_auxiliary(StageKind kind) { return kind >= StageKind::placeholder && kind != StageKind::assemble; }
+
+bool Stage::has_argument_starting(Names prefixes) const {
+    return std::any_of(argv.begin(), argv.end(), [&](const std::string& word) { return starts_with_any(word, prefixes); });
+}
+
+std::string Stage::argument_after(std::string_view option) const {
+    const auto found = std::find(argv.rbegin(), argv.rend(), option);
+    return found == argv.rend() || found == argv.rbegin() ? "" : *(found - 1);
+}
+
+std::string in_scratch(std::string_view file) { return concat(os::SharedDirectory::path_for_children, '/', file); }
+
+std::string own_module_id(const Stage& cicc) { return path::name(cicc.outputs.back()) + ".module_id"; }
+
+std::string checkpoint_file(const Stage& cicc) { return concat(temporary_folder, '/', path::name(cicc.outputs.back()), ".ir"); }
+
+}  // namespace cudac::plan

@@ -1,0 +1,79 @@
+#include <nlohmann/json.hpp>
+
+#include "report/json.hpp"
+#include "report/report_file.hpp"
+#include "report/timeline.hpp"
+#include "report/views.hpp"
+
+namespace cudac::report {
+namespace {
+
+std::string uri_of(std::string_view file) {
+    constexpr std::string_view digits = "0123456789ABCDEF";
+    std::string uri = file.starts_with('/') ? "file://" : "";
+    for (const char c : file) {
+        const auto byte = static_cast<unsigned char>(c);
+        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c) : std::string{'%', digits[byte / 16], digits[byte % 16]};
+    }
+    return uri;
+}
+
+Json sarif_result(const Report::Diagnostic& diagnostic) {
+    // SARIF reads [text](target) in a message as a link.
+    const auto text = backslash_before(diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint), "[]");
+    Json result{{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code}, {"level", diagnostic.severity}, {"message", {{"text", text}}}};
+    if (diagnostic.file.empty()) return result;
+    Json place{{"artifactLocation", {{"uri", uri_of(diagnostic.file)}}}};
+    if (diagnostic.line > 0) place["region"]["startLine"] = diagnostic.line;
+    if (diagnostic.line > 0 && diagnostic.column > 0) place["region"]["startColumn"] = diagnostic.column;
+    result["locations"] = Json::array({Json{{"physicalLocation", place}}});
+    return result;
+}
+
+std::string field_name(const std::string& heading) { return replace_all(lower(heading.substr(0, heading.find(" ("))), " ", "_"); }
+
+}  // namespace
+
+std::string as_json_summary(const Page& page, const Reports& reports) {
+    const auto totals = totals_of(reports);
+    Json summary{{"schema_version", schema_version}, {"calls", totals.calls}, {"failed", totals.failed}, {"hits", totals.hits}, {"fallbacks", totals.fallbacks},
+                 {"wall_ms", totals.wall_ms}, {"stage_ms", totals.stage_ms}, {"saved_ms", totals.saved_ms}};
+    for (const auto& table : page.tables) {
+        auto& list = summary[field_name(table.title)] = Json::array();
+        for (const auto& row : table.rows) {
+            auto& object = list.emplace_back();
+            for (std::size_t i = 0; i < row.size(); ++i) {
+                const auto number = i < table.first_number ? Json() : Json::parse(row[i], nullptr, false);
+                object[field_name(table.headings[i])] = number.is_number() ? number : Json(row[i]);
+            }
+        }
+    }
+    return to_text(summary);
+}
+
+std::string as_sarif(const Reports& reports) {
+    Json results = Json::array();
+    for (const auto& report : reports.read) {
+        for (const auto& diagnostic : report.diagnostics) {
+            if (is_problem(diagnostic)) results.push_back(sarif_result(diagnostic));
+        }
+    }
+    Json run{{"tool", {{"driver", {{"name", "cudac"}, {"version", CUDAC_VERSION}}}}}, {"results", std::move(results)}};
+    return to_text({{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+                    {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}});
+}
+
+std::string as_trace(const Reports& reports) {
+    // One event at a time: as one tree, a large build's would take ten times the memory of its text.
+    std::string text = "{\"displayTimeUnit\": \"ms\", \"traceEvents\": [\n";
+    const char* separator = "";
+    for (const auto& [stage, start_ms, lane] : lay_out_stages(reports, std::string::npos)) {
+        text += std::exchange(separator, ",");
+        text += to_text({{"name", label_of(*stage)}, {"cat", stage->kind}, {"ph", "X"}, {"ts", std::llround(start_ms * 1000)},
+                         {"dur", std::llround(stage->duration_ms * 1000)}, {"pid", 1}, {"tid", lane},
+                         {"args", {{"status", stage->status}, {"where", stage->where}, {"peak_rss_kb", stage->peak_rss_kb}}}}, -1);
+    }
+    return text += "]}\n";
+}
+
+}  // namespace cudac::report

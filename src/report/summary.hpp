@@ -1,0 +1,50 @@
+// What the views show of a set of reports, as titled tables of plain text.
+#pragma once
+
+#include "cudac/report.hpp"
+#include "support/text.hpp"
+
+namespace cudac::report {
+
+struct Reports {
+    std::vector<Report> read;
+    Words skipped;  ///< "FILE: why".
+};
+
+/// Of a directory, the .json files in it. Throws UsageError for a path that does not exist.
+Reports load_reports(const Words& paths);
+
+struct Table {
+    std::string title;
+    Words headings;
+    std::size_t first_number = 0;  ///< Columns from here on hold numbers.
+    std::vector<Words> rows = {};
+};
+
+struct Totals {
+    std::size_t calls = 0;
+    std::size_t failed = 0;
+    std::size_t hits = 0;
+    std::size_t fallbacks = 0;
+    double first_start_ms = 0;
+    double wall_ms = 0;
+    double stage_ms = 0;
+    double saved_ms = 0;
+};
+
+Totals totals_of(const Reports& reports);
+std::string headline_of(const Totals& totals);
+
+/// Slowest files and stages, the critical path, diagnostics and kernels. Empty tables are left out.
+std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels);
+Table slowest_stages(const Reports& reports, std::size_t most_rows);
+
+/// The kernels that use more of anything than before, with both figures.
+Table compare_kernels(const Reports& before, const Reports& after);
+
+std::string label_of(const Report::Stage& stage);
+/// "file:line", or what there is of it.
+std::string place_of(const Report::Diagnostic& diagnostic);
+inline bool is_problem(const Report::Diagnostic& diagnostic) { return is_one_of(diagnostic.severity, {"error", "warning"}); }
+
+}  // namespace cudac::report

@@ -1,0 +1,147 @@
+#include "support/text.hpp"
+
+#include <array>
+#include <charconv>
+#include <numeric>
+
+namespace cudac {
+namespace {
+
+std::size_t edit_distance(std::string_view left, std::string_view right) {
+    std::vector<std::size_t> row(right.size() + 1);
+    std::iota(row.begin(), row.end(), 0);
+    for (const char c : left) {
+        std::size_t diagonal = row[0]++;
+        for (std::size_t i = 1; i < row.size(); ++i) {
+            const std::size_t replaced = diagonal + (c == right[i - 1] ? 0 : 1);
+            diagonal = row[i];
+            row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+        }
+    }
+    return row.back();
+}
+
+}  // namespace
+
+void add_once(Words& words, const std::string& word) {
+    if (!word.empty() && !has(words, word)) words.push_back(word);
+}
+
+bool is_one_of(std::string_view text, Names names) { return has(names, text); }
+
+bool starts_with_any(std::string_view text, Names prefixes) {
+    return std::any_of(prefixes.begin(), prefixes.end(), [&](auto prefix) { return text.starts_with(prefix); });
+}
+
+bool ends_with_any(std::string_view text, Names suffixes) {
+    return std::any_of(suffixes.begin(), suffixes.end(), [&](auto suffix) { return text.ends_with(suffix); });
+}
+
+bool contains_any(std::string_view text, Names parts) {
+    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
+}
+
+std::string_view trim(std::string_view text) {
+    const auto first = text.find_first_not_of(white_space);
+    if (first == std::string_view::npos) return {};
+    return text.substr(first, text.find_last_not_of(white_space) - first + 1);
+}
+
+std::string lower(std::string_view text) {
+    std::string result(text);
+    for (char& c : result) {
+        if (c >= 'A' && c <= 'Z') c = static_cast<char>(c - 'A' + 'a');
+    }
+    return result;
+}
+
+std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
+    std::string result;
+    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+        result.append(text.substr(0, at)).append(to);
+        text.remove_prefix(at + from.size());
+    }
+    return result.append(text);
+}
+
+std::string backslash_before(std::string_view text, std::string_view characters) {
+    std::string result;
+    for (const char c : text) {
+        if (contains(characters, c)) result += '\\';
+        result += c;
+    }
+    return result;
+}
+
+std::string join(const Words& words, std::string_view separator) {
+    std::string result;
+    for (const auto& word : words) {
+        if (&word != words.data()) result += separator;
+        result += word;
+    }
+    return result;
+}
+
+Words split(std::string_view text, std::string_view separators) {
+    Words words;
+    while (!text.empty()) {
+        const auto end = std::min(text.find_first_of(separators), text.size());
+        if (end > 0) words.emplace_back(text.substr(0, end));
+        text.remove_prefix(std::min(end + 1, text.size()));
+    }
+    return words;
+}
+
+std::string_view take_line(std::string_view& text) {
+    const auto line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    return line;
+}
+
+std::string_view between(std::string_view text, std::string_view opening, std::string_view closing) {
+    const auto start = text.find(opening);
+    if (start == std::string_view::npos) return {};
+    text.remove_prefix(start + opening.size());
+    const auto end = text.find(closing);
+    return end == std::string_view::npos ? std::string_view() : text.substr(0, end);
+}
+
+std::optional<std::uint64_t> to_number(std::string_view text) {
+    std::uint64_t value = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), value);
+    if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+    return value;
+}
+
+std::uint64_t leading_number(std::string_view text) {
+    text = trim(text);
+    return to_number(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
+}
+
+std::string fixed(double value, int decimals) {
+    std::array<char, 400> digits{};
+    const auto written = std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals);
+    return {digits.data(), written.ptr};
+}
+
+std::string quoted_text(std::string_view text) {
+    constexpr std::size_t longest = 300;
+    return concat('\'', text.substr(0, longest), text.size() > longest ? "...'" : "'");
+}
+
+std::string closest(std::string_view word, const Words& candidates) {
+    constexpr std::size_t longest_word = 64;
+    std::string best;
+    std::size_t best_distance = word.size() < 6 ? 2 : 3;
+    if (word.size() > longest_word) return best;
+    for (const auto& candidate : candidates) {
+        const auto distance = edit_distance(word, candidate);
+        if (distance < best_distance) {
+            best = candidate;
+            best_distance = distance;
+        }
+    }
+    return best;
+}
+
+}  // namespace cudac

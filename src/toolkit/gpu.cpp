@@ -1,0 +1,61 @@
+#include "toolkit/gpu.hpp"
+
+#include "support/error.hpp"
+
+namespace cudac::toolkit {
+namespace {
+
+std::string why_missing(const os::CudaDriver& driver) {
+    constexpr unsigned no_device = 100;
+    if (driver.library.empty()) return "no NVIDIA driver is installed";
+    if (driver.error != 0 && driver.error != no_device) return concat("the NVIDIA driver fails with error ", driver.error);
+    if (driver.gpus.empty()) return "no GPU is visible";
+    return concat("only ", driver.gpus.size(), driver.gpus.size() == 1 ? " GPU is visible" : " GPUs are visible");
+}
+
+}  // namespace
+
+void require_cuda_enabled(const config::Settings& settings) {
+    if (!settings.flag("cuda.enabled")) {
+        throw UsageError(concat("CUDA is turned off: cuda.enabled is false (", settings.at("cuda.enabled").source, ')'));
+    }
+    if (settings.flag("force_device") && settings.text("device") == "cpu" && !settings.is_default("device") &&
+        settings.text("init_gpu_device").empty()) {
+        throw UsageError(concat("CUDA is turned off: force_device is true (", settings.at("force_device").source,
+                                ") and device is cpu (", settings.at("device").source, ')'));
+    }
+}
+
+GpuChoice choose_gpu(const config::Settings& settings, const os::CudaDriver& driver) {
+    const std::string key = settings.text("device") == "cpu" ? "init_gpu_device" : "device";
+    const auto& name = settings.text(key);
+    const auto index = leading_number(name.substr(std::min(name.find_first_of("0123456789"), name.size())));
+    if (index < driver.gpus.size()) {
+        const auto& gpu = driver.gpus[index];
+        return {gpu, concat("GPU ", index, ": ", gpu.name, " (sm_", gpu.capability, ')'), !name.empty()};
+    }
+    const auto reason = concat(name.empty() ? "" : concat(key, " is ", name, ", but "), why_missing(driver));
+    if (settings.flag("force_device")) throw UsageError(concat("force_device is true, and ", reason));
+    return {std::nullopt, reason, !name.empty()};
+}
+
+std::string architecture_for(const os::Gpu& gpu, const Words& supported) {
+    auto own = concat("sm_", gpu.capability);
+    if (has(supported, own)) return own;
+    for (auto older = supported.rbegin(); older != supported.rend(); ++older) {
+        const auto number = leading_number(older->substr(3));
+        if (number < gpu.capability) return concat("compute_", number);
+    }
+    return own;
+}
+
+bool can_run(const os::Gpu& gpu, const Words& targets) {
+    return std::any_of(targets.begin(), targets.end(), [&](const std::string& target) {
+        const auto number = leading_number(target.substr(target.find('_') + 1));
+        if (target.ends_with('a')) return number == gpu.capability;
+        const bool needs_same_family = target.starts_with("sm_") || target.ends_with('f');
+        return number <= gpu.capability && (!needs_same_family || number / 10 == gpu.capability / 10);
+    });
+}
+
+}  // namespace cudac::toolkit

@@ -1,0 +1,40 @@
+// What only running a program can tell.
+#pragma once
+
+#include <compare>
+#include <functional>
+#include <string>
+
+#include "os/process.hpp"
+
+namespace cudac::toolkit {
+
+/// Runs a command, or recalls what it printed.
+using Ask = std::function<os::Exit(const Words& argv)>;
+
+struct Version {
+    unsigned major = 0;
+    unsigned minor = 0;
+
+    auto operator<=>(const Version&) const = default;
+    [[nodiscard]] std::string text() const { return concat(major, '.', minor); }
+};
+
+/// From "13.0" or "13.0.88".
+Version read_version(std::string_view text);
+
+Version nvcc_version(const std::string& nvcc, const Ask& ask);
+/// "sm_75" and so on, the oldest first.
+Words supported_architectures(const std::string& nvcc, const Ask& ask);
+
+struct Python {
+    std::string suffix;  ///< ".cpython-311-x86_64-linux-gnu.so".
+    Words include_dirs;
+    std::string library_dir;
+    std::string library;  ///< Only Windows links against it.
+    bool has_numpy = false;
+};
+
+Python describe_python(const std::string& interpreter, const Ask& ask);
+
+}  // namespace cudac::toolkit

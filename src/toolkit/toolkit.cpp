@@ -1,0 +1,120 @@
+#include "toolkit/toolkit.hpp"
+
+#include "os/files.hpp"
+#include "os/machine.hpp"
+#include "support/error.hpp"
+#include "support/path.hpp"
+
+namespace cudac::toolkit {
+namespace {
+
+Toolkit at(const std::string& nvcc, const std::string& found_by) {
+    const auto absolute = path::normal(path::join(os::working_directory(), nvcc));
+    // nvcc finds its parts from where it is called, so a link to it from elsewhere must be followed.
+    const auto program = os::is_file(absolute + ".profile") ? absolute : os::real_path(absolute);
+    const auto usable = path::name(program) == "nvcc" ? program : absolute;
+    return {usable, path::parent(path::parent(usable)), found_by};
+}
+
+Words nvccs_on_path(const os::Environment& environment) {
+    const auto called = split(environment.get(called_variable), ":");
+    Words found;
+    for (const auto& candidate : os::program_candidates("nvcc", environment.get("PATH"))) {
+        if (os::is_program(candidate) && !has(called, candidate) && !is_cudac(candidate)) add_once(found, candidate);
+    }
+    return found;
+}
+
+/// The directories whose names start with `prefix`, the highest version first.
+Words versioned(const std::string& directory, std::string_view prefix) {
+    Words names = os::list_directory(directory);
+    std::erase_if(names, [&](const std::string& name) { return !name.starts_with(prefix); });
+    const auto version = [&](const std::string& name) {
+        return std::pair(leading_number(name.substr(prefix.size())), leading_number(name.substr(name.find('.') + 1)));
+    };
+    std::stable_sort(names.begin(), names.end(), [&](const auto& left, const auto& right) { return version(left) > version(right); });
+    for (auto& name : names) name = path::join(directory, name);
+    return names;
+}
+
+Words usual_roots(const os::Environment& environment) {
+    Words roots;
+    for (const auto* variable : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
+        const auto prefix = environment.get(variable);
+        if (prefix.empty()) continue;
+        roots.push_back(prefix);
+        for (const auto& python : versioned(prefix + "/lib", "python")) append(roots, versioned(python + "/site-packages/nvidia", "cu1"));
+    }
+    append(roots, {"/usr/local/cuda", "/opt/cuda"});
+    append(roots, versioned("/usr/local", "cuda-"));
+    roots.emplace_back("/usr/lib/cuda");
+    return roots;
+}
+
+Toolkit named_toolkit(const std::string& root, const std::string& named_by) {
+    const Words places{path::join(root, "bin/nvcc"), path::join(root, "nvcc")};
+    for (const auto& place : places) {
+        if (os::is_program(place) && !is_cudac(place)) return at(place, named_by);
+    }
+    if (os::is_program(root) && !is_cudac(root)) return at(root, named_by);
+    throw Error(ExitCode::no_nvcc, concat("no nvcc in the toolkit that ", named_by, " names; tried ", join(places, " and ")));
+}
+
+}  // namespace
+
+std::string Toolkit::own_library_dir() const {
+    const auto processor = os::processor();
+    auto target = concat(root, "/targets/", processor == "aarch64" ? "sbsa" : processor, "-linux/lib");
+    return os::is_directory(target) ? target : root + "/lib64";
+}
+
+Words Toolkit::library_dirs() const {
+    Words directories;
+    for (const auto& directory : {own_library_dir(), root + "/lib64", root + "/lib"}) {
+        if (os::is_directory(directory)) add_once(directories, directory);
+    }
+    return directories;
+}
+
+bool is_cudac(const std::string& program) {
+    const auto real = os::real_path(program);
+    return path::name(real) == "cudac" || os::status(real).stamp == os::status(os::own_executable()).stamp;
+}
+
+Toolkit find_toolkit(const config::Settings& settings, const os::Environment& environment) {
+    if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
+        return named_toolkit(root, concat("cuda.root (", settings.at("cuda.root").source, ')'));
+    }
+    for (const auto* variable : {"CUDA_HOME", "CUDA_PATH"}) {
+        if (const auto root = environment.get(variable); !root.empty()) return named_toolkit(root, variable);
+    }
+    if (const auto found = nvccs_on_path(environment); !found.empty()) return at(found[0], "PATH");
+    if (const auto found = installed_toolkits(environment); !found.empty()) return found[0];
+    throw Error(ExitCode::no_nvcc, concat("no nvcc on PATH, nor in ", join(usual_roots(environment), ", "),
+                                          ". Install a CUDA toolkit, or name one with CUDA_HOME"));
+}
+
+std::string find_nvcc_for_launcher(const config::Settings& settings, const os::Environment& environment) {
+    const auto found = nvccs_on_path(environment);
+    if (!found.empty()) return found[0];
+    auto nvcc = find_toolkit(settings, environment).nvcc;
+    if (has(split(environment.get(called_variable), ":"), nvcc)) {
+        throw Error(ExitCode::no_nvcc, concat("no real nvcc: ", nvcc, " calls cudac"));
+    }
+    return nvcc;
+}
+
+std::vector<Toolkit> installed_toolkits(const os::Environment& environment) {
+    std::vector<Toolkit> toolkits;
+    Words seen;
+    const auto add = [&](const std::string& nvcc, const char* found_by) {
+        if (!os::is_program(nvcc) || is_cudac(nvcc) || has(seen, os::real_path(nvcc))) return;
+        seen.push_back(os::real_path(nvcc));
+        toolkits.push_back(at(nvcc, found_by));
+    };
+    for (const auto& nvcc : nvccs_on_path(environment)) add(nvcc, "PATH");
+    for (const auto& root : usual_roots(environment)) add(root + "/bin/nvcc", "a usual place");
+    return toolkits;
+}
+
+}  // namespace cudac::toolkit
