@@ -1,3 +1,4 @@
+#include "config/ini.hpp"
 #include "config/keys.hpp"
 #include "flags/groups.hpp"
 #include "support/error.hpp"
@@ -46,6 +47,7 @@ std::string read_device(std::string_view text, bool optional) {
 }
 
 std::string read_flags(std::string_view text) {
+    text = unquoted(trim(text));
     const auto words = flags::cut_setting(text);
     for (const auto& word : flags::sort_flags(words).stray) flags::refuse_stray_word(word);
     return has_any_of(text, "\"'") ? std::string(text) : join(words, " ");

@@ -47,8 +47,7 @@ Compiled run_command(const Words& argv, const Request& request, const Preparatio
 /// If the host compiler cannot take a source after all, nvcc gets it.
 std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session, Report& report) {
     if (session.settings.text("nvcc.cudafe") != "heuristic") return std::nullopt;
-    auto recipe = preparation.recipe;
-    recipe.inputs = bypass_cuda_stages(recipe, *preparation.toolkit, session);
+    const auto recipe = bypass_cuda_stages(preparation.recipe, *preparation.toolkit, session);
     if (recipe.inputs == preparation.recipe.inputs) return std::nullopt;
     Report attempt = report;
     auto compiled = run_command(compose_into(attempt, recipe, *preparation.platform).argv, request, preparation, session);

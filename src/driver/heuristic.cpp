@@ -64,17 +64,18 @@ Words listing_of_headers(command::Recipe recipe, const std::string& wrapper) {
 
 }  // namespace
 
-Words bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session) {
-    auto inputs = recipe.inputs;
+command::Recipe bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session) {
+    auto result = recipe;
+    // A spelling of the working directory that only the wrappers use, and that __FILE__ is told to leave out.
+    const auto here = session.surroundings.working_directory + "/./";
     const bool wants_device_code = recipe.kind == Kind::ptx || recipe.kind == Kind::cubin || recipe.kind == Kind::fatbin;
-    if (wants_device_code || flags::find_item(recipe.flags.nvcc, "x") != nullptr || mentions_cuda(join(flags::spelling(recipe.flags.nvcc), " ") + join(recipe.flags.host, " "))) return inputs;
+    if (wants_device_code || flags::find_item(recipe.flags.nvcc, "x") != nullptr || mentions_cuda(join(flags::spelling(recipe.flags.nvcc), " ") + join(recipe.flags.host, " "))) return result;
     execute::Inquirer inquirer(session.surroundings);
-    for (auto& input : inputs) {
+    for (auto& input : result.inputs) {
         const auto is_plain = [](char c) { return is_word_character(c) || contains("-. ", c); };
         const auto name = path::name(input);
-        if (!is_cuda_source(input) || !std::all_of(name.begin(), name.end(), is_plain) || contains(os::real_path(input), '"') || header_needs_cuda(input, "")) continue;
-        // __FILE__ is to read as it does under nvcc.
-        const auto wrapper = generated_source(path::stem(input) + ".cpp", concat(prelude, include_line(input)), session.environment);
+        if (!is_cuda_source(input) || !std::all_of(name.begin(), name.end(), is_plain) || has_any_of(here + input, "=\"\n") || header_needs_cuda(input, "")) continue;
+        const auto wrapper = generated_source(path::stem(input) + ".cpp", concat(prelude, include_line(path::join(here, input))), session.environment);
         const auto rule = inquirer.ask(listing_of_headers(recipe, wrapper));
         const auto files = files_in_rule(rule.out);
         const auto runtime = std::find_if(files.begin(), files.end(), [](const auto& file) { return path::name(file) == "cuda_runtime.h"; });
@@ -83,7 +84,8 @@ Words bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& 
         const auto toolkit_headers = path::parent(*runtime) == "/usr/include" ? toolkit.root + "/lib/cuda" : path::parent(*runtime);
         if (std::none_of(files.begin(), files.end(), [&](const auto& file) { return header_needs_cuda(file, toolkit_headers); })) input = wrapper;
     }
-    return inputs;
+    result.flags.host.push_back(concat("-fmacro-prefix-map=", here, '='));
+    return result;
 }
 
 }  // namespace cudac::driver

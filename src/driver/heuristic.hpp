@@ -6,7 +6,7 @@
 
 namespace cudac::driver {
 
-/// The recipe's inputs, with a C++ wrapper in the place of each such source. In any doubt a source stays as it is.
-Words bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session);
+/// The recipe, with a C++ wrapper in the place of each such source. In any doubt a source stays as it is.
+command::Recipe bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session);
 
 }  // namespace cudac::driver

@@ -10,6 +10,12 @@ namespace cudac::execute {
 
 using plan::StageKind;
 
+namespace {
+
+bool is_whole_stub(std::string_view stub) { return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop"); }
+
+}  // namespace
+
 std::string Workshop::search_path() const {
     const auto found = plan.variables.find("PATH");
     return found != plan.variables.end() ? found->second : surroundings.environment.get("PATH");
@@ -108,15 +114,24 @@ StageResult StageJob::run_here(Words argv) {
     StageResult result;
     Hasher ir;
     std::size_t front_end_output = 0;
+    std::string early_stub;
     while (process.pump(checkpoint ? &*checkpoint : nullptr)) {
         if (assignment_.stop.stop_requested() || os::pending_signal() != 0) return result;
         if (!checkpoint || !checkpoint->drain([&](std::string_view piece) { ir.update(piece); })) continue;
+        early_stub = os::read_file_or_nothing(workshop_.workspace.path_of(stage_.stub));
+        if (!is_whole_stub(early_stub)) {
+            early_stub.clear();
+            continue;
+        }
         front_end_output = process.output_size();
         assignment_.on_front_end();
         if (finish_from_checkpoint(process, ir.digest(), result)) return result;
     }
     result.exit = process.wait();
     result.status = result.exit.ok() ? Status::ran : Status::failed;
+    if (result.exit.ok() && !early_stub.empty() && early_stub != os::read_file(workshop_.workspace.path_of(stage_.stub))) {
+        throw NotUnderstood("cicc changed its stub after its front end had finished");
+    }
     // What the optimiser prints would be lost on a build that skips it.
     if (result.exit.out.size() + result.exit.err.size() != front_end_output) checkpoint_key_.reset();
     return result;
@@ -136,7 +151,7 @@ bool StageJob::finish_from_checkpoint(os::Process& process, const Digest& ir, St
     checkpoint_key_.reset();
     facts_ = std::move(found->facts);
     result = {.status = Status::cached,
-              .exit = {.out = front_end.out, .err = front_end.err},
+              .exit = {.peak_rss_kb = front_end.peak_rss_kb, .out = front_end.out, .err = front_end.err},
               .saved_ms = found->transcripts[0].duration_ms,
               .reason = "its front end ran, and the optimiser's result was cached"};
     return true;

@@ -1,5 +1,5 @@
 // Preloaded into every tool whose result may be cached. It notes each file that the tool reads, writes or looks
-// for in vain, each variable that it asks for, and each program that it starts, and changes nothing.
+// for in vain, each variable that it asks for, and each program that it starts, and changes no result.
 // It runs between vfork and exec, so it must not allocate. It does not use the C++ library.
 #include <dirent.h>
 #include <dlfcn.h>
@@ -91,7 +91,9 @@ void note_probe(int directory, const char* path, bool found) {
 
 void note_open(int directory, const char* path, bool for_writing, int descriptor) {
     struct stat file {};
+    if (path == nullptr) return;
     if (descriptor < 0) return note_probe(directory, path, false);
+    if (for_writing && strstr(path, cudac::os::checkpoint_suffix) != nullptr) fflush(nullptr);
     if (for_writing) return note_at(TraceEvent::written, directory, path);
     syscall(SYS_newfstatat, descriptor, "", &file, AT_EMPTY_PATH);
     note_at(S_ISDIR(file.st_mode) ? TraceEvent::probed : TraceEvent::read, directory, path, &file);

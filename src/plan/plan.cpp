@@ -3,6 +3,7 @@
 #include <array>
 
 #include "os/shared_directory.hpp"
+#include "os/trace_record.hpp"
 #include "support/path.hpp"
 
 namespace cudac::plan {
@@ -28,6 +29,6 @@ std::string in_scratch(std::string_view file) { return concat(os::SharedDirector
 
 std::string own_module_id(const Stage& cicc) { return path::name(cicc.outputs.back()) + ".module_id"; }
 
-std::string checkpoint_file(const Stage& cicc) { return concat(temporary_folder, '/', path::name(cicc.outputs.back()), ".ir"); }
+std::string checkpoint_file(const Stage& cicc) { return concat(temporary_folder, '/', path::name(cicc.outputs.back()), os::checkpoint_suffix); }
 
 }  // namespace cudac::plan

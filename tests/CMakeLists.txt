@@ -1,0 +1,16 @@
+find_package(Catch2 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+
+file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)
+add_executable(unit_tests ${unit_sources})
+set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_include_directories(unit_tests PRIVATE ../src)
+target_compile_definitions(unit_tests PRIVATE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+target_compile_options(unit_tests PRIVATE -O0)
+target_link_libraries(unit_tests PRIVATE cudac::cudac Catch2::Catch2 nlohmann_json::nlohmann_json)
+add_test(NAME unit COMMAND unit_tests)
+
+find_program(CUDAC_PYTEST NAMES pytest-3 pytest REQUIRED)
+add_test(NAME end_to_end COMMAND ${CUDAC_PYTEST} ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
+set_tests_properties(end_to_end PROPERTIES ENVIRONMENT TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 3600)

@@ -1,0 +1,202 @@
+#!/usr/bin/env python3
+"""Times cudac beside nvcc, `nvcc --threads 0`, ccache and sccache, and prints ratios. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import random
+import re
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections.abc import Callable
+from pathlib import Path
+
+from tools import Tool, cudac_tool, peers
+
+HERE = Path(__file__).resolve().parent
+ROOT = HERE.parent.parent
+COMMON = ["-O3", "-Xcompiler", "-fPIC"]
+ONE_ARCHITECTURE = ["-arch=sm_90"]
+FOUR_ARCHITECTURES = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 86, 89, 90)]
+HIT_RUNS = 31
+
+
+class Benchmark:
+    def __init__(self, cudac: str, scratch: Path, runs: int) -> None:
+        nvcc = shutil.which("nvcc")
+        if not nvcc:
+            raise SystemExit("nvcc is not on PATH")
+        self.program, self.scratch, self.runs = cudac, scratch, runs
+        self.nvcc = Tool("nvcc", [nvcc])
+        self.threads = Tool("--threads 0", [nvcc, "--threads", "0"])
+        self.cudac = cudac_tool("cudac", [cudac, nvcc], scratch)
+        self.peers = peers(nvcc, scratch)
+        self.caches = [self.cudac, *self.peers]
+        self.edits = 0
+
+    def place(self, workload: str, name: str | None = None) -> Path:
+        directory = Path(tempfile.mkdtemp(dir=self.scratch))
+        shutil.copy(HERE / "workloads" / f"{workload}.cu", directory / (name or f"{workload}.cu"))
+        # ccache does not trust a file that was written in the second of its compile.
+        time.sleep(1.1)
+        return directory
+
+    def compare(self, row: str, tools: list[Tool], once: Callable[[Tool], float], runs: int, known: dict[str, float] | None = None) -> dict[str, float]:
+        """The tools take turns, so that a drift in the machine's speed falls on all alike."""
+        rounds = [[once(tool) for tool in tools] for _ in range(runs)]
+        medians = {**(known or {}), **{tool.name: statistics.median(times) for tool, times in zip(tools, zip(*rounds))}}
+        ours = medians[tools[0].name]
+        cells = [f"{name} {seconds:.4g} s ({seconds / ours:.2f}x)" for name, seconds in medians.items() if name != tools[0].name]
+        print(f"{row:<40} {tools[0].name} {ours:.4g} s | " + " | ".join(cells), flush=True)
+        return medians
+
+    def from_empty(self, arguments: list[str], directory: Path) -> Callable[[Tool], float]:
+        def once(tool: Tool) -> float:
+            tool.empty()
+            return tool.time(arguments, directory)
+
+        return once
+
+    def cold(self, workload: str) -> None:
+        directory = self.place(workload)
+        flags = [*COMMON, *ONE_ARCHITECTURE]
+        arguments = [*flags, "-c", f"{workload}.cu"]
+        single = cudac_tool("cudac -j1", self.cudac.prefix, self.scratch, CUDAC_JOBS="1")
+        build = cudac_tool("cudac build", [self.program, "build", f"{workload}.cu", "--kind", "object", "--flags"], self.scratch)
+
+        def once(tool: Tool) -> float:
+            return self.from_empty([" ".join(flags)] if tool is build else arguments, directory)(tool)
+
+        medians = self.compare(f"{workload}: cold", [self.cudac, self.nvcc, self.threads, build, single], once, self.runs)
+        print(f"{workload + ': cold':<40} nvcc / cudac build {medians['nvcc'] / medians[build.name]:.2f}x"
+              f" | cudac -j1 / nvcc {medians[single.name] / medians['nvcc']:.3f} | cudac's own peak {self.own_peak_mb(arguments, directory):.0f} MB")
+
+    def own_peak_mb(self, arguments: list[str], directory: Path) -> float:
+        self.cudac.empty()
+        peak_kb = 0
+        with subprocess.Popen([*self.cudac.prefix, *arguments], cwd=directory, env={**os.environ, **self.cudac.variables}) as process:
+            while process.poll() is None:
+                if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
+                    peak_kb = int(found[1])
+                time.sleep(0.002)
+        return peak_kb / 1024
+
+    def architectures(self, workload: str) -> None:
+        once = self.from_empty([*COMMON, *FOUR_ARCHITECTURES, "-c", f"{workload}.cu"], self.place(workload))
+        self.compare(f"{workload}: cold, four architectures", [self.cudac, self.nvcc, self.threads], once, self.runs)
+
+    def edit(self, file: Path, mark: str, new_line: bool) -> None:
+        """A number that no earlier edit used. A new line goes in above the edited one, and moves all that follows."""
+        self.edits += 1
+        lines = file.read_text().splitlines(keepends=True)
+        at = next(i for i, line in enumerate(lines) if mark in line)
+        lines[at] = re.sub(rf"\d+(\.0f)? /\*{mark}", rf"{self.edits}\1 /*{mark}", lines[at])
+        if new_line:
+            lines.insert(at, "// one more line\n")
+        file.write_text("".join(lines))
+
+    def cached(self, workload: str) -> None:
+        for in_header in (False, True):
+            edited = f"{workload}.cuh" if in_header else f"{workload}.cu"
+            directory = self.place(workload, edited)
+            if in_header:
+                (directory / f"{workload}.cu").write_text(f'#include "{edited}"\n')
+            self.edit_loop(workload, directory / edited, in_header)
+
+    def edit_loop(self, workload: str, file: Path, in_header: bool) -> None:
+        arguments = [*COMMON, *ONE_ARCHITECTURE, "-c", f"{workload}.cu", "-o", "out.o"]
+
+        def build(tool: Tool) -> float:
+            return tool.time(arguments, file.parent)
+
+        cold = self.compare(f"{workload}: cold{', as a header' * in_header}", [*self.caches, self.nvcc], self.from_empty(arguments, file.parent), 1)
+        if not in_header:
+            self.compare(f"{workload}: unchanged", self.caches[:2], build, HIT_RUNS, self.compare_slow_hit(build))
+        for new_line in (True,) if in_header else (False, True):
+            for kind, mark in (("kernel", "DEVICE_EDIT"), ("host", "HOST_EDIT")):
+                def once(tool: Tool, mark: str = mark, new_line: bool = new_line) -> float:
+                    if tool is self.cudac:
+                        self.edit(file, mark, new_line)
+                    return build(tool)
+
+                row = f"{workload}: {kind} edit{', new line' * new_line}{', header' * in_header}"
+                self.compare(row, self.caches, once, self.runs, {"nvcc": cold["nvcc"]})
+
+    def compare_slow_hit(self, build: Callable[[Tool], float]) -> dict[str, float]:
+        return {tool.name: statistics.median(build(tool) for _ in range(3)) for tool in self.caches[2:]}
+
+    def full_store(self, workload: str) -> None:
+        directory = self.place(workload)
+        arguments = [*COMMON, *ONE_ARCHITECTURE, "-c", f"{workload}.cu"]
+        full = cudac_tool("100,000 entries", self.cudac.prefix, self.scratch)
+        for tool in (self.cudac, full):
+            self.from_empty(arguments, directory)(tool)
+        assert full.cache
+        names = random.Random(0)
+        for _ in range(100_000):
+            entry = full.cache / "v1" / (key := f"{names.getrandbits(256):064x}")[:2] / f"{key}.m"
+            entry.parent.mkdir(exist_ok=True)
+            entry.write_bytes(b"x")
+        os.sync()
+        self.compare(f"{workload}: unchanged", [self.cudac, full], lambda tool: tool.time(arguments, directory), 10 * HIT_RUNS)
+
+    def library(self, _workload: str) -> None:
+        """The bundled kernels as one call with many sources, which ccache and sccache do not take."""
+        directory = Path(shutil.copytree(ROOT / "kernels", self.scratch / "kernels"))
+        sources = sorted(file.name for file in directory.glob("*.cu"))
+        arguments = ["-shared", *COMMON, *ONE_ARCHITECTURE, *sources, "-lcublas", "-o", "kernels.so"]
+        cold = self.compare("kernels: cold", [self.cudac, self.nvcc, self.threads], self.from_empty(arguments, directory), 1)
+        known = {"nvcc": cold["nvcc"]}
+        self.compare("kernels: unchanged", [self.cudac], lambda tool: tool.time(arguments, directory), HIT_RUNS, known)
+
+        def edit_one(tool: Tool) -> float:
+            self.edits += 1
+            with (directory / sources[0]).open("a") as file:
+                file.write(f"__global__ void added{self.edits}() {{}}\n")
+            return tool.time(arguments, directory)
+
+        self.compare("kernels: one file edited", [self.cudac], edit_one, self.runs, known)
+        for url in os.environ.get("BENCHMARK_REMOTES", "").split():
+            self.second_checkout(url, directory, arguments, known)
+
+    def second_checkout(self, url: str, first: Path, arguments: list[str], known: dict[str, float]) -> None:
+        second = Path(shutil.copytree(first, Path(tempfile.mkdtemp(dir=self.scratch)) / "kernels"))
+
+        def tool_in(checkout: Path) -> Tool:
+            return cudac_tool("cudac, shared", self.cudac.prefix, self.scratch, CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_BASE_DIR=str(checkout))
+
+        self.from_empty(arguments, first)(tool_in(first))
+        shared = tool_in(second)
+        self.compare(f"kernels: second checkout, {url.split(':')[0]}", [shared], self.from_empty(arguments, second), 3, known)
+        self.cudac.time(arguments, second)
+        self.compare("kernels: local hit", [shared, self.cudac], lambda tool: tool.time(arguments, second), HIT_RUNS)
+
+
+def main() -> None:
+    parts = {"cold": Benchmark.cold, "architectures": Benchmark.architectures, "cached": Benchmark.cached, "store": Benchmark.full_store, "library": Benchmark.library}
+    workloads = ["small", "thrust", "templates"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
+    parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
+    parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
+    options = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        benchmark = Benchmark(os.path.abspath(options.cudac), Path(scratch), options.runs)
+        missing = {"ccache", "sccache"} - {tool.name for tool in benchmark.peers}
+        print(f"{len(os.sched_getaffinity(0))} cores. A ratio is that tool's time over cudac's.", *(f"Skipped, not on PATH: {name}." for name in sorted(missing)))
+        try:
+            for part in options.parts:
+                for workload in options.workloads[: 1 if part in ("store", "library") else None]:
+                    parts[part](benchmark, workload)
+        finally:
+            for tool in benchmark.peers:
+                tool.close()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,149 @@
+#!/usr/bin/env python3
+"""Makes random edits, and after each compares a cached build with one that uses no cache and no shortcut."""
+
+import argparse
+import collections
+import os
+import random
+import tempfile
+from concurrent.futures import ProcessPoolExecutor
+from pathlib import Path
+
+from project import Project, Toolchain
+
+SOURCE = """#include "config.h"
+#include <shape.h>
+#if __has_include("extra.h")
+#include "extra.h"
+#else
+#define EXTRA 0
+#endif
+#ifndef FLAG
+#define FLAG 0
+#endif
+//top
+__constant__ float table[4] = {1, 2, 3, 4};
+template <class T> __host__ __device__ T both(T v) {
+    //both
+    return v * SHAPE;
+}
+namespace {
+__global__ void kernel(float* x) {
+    float v = both(x[0]) + CONFIG + EXTRA + FLAG + table[1];
+    //kernel
+    x[threadIdx.x] = v + from_header(v);
+}
+}
+//middle
+int run(float* x) {
+    int v = both(CONFIG) + EXTRA + FLAG + host_only(1);
+    //host
+    kernel<<<1, 32>>>(x);
+    return v;
+}
+"""
+CONFIG = """#define CONFIG 1
+__device__ inline float from_header(float v) {
+    //header_device
+    return v;
+}
+inline int host_only(int v) {
+    //header_host
+    return v;
+}
+"""
+STATEMENTS = ["v += {n};", "", "// remark {n}", "v *= __LINE__;", "{{ int unused{n}; }}", "for (int i = 0; i < {n} % 5; ++i)\n v += i;", "v += __builtin_LINE() > {n};"]
+DECLARATIONS = ["", "int global{n} = {n};", "__global__ void more{n}(int* p) {{\n*p = {n};\n}}", "#ifndef __CUDA_ARCH__\nint first{n}() {{ return {n}; }}\n#endif", "__device__ int variable{n} = {n};", 'const char* text{n} = R"(\n\n# {n}\n)";', "int lacks{n}(int x) {{ if (x) return 1; }}"]
+FLAGS = [["", "-O2", "-O3"], ["", "", "", "", "-g", "-lineinfo", "-G"], ["", "-DFLAG=1", "-DFLAG=2"], ["", "", "-rdc=true"], ["-arch=sm_80", "-arch=sm_90"], ["", "", "-use_fast_math"], ["", "-Xcompiler=-Wall"]]
+
+
+class Walk:
+    def __init__(self, project, seed):
+        self.project, self.random = project, random.Random(seed)
+        self.flags = [choices[0] for choices in FLAGS]
+        self.variables, self.past = {}, []
+        project.write("k.cu", SOURCE)
+        project.write("config.h", CONFIG)
+        project.write("late/shape.h", "#define SHAPE 2\n")
+
+    def number(self):
+        return self.random.randrange(10, 1000_000)
+
+    def insert(self, file, places, templates):
+        mark = f"//{self.random.choice(places)}\n"
+        self.project.edit(file, mark, self.random.choice(templates).format(n=self.number()) + "\n" + mark)
+
+    def edit_statement(self):
+        self.insert("k.cu", ["kernel", "host", "host", "both"], STATEMENTS[:-1] if self.random.random() < 0.95 else STATEMENTS)
+
+    def edit_declaration(self):
+        self.insert("k.cu", ["top", "middle"], DECLARATIONS)
+
+    def edit_header(self):
+        self.insert("config.h", ["header_device", "header_host"], STATEMENTS[:-1])
+
+    def edit_keeping_size_and_time(self):
+        file = self.project.dir / "late/shape.h"
+        before = file.stat()
+        file.write_text(f"#define SHAPE {self.random.randrange(10)}\n")
+        os.utime(file, ns=(before.st_atime_ns, before.st_mtime_ns))
+
+    def toggle_header(self):
+        name, macro = self.random.choice([("early/shape.h", "SHAPE"), ("extra.h", "EXTRA"), ("path/extra.h", "EXTRA")])
+        if (self.project.dir / name).exists():
+            (self.project.dir / name).unlink()
+        else:
+            self.project.write(name, f"#define {macro} {self.number()}\n")
+
+    def change_flag(self):
+        index = self.random.randrange(len(FLAGS))
+        self.flags[index] = self.random.choice(FLAGS[index])
+
+    def change_variable(self):
+        self.variables = self.random.choice([{}, {"CPATH": "path"}, {"NVCC_APPEND_FLAGS": "--fmad=false"}, {"NVCC_PREPEND_FLAGS": "-Ipath"}])
+
+    def evict(self):
+        for entry in self.project.entries():
+            if self.random.random() < 0.3:
+                entry.unlink()
+
+    def undo(self):
+        for name, text in self.random.choice(self.past or [{}]).items():
+            self.project.write(name, text)
+
+    def step(self):
+        self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
+        moves = [self.edit_statement] * 5 + [self.edit_header, self.undo] * 2 + [self.edit_declaration, self.edit_keeping_size_and_time, self.toggle_header, self.change_flag, self.change_variable, self.evict]
+        move = self.random.choice(moves)
+        move()
+        arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *filter(None, self.flags)]
+        results = []
+        for settings in ({"CUDAC_CACHE_ENABLED": "0", "CUDAC_JOBS": "1"}, {}):
+            report = self.project.launch(*arguments, env={**self.variables, **settings})
+            results.append((report.stderr, self.project.read("k.d"), self.project.read("k.o")))
+            (self.project.dir / "k.o").unlink()
+        assert results[0] == results[1], f"differs after {move.__name__} with {arguments} {self.variables}"
+        return [report.result, *(f"{kind} cached" for kind in report.kinds("cached") if report.result == "partial")]
+
+
+def walk(project, seed, steps):
+    walker = Walk(project, seed)
+    return collections.Counter(outcome for _ in range(steps) for outcome in walker.step())
+
+
+def walk_alone(seed, steps, nvcc):
+    with tempfile.TemporaryDirectory() as top:
+        return walk(Project(Path(top), Toolchain(nvcc=nvcc)), seed, steps)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--seed", type=int, default=1)
+    parser.add_argument("--walks", type=int, default=1, help="how many go on side by side")
+    parser.add_argument("--steps", type=int, default=100, help="in each walk")
+    parser.add_argument("--nvcc", default=Toolchain().nvcc)
+    options = parser.parse_args()
+    with ProcessPoolExecutor(options.walks) as pool:
+        walks = [pool.submit(walk_alone, options.seed + number, options.steps, options.nvcc) for number in range(options.walks)]
+        outcomes = sum((each.result() for each in walks), collections.Counter())
+    print(f"{options.walks * options.steps} steps, no difference:", dict(outcomes))

@@ -1,0 +1,185 @@
+"""A directory with a home, a cache and an environment of its own, and the real cudac and nvcc to run in it."""
+
+import json
+import os
+import re
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import jsonschema
+import pytest
+
+ROOT = Path(__file__).resolve().parents[2]
+BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
+CUDAC = str(BUILD / "cudac")
+SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))
+TOOLS = {"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile", "assemble", "device_link", "link", "archive"}
+
+KERNEL = """__global__ void fill(float* x) { x[threadIdx.x] = 1.0f; }
+extern "C" int answer(float* x) {
+    if (x) fill<<<1, 32>>>(x);
+    return 42;
+}
+"""
+
+
+@dataclass
+class Toolchain:
+    name: str = "default"
+    nvcc: str = shutil.which("nvcc")
+    flags: tuple = ()
+
+    @property
+    def has_seed(self):
+        return "--frandom-seed" in subprocess.run([self.nvcc, "--help"], capture_output=True, text=True).stdout
+
+
+def toolchains():
+    toolkits = [Toolchain(Path(root).name, f"{root}/bin/nvcc") for root in os.environ.get("TEST_TOOLKITS", "").split()]
+    compilers = [Toolchain(name, flags=("-ccbin", name)) for name in os.environ.get("TEST_HOST_COMPILERS", "").split()]
+    return [Toolchain(), *toolkits, *compilers]
+
+
+def need(program):
+    return shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin") or pytest.skip(f"{program} is not installed")
+
+
+def wait_until(condition, seconds=60):
+    deadline = time.monotonic() + seconds
+    while not (result := condition()):
+        assert time.monotonic() < deadline, "gave up waiting"
+        time.sleep(0.01)
+    return result
+
+
+def descendants(pid):
+    """Their names, by process id."""
+    found = {}
+    try:
+        for task in Path(f"/proc/{pid}/task").iterdir():
+            for child in map(int, (task / "children").read_text().split()):
+                found[child] = Path(f"/proc/{child}/comm").read_text().strip()
+                found.update(descendants(child))
+    except OSError:
+        pass
+    return found
+
+
+class Report(dict):
+    stderr = ""
+
+    def kinds(self, status):
+        return {stage["kind"] for stage in self["stages"] if stage["status"] == status} & TOOLS
+
+    @property
+    def result(self):
+        return self["cache"]["result"]
+
+    @property
+    def hints(self):
+        return " ".join(each["hint"] or "" for each in self["diagnostics"])
+
+
+class Project:
+    def __init__(self, top, toolchain=None):
+        self.top, self.toolchain = top, toolchain or Toolchain()
+        self.dir, self.cache, self.tmp = top / "work", top / "cache", top / "tmp"
+        for directory in (self.dir, self.tmp, top / "home"):
+            directory.mkdir(parents=True, exist_ok=True)
+        foreign = re.compile("CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|LD_LIBRARY_PATH|PYTEST|PWD")
+        self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
+        self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
+        self.env["PATH"] = f"{Path(self.toolchain.nvcc).parent}:{BUILD}:{self.env['PATH']}"
+
+    def write(self, name, text):
+        file = self.dir / name
+        file.parent.mkdir(parents=True, exist_ok=True)
+        file.write_text(text)
+        return file
+
+    def script(self, name, text):
+        file = self.write(name, f"#!/bin/sh\n{text}\n")
+        file.chmod(0o755)
+        return str(file)
+
+    def edit(self, name, old, new):
+        text = (self.dir / name).read_text()
+        assert old in text
+        self.write(name, text.replace(old, new))
+
+    def read(self, name):
+        return (self.dir / name).read_bytes()
+
+    def options(self, env=None, cwd=".", **more):
+        return {"cwd": self.dir / cwd, "env": {**self.env, **(env or {})}, "text": True, "errors": "replace", **more}
+
+    def start(self, *command, **options):
+        return subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, **self.options(**options))
+
+    def run(self, *command, code=0, **options):
+        result = subprocess.run(command, capture_output=True, timeout=900, **self.options(**options))
+        assert code is None or result.returncode == code, result.stdout[-3000:] + result.stderr[-3000:]
+        return result
+
+    def cudac(self, *arguments, **options):
+        return self.run(CUDAC, *arguments, **options)
+
+    def checked(self, text, stderr, whole):
+        report = Report(json.loads(text))
+        report.stderr = stderr
+        SCHEMA.validate(report)
+        assert (report["fallback"] is not None) == whole, report["fallback"]
+        return report
+
+    def build(self, *arguments, whole=False, **options):
+        flags = ["--flags", " ".join(self.toolchain.flags)] if self.toolchain.flags else []
+        result = self.cudac("build", *arguments, *flags, "--report", "-", **options)
+        return self.checked(result.stdout, result.stderr, whole)
+
+    def launch(self, *arguments, whole=False, env=None, **options):
+        """`cudac nvcc`, with the report that it leaves in report.dir."""
+        reports = self.top / "reports"
+        shutil.rmtree(reports, ignore_errors=True)
+        result = self.cudac("nvcc", *self.toolchain.flags, *arguments, env={"CUDAC_REPORT_DIR": str(reports), **(env or {})}, **options)
+        (file,) = reports.iterdir()
+        report = self.checked(file.read_text(), result.stderr, whole)
+        report.stdout, report.code = result.stdout, result.returncode
+        return report
+
+    def nvcc(self, *arguments, **options):
+        return self.run(self.toolchain.nvcc, *self.toolchain.flags, *arguments, **options)
+
+    def nvcc_with_our_names(self, *arguments, **options):
+        """nvcc's own build, with the temporary files at the paths where cudac has them."""
+        kept = self.top / "kept"
+        shutil.rmtree(kept, ignore_errors=True)
+        kept.mkdir()
+        command = [self.toolchain.nvcc, *self.toolchain.flags, "--keep", "--keep-dir", "/proc/self/fd/199", *arguments]
+        return self.run("bash", "-c", 'exec "$@" 199<"$0"', kept, *command, **options)
+
+    def call(self, library, function="answer"):
+        code = "import ctypes, sys; print(getattr(ctypes.CDLL(sys.argv[1]), sys.argv[2])(None))"
+        return int(self.run("/usr/bin/python3", "-c", code, self.dir / library, function).stdout)
+
+    def stats(self):
+        return json.loads(self.cudac("cache", "stats", "--json").stdout)
+
+    def entries(self):
+        return sorted(self.cache.glob("v1/??/*.[mnf]"))
+
+    def evict(self, *labels):
+        for entry in json.loads(self.cudac("cache", "list", "--json").stdout):
+            if entry["what"].startswith(labels):
+                (self.cache / "v1" / entry["key"][:2] / f"{entry['key']}.m").unlink()
+
+    def fake_gpus(self, *capabilities, version=99000):
+        """Variables that make a stand-in driver with these GPUs the one that is loaded."""
+        directory = self.top / f"driver{capabilities}{version}".replace(" ", "")
+        directory.mkdir(exist_ok=True)
+        source = Path(__file__).with_name("fake_driver.c")
+        defines = [f"-DGPUS={''.join(f'{each},' for each in capabilities)}", f"-DVERSION={version}", f'-DLOG="{self.top}/driver.log"']
+        self.run("gcc", "-shared", "-fPIC", *defines, source, "-o", directory / "libcuda.so.1")
+        return {"LD_LIBRARY_PATH": str(directory)}

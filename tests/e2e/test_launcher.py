@@ -1,0 +1,111 @@
+"""`cudac nvcc` in nvcc's place."""
+
+import json
+import os
+import re
+import shutil
+
+import pytest
+from project import CUDAC, KERNEL, ROOT
+
+RECORDED = json.loads((ROOT / "tests/data/command_lines.json").read_text())
+PASSED_THROUGH = {"-E", "-M", "-MM", "--keep"}
+
+
+def files_in(project):
+    return {str(file.relative_to(project.dir)): file.read_bytes() for file in project.dir.rglob("*") if file.is_file()}
+
+
+def restore(project, files):
+    shutil.rmtree(project.dir)
+    project.dir.mkdir()
+    for name, data in files.items():
+        (project.dir / name).write_bytes(data)
+
+
+def steady(text):
+    return re.sub(r"tmpxft_\w+|Compile time = .*|/proc/self/fd/199/\S*", "", text)
+
+
+@pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: case["origin"])
+def test_recorded_command_lines(project, case):
+    for name, text in RECORDED["files"].items():
+        project.write(name, text)
+    for arguments in case.get("setup", []):
+        project.nvcc(*arguments)
+    given = files_in(project)
+    whole = bool(PASSED_THROUGH & set(case["args"]))
+    reference = project.nvcc if whole else project.nvcc_with_our_names
+    theirs = reference(*case["args"], code=None)
+    if "-lnccl" in theirs.stderr:
+        pytest.skip("NCCL is not installed")
+    assert theirs.returncode == 0 or "needs_nvvm_library" in case, theirs.stderr
+    expected = files_in(project)
+    for result in ("miss", "hit"):
+        restore(project, given)
+        ours = project.launch(*case["args"], code=theirs.returncode, whole=whole)
+        assert ours.stdout == theirs.stdout
+        assert files_in(project).keys() == expected.keys()
+        if not whole:
+            assert [name for name, data in files_in(project).items() if data != expected[name]] == []
+            assert steady(ours.stderr) == steady(theirs.stderr)
+            assert ours.result == result or theirs.returncode
+
+
+@pytest.mark.parametrize("arguments", [
+    "-c -MD k.cu", "-c -MMD -MP k.cu -o d/o.o", "-c -MD -MT t -MF x.d -odir d k.cu", "-c -MD -odir d k.cu host.cpp", "-c -MMD -odir d -o o.o host.cpp",
+    "-ptx --generate-nonsystem-dependencies-with-compile --generate-dependency-targets k.cu",
+    "-shared -Xcompiler=-fPIC -MMD k.cu host.cpp -o z.so", "-lib k.cu host.cpp -o old.a", "-c -MD host.cpp bad.cu k.cu", "-c -arch=sm_1 k.cu", "-c gone.cu",
+    "-optf flags.txt k.cu",
+])
+def test_files_messages_and_exit_code_are_nvccs(any_toolchain, arguments):
+    project = any_toolchain
+    includes = '#include "a b#$é.h"\n#include <stddef.h>\n#line 5 "host.cpp"\n'
+    for name, text in {"a b#$é.h": "", "k.cu": includes + KERNEL, "host.cpp": includes, "bad.cu": "int x = y;", "old.a": "junk", "flags.txt": "-c -t2 -MMD -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"}.items():
+        project.write(name, text)
+    given = files_in(project)
+    results = []
+    for run in (project.nvcc_with_our_names, lambda *words, code: project.cudac("nvcc", *project.toolchain.flags, *words, code=code)):
+        restore(project, given)
+        (project.dir / "d").mkdir()
+        result = run(*arguments.split(), code=None)
+        results.append((result.returncode, result.stdout, result.stderr, files_in(project)))
+    assert results[0] == results[1]
+    assert "passed_through" not in project.stats()
+
+
+def test_queries_pass_through_and_are_counted(project):
+    project.write("k.cu", KERNEL)
+    for arguments in (["--version"], ["--list-gpu-code"], ["-M", "k.cu"]):
+        assert project.cudac("nvcc", *arguments).stdout == project.nvcc(*arguments).stdout
+    assert "#$ TOP=" in project.cudac("nvcc", "-c", "k.cu", env={"NVCC_APPEND_FLAGS": "--dryrun"}).stderr
+    assert project.stats()["passed_through"] == {"query": 3, "preprocessing only": 1}
+
+
+def test_shell_syntax_keeps_nvccs_meaning(project):
+    project.write("k.cpp", 'static_assert(VALUE == 7, "");')
+    project.launch("-c", "k.cpp", "-DVALUE=$SEVEN", env={"SEVEN": "7"}, whole=True)
+
+
+def test_a_device_as_output_is_not_replaced(project):
+    project.write("k.cpp", "int x;")
+    project.launch("-c", "k.cpp", "-o", "/dev/null", whole=True)
+    assert not os.path.isfile("/dev/null")
+
+
+def test_noise_is_filtered_only_on_request(project):
+    project.write("k.cu", "__global__ void k() { int unused; }")
+    assert "unused" in project.launch("-c", "k.cu", env={"THEANO_FLAGS": "nvcc.flags=-w,device='"}).stderr
+    assert project.launch("-c", "k.cu", env={"CUDAC_LAUNCHER_FILTER_NOISE": "1"}).stderr == ""
+
+
+def test_links_and_wrappers_named_nvcc_never_loop(project):
+    (project.dir / "link").mkdir()
+    (project.dir / "link/nvcc").symlink_to(CUDAC)
+    project.script("wrapper/nvcc", f'exec {CUDAC} nvcc "$@"')
+    project.write("k.cpp", "int x;")
+    path = {"PATH": f"{project.dir}/link:{project.dir}/wrapper:{project.env['PATH']}"}
+    for command in (["nvcc"], [CUDAC, "nvcc"], [CUDAC, f"{project.dir}/link/nvcc"], ["wrapper/nvcc"]):
+        project.run(*command, "-c", "k.cpp", env=path)
+        (project.dir / "k.o").unlink()
+    project.run("link/nvcc", "--version", env={"PATH": f"{project.dir}/link", "CUDA_HOME": "/nowhere"}, code=127)

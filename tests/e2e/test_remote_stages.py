@@ -1,0 +1,98 @@
+"""Stages sent through remote.launcher."""
+
+import contextlib
+import json
+import os
+import shlex
+import signal
+
+import pytest
+from project import CUDAC, KERNEL, ROOT, descendants, wait_until
+from slurm import Cluster
+
+SLOW = ROOT / "tests/benchmark/workloads/templates.cu"
+EVERY_STAGE = {"CUDAC_REMOTE_MIN_STAGE_MS": "0"}
+
+
+def sent(report):
+    return {stage["kind"] for stage in report["stages"] if stage["where"] == "remote"}
+
+
+@pytest.fixture
+def expected(project):
+    project.write("k.cu", KERNEL)
+    return project.build("k.cu", "--no-cache")["outputs"]
+
+
+@pytest.fixture
+def cluster(project):
+    cluster = Cluster(project.top / "slurm")
+    try:
+        cluster.wait_until_idle()
+        project.env["CUDAC_REMOTE_LAUNCHER"] = shlex.join([*cluster.prefix, "srun", "-Q", "-n1"])
+        yield cluster
+    finally:
+        cluster.stop()
+
+
+def test_a_worker_needs_neither_our_directory_nor_our_variables(project, expected):
+    env = {"CUDAC_REMOTE_LAUNCHER": f"env -i -C / HOME={project.top}/elsewhere"}
+    report = project.build("k.cu", env={**env, **EVERY_STAGE})
+    assert report["outputs"] == expected and sent(report) == {"cudafe", "cicc", "ptxas", "host_compile"}
+    assert project.build("k.cu").result == "hit"
+    assert not sent(project.build("k.cu", "--no-cache", env={**env, "CUDAC_REMOTE_MIN_STAGE_MS": "60000"}))
+
+
+@pytest.mark.parametrize("script, message", [
+    ("echo no nodes >&2; exit 1", "no nodes"),
+    ("exec sleep 60", "no sign of the job"),
+    ('"$@" | head -c 100', "cut short"),
+    ("""exec unshare -m sh -c 'mount --bind /bin/true "$(command -v cudafe++)" && exec "$@"' - "$@" """, "cudafe++ differs"),
+])
+def test_whatever_goes_wrong_the_stage_runs_here(project, expected, script, message):
+    if "unshare" in script and project.run("unshare", "-m", "true", code=None).returncode:
+        pytest.skip("may not make a mount namespace")
+    timeout = "1" if "sleep" in script else "30"
+    report = project.build("k.cu", env={"CUDAC_REMOTE_LAUNCHER": project.script("launcher", script), "CUDAC_REMOTE_TIMEOUT": timeout})
+    assert report["outputs"] == expected and message in report.stderr and "cudafe" not in sent(report)
+
+
+def test_a_compile_error_is_reported_as_ever(project):
+    project.write("k.cu", "int x = y;")
+    (error, _) = project.build("k.cu", env={"CUDAC_REMOTE_LAUNCHER": "env"}, code=1)["diagnostics"]
+    assert error["message"] == 'identifier "y" is undefined'
+
+
+def test_slurm_gives_the_local_result(project, expected, cluster):
+    report = project.build("k.cu", env=EVERY_STAGE)
+    assert report["outputs"] == expected and sent(report) == {"cudafe", "cicc", "ptxas", "host_compile"}
+
+
+def node_running_cicc(cluster):
+    """slurmstepd leaves its parent, so a job is found by the configuration file in its variables."""
+    for pid in filter(str.isdigit, os.listdir("/proc")):
+        with contextlib.suppress(OSError), open(f"/proc/{pid}/environ") as environ, open(f"/proc/{pid}/comm") as name:
+            variables = environ.read().split("\0") if name.read() == "cudac\n" else []
+            if cluster.prefix[-1] in variables and "cicc" in descendants(pid).values():
+                return cluster.nodes["SLURMD_NODENAME=two" in variables], int(pid)
+    return None
+
+
+def test_a_node_dies_in_mid_build(project, cluster):
+    expected = project.build(SLOW, "--no-cache", env={"CUDAC_REMOTE_LAUNCHER": ""})["outputs"]
+    build = project.start(CUDAC, "build", SLOW, "--report", "-", "--set", "remote.timeout=4")
+    node, worker = wait_until(lambda: node_running_cicc(cluster))
+    with open(f"/proc/{worker}/stat") as stat:
+        step_daemon = int(stat.read().rpartition(")")[2].split()[1])
+    for pid in (node.pid, step_daemon, *descendants(step_daemon)):
+        os.kill(pid, signal.SIGKILL)
+    report = json.loads(build.communicate()[0])
+    assert report["outputs"] == expected and "cicc" not in sent(report)
+
+
+def test_ctrl_c_cancels_the_jobs(project, cluster):
+    build = project.start(CUDAC, "build", SLOW, "--arch", "80,86,90")
+    wait_until(lambda: node_running_cicc(cluster))
+    build.send_signal(signal.SIGINT)
+    assert build.wait() == -signal.SIGINT
+    wait_until(lambda: not cluster.ask("squeue", "-h", "-t", "running,pending"), 3)

@@ -1,0 +1,79 @@
+"""The graph's files are nvcc's, byte for byte, given equal temporary names and seed."""
+
+import re
+
+import pytest
+from project import KERNEL, ROOT
+
+UNNAMED = """namespace {
+__global__ void hidden(int* x) { *x = VALUE; }
+struct Starter { Starter() { hidden<<<1, 1>>>(nullptr); } } starter;
+}
+"""
+HOST_ONLY_FIRST = "#ifndef __CUDA_ARCH__\nint first() { return 1; }\n#endif\n" + UNNAMED + "int second() { return 2; }\n"
+TWO_ARCHITECTURES = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]"
+
+
+def compare(project, *arguments):
+    seed = ["--frandom-seed=1"] if project.toolchain.has_seed else []
+    theirs = project.nvcc_with_our_names(*arguments, *seed, "-o", "out")
+    expected = project.read("out")
+    (project.dir / "out").unlink()
+    report = project.launch(*arguments, *seed, "-o", "out", env={"CUDAC_JOBS": "4"})
+    assert project.read("out") == expected
+    assert report.stderr == theirs.stderr
+    return report
+
+
+@pytest.mark.parametrize("workload", ["small", "thrust", "templates"])
+def test_workloads(project, workload):
+    report = compare(project, "-c", "-O3", "-Xcompiler", "-fPIC", "-arch=sm_90", str(ROOT / f"tests/benchmark/workloads/{workload}.cu"))
+    assert "assemble" in report.kinds("ran")
+
+
+@pytest.mark.parametrize("flags", ["-c", "-c -O3", "-c -g", "-c -G", "-c -lineinfo", "-dc", f"-c {TWO_ARCHITECTURES}", "-ptx", "-shared -Xcompiler -fPIC -rdc=true", "-c -use_fast_math -maxrregcount=32"])
+def test_flags(any_toolchain, flags):
+    any_toolchain.write("k.cu", KERNEL + UNNAMED + "__device__ __managed__ int shared_value;\n")
+    compare(any_toolchain, *flags.split(), "-DVALUE=1", "k.cu")
+
+
+def test_first_function_that_only_the_host_sees(any_toolchain):
+    any_toolchain.write("k.cu", HOST_ONLY_FIRST)
+    compare(any_toolchain, "-dc", "-DVALUE=1", "k.cu")
+
+
+def test_host_and_device_agree_on_an_unnamed_kernel_after_evictions(any_toolchain):
+    project = any_toolchain
+    project.write("k.cu", UNNAMED)
+    arguments = ["-dc", "-DVALUE=1", "-arch=sm_80", "--no-compress", "k.cu"]
+    for evicted in ("", "cudafe", "cicc"):
+        if evicted:
+            project.evict("call", "source", evicted)
+        project.launch(*arguments)
+        assert len(set(re.findall(rb"_GLOBAL__N__\w*?6hiddenEPi", project.read("k.o")))) == 1
+    if project.toolchain.has_seed:
+        compare(project, *arguments)
+
+
+def test_two_objects_of_one_source_link_together(any_toolchain):
+    project = any_toolchain
+    project.write("k.cu", UNNAMED)
+    for name, value in (("a", 1), ("b", 2), ("c", 2)):
+        project.launch("-dc", "-Xcompiler", "-fPIC", f"-DVALUE={value}", "k.cu", "-o", f"{name}.o")
+    project.launch("-shared", "-Xcompiler", "-fPIC", "a.o", "b.o", "c.o", "-o", "all.so")
+
+
+def test_two_builds_are_identical_whatever_their_jobs_and_temporary_directory(project):
+    project.write("k.cu", UNNAMED)
+    for flags in ("-O2", "-g -rdc=true"):
+        first = project.build("k.cu", "-DVALUE=1", "--flags", flags, "--no-cache", "-j1")
+        second = project.build("k.cu", "-DVALUE=1", "--flags", flags, "-j4", env={"TMPDIR": str(project.top)})
+        assert first["outputs"] == second["outputs"]
+
+
+def test_the_reported_command_makes_the_same_library(project):
+    project.write("k.cu", KERNEL)
+    report = project.build("k.cu", "--libs", "cublas")
+    ours = project.read("k.so")
+    project.nvcc_with_our_names(*report["command"][1:])
+    assert project.read("k.so") == ours
