@@ -16,7 +16,8 @@ extern "C" int sum_to(int n, float* sum) {
 
     cublasHandle_t cublas = nullptr;
     if (status == cudaSuccess && cublasCreate(&cublas) != CUBLAS_STATUS_SUCCESS) status = cudaErrorInitializationError;
-    if (status == cudaSuccess && cublasSasum(cublas, n, values, 1, sum) != CUBLAS_STATUS_SUCCESS) status = cudaErrorUnknown;
+    if (status == cudaSuccess && cublasSasum(cublas, n, values, 1, sum) != CUBLAS_STATUS_SUCCESS)
+        status = cudaErrorUnknown;
     if (cublas != nullptr) cublasDestroy(cublas);
     cudaFree(values);
     return status;

@@ -25,7 +25,8 @@ static cudaError_t square_on_gpu(size_t count, float* host) {
 }
 
 static PyObject* square(PyObject*, PyObject* argument) {
-    PyObject* result = PyArray_FROM_OTF(argument, NPY_FLOAT32, NPY_ARRAY_CARRAY | NPY_ARRAY_ENSURECOPY | NPY_ARRAY_FORCECAST);
+    PyObject* result =
+        PyArray_FROM_OTF(argument, NPY_FLOAT32, NPY_ARRAY_CARRAY | NPY_ARRAY_ENSURECOPY | NPY_ARRAY_FORCECAST);
     if (result == nullptr) return nullptr;
     auto* array = reinterpret_cast<PyArrayObject*>(result);
     const cudaError_t status = square_on_gpu(PyArray_SIZE(array), static_cast<float*>(PyArray_DATA(array)));

@@ -41,7 +41,8 @@ Lookup Cache::search(const Query& query, const Manifest& manifest, bool is_forei
         auto verdict = witness_.check(result->facts, query.search_path);
         const auto destinations = verdict.change.empty() ? query.destinations(*result) : std::nullopt;
         if (destinations && restore(*result, *destinations, query.reach)) {
-            if (verdict.restamped || is_foreign) store_.write(Shelf::manifest, query.key, with_newest(local_manifest(query.key), *result));
+            if (verdict.restamped || is_foreign)
+                store_.write(Shelf::manifest, query.key, with_newest(local_manifest(query.key), *result));
             return {std::move(result), ""};
         }
         if (lookup.change.empty()) lookup.change = destinations ? "its result has left the cache" : verdict.change;

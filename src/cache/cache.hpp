@@ -33,7 +33,9 @@ struct Result {
     std::vector<Transcript> transcripts;
     std::string notes;
 
-    static auto fields(auto& self) { return std::tie(self.label, self.facts, self.files, self.transcripts, self.notes); }
+    static auto fields(auto& self) {
+        return std::tie(self.label, self.facts, self.files, self.transcripts, self.notes);
+    }
 };
 
 /// The encoded results under one key, the newest first.
@@ -56,7 +58,8 @@ struct Lookup {
 
 class Cache {
   public:
-    Cache(const std::string& directory, const os::Environment& environment) : store_(directory), witness_(store_, environment) {}
+    Cache(const std::string& directory, const os::Environment& environment)
+        : store_(directory), witness_(store_, environment) {}
 
     void share_through(std::unique_ptr<SharedStore> shared) { shared_ = std::move(shared); }
 

@@ -5,7 +5,9 @@
 namespace cudac::cache {
 namespace {
 
-bool same_content(const FileFact& left, const FileFact& right) { return left.digest == right.digest && (left.digest || left.stamp == right.stamp); }
+bool same_content(const FileFact& left, const FileFact& right) {
+    return left.digest == right.digest && (left.digest || left.stamp == right.stamp);
+}
 
 template <typename Value, typename Agree>
 bool merge_maps(std::map<std::string, Value>& into, const std::map<std::string, Value>& from, Agree agree) {
@@ -20,7 +22,8 @@ bool merge_directories(DirectoryFact& into, const DirectoryFact& from) {
     if (into.stamp != from.stamp) into.stamp = {};
     if (into.absent != from.absent) {
         Words both;
-        std::set_union(into.absent.begin(), into.absent.end(), from.absent.begin(), from.absent.end(), std::back_inserter(both));
+        std::set_union(into.absent.begin(), into.absent.end(), from.absent.begin(), from.absent.end(),
+                       std::back_inserter(both));
         into.absent = std::move(both);
     }
     if (!into.listing) into.listing = from.listing;
@@ -30,8 +33,10 @@ bool merge_directories(DirectoryFact& into, const DirectoryFact& from) {
 }  // namespace
 
 bool Facts::merge(const Facts& other) {
-    return merge_maps(files, other.files, same_content) && merge_maps(directories, other.directories, merge_directories) &&
-           merge_maps(types, other.types, std::equal_to()) && merge_maps(programs, other.programs, std::equal_to()) &&
+    return merge_maps(files, other.files, same_content) &&
+           merge_maps(directories, other.directories, merge_directories) &&
+           merge_maps(dates, other.dates, std::equal_to()) && merge_maps(types, other.types, std::equal_to()) &&
+           merge_maps(programs, other.programs, std::equal_to()) &&
            merge_maps(variables, other.variables, std::equal_to());
 }
 
@@ -42,8 +47,11 @@ bool Facts::forget_stamps() {
 }
 
 bool Facts::same_inputs(const Facts& other) const {
-    const auto same_file = [](const auto& left, const auto& right) { return left.first == right.first && same_content(left.second, right.second); };
-    return variables == other.variables && std::equal(files.begin(), files.end(), other.files.begin(), other.files.end(), same_file);
+    const auto same_file = [](const auto& left, const auto& right) {
+        return left.first == right.first && same_content(left.second, right.second);
+    };
+    return variables == other.variables &&
+           std::equal(files.begin(), files.end(), other.files.begin(), other.files.end(), same_file);
 }
 
 }  // namespace cudac::cache

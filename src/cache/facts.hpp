@@ -27,14 +27,26 @@ struct DirectoryFact {
     static auto fields(auto& self) { return std::tie(self.stamp, self.absent, self.listing); }
 };
 
+/// ptxas writes these two of a source file into line tables.
+struct DateFact {
+    std::uint64_t size = 0;
+    std::int64_t modified_ns = 0;
+
+    bool operator==(const DateFact&) const = default;
+    static auto fields(auto& self) { return std::tie(self.size, self.modified_ns); }
+};
+
 struct Facts {
     std::map<std::string, FileFact> files;
     std::map<std::string, DirectoryFact> directories;
+    std::map<std::string, DateFact> dates;
     std::map<std::string, os::FileType> types;    ///< Of paths that were only asked about.
     std::map<std::string, std::string> programs;  ///< What a search of PATH found for a name.
     std::map<std::string, std::optional<Digest>> variables;
 
-    static auto fields(auto& self) { return std::tie(self.files, self.directories, self.types, self.programs, self.variables); }
+    static auto fields(auto& self) {
+        return std::tie(self.files, self.directories, self.dates, self.types, self.programs, self.variables);
+    }
 
     /// False if the two disagree, as when a header changed between two passes.
     [[nodiscard]] bool merge(const Facts& other);

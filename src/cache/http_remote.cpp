@@ -44,7 +44,8 @@ struct Transfer {
 std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t size, void* state) {
     constexpr std::size_t longest_error_page = 1U << 20U;
     auto& transfer = *static_cast<Transfer*>(state);
-    if (transfer.sink == nullptr || transfer.status() != http_ok) return (transfer.ignored += size) > longest_error_page ? 0 : size;
+    if (transfer.sink == nullptr || transfer.status() != http_ok)
+        return (transfer.ignored += size) > longest_error_page ? 0 : size;
     try {
         (*transfer.sink)({bytes, size});
         return size;
@@ -61,11 +62,15 @@ std::size_t supply(char* bytes, std::size_t /*one*/, std::size_t size, void* sta
     return copied;
 }
 
-int should_stop(void* /*state*/, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/, curl_off_t /*d*/) { return os::pending_signal() != 0 ? 1 : 0; }
+int should_stop(void* /*state*/, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/, curl_off_t /*d*/) {
+    return os::pending_signal() != 0 ? 1 : 0;
+}
 
 class HttpRemote : public Remote {
   public:
-    explicit HttpRemote(RemoteAddress address) : address_(std::move(address)) { curl_.global_init(CURL_GLOBAL_DEFAULT); }
+    explicit HttpRemote(RemoteAddress address) : address_(std::move(address)) {
+        curl_.global_init(CURL_GLOBAL_DEFAULT);
+    }
     ~HttpRemote() override {
         for (CURL* handle : idle_) curl_.cleanup(handle);
     }
@@ -84,7 +89,9 @@ class HttpRemote : public Remote {
         const os::MappedFile content(file);
         if (content.bytes().empty()) throw EntryRefused("an entry left the local cache before it was sent");
         const auto status = perform(name, {.curl = curl_, .upload = content.bytes()});
-        if (status == too_large) throw EntryRefused("the server answers 413; raise its limit on a request's size (nginx: client_max_body_size)");
+        if (status == too_large)
+            throw EntryRefused(
+                "the server answers 413; raise its limit on a request's size (nginx: client_max_body_size)");
         if (status / 100 != 2) throw Failure(concat("the server answers ", status, " to a PUT"));
     }
 

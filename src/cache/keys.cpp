@@ -31,7 +31,9 @@ class LineBlindHasher {
         }
     }
 
-    [[nodiscard]] std::optional<Digest> digest() const { return is_safe_ && skipped_depth_ == 0 ? std::optional(hasher_.digest()) : std::nullopt; }
+    [[nodiscard]] std::optional<Digest> digest() const {
+        return is_safe_ && skipped_depth_ == 0 ? std::optional(hasher_.digest()) : std::nullopt;
+    }
 
   private:
     void skip(std::string_view line) {
@@ -61,8 +63,9 @@ class LineBlindHasher {
 
 bool shapes_results(std::string_view variable) {
     return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NVCC_", "NIX_", "GLIBC_"}) ||
-           is_one_of(variable, {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH", "COMPILER_PATH",
-                                "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "CUDAFE_FLAGS", "PTXAS_FLAGS", "BASH_ENV"});
+           is_one_of(variable, {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+                                "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES",
+                                "CUDAFE_FLAGS", "PTXAS_FLAGS", "BASH_ENV"});
 }
 
 Digest key_of_surroundings(const os::Environment& environment) {
@@ -77,7 +80,8 @@ Digest key_of_surroundings(const os::Environment& environment) {
 std::string place_of(const std::string& working_directory, const os::Environment& environment) {
     // gcc prefers PWD, which may go through a link, if it names this directory.
     const auto logical = environment.get("PWD");
-    const bool is_alias = !logical.empty() && logical != working_directory && os::real_path(logical) == working_directory;
+    const bool is_alias =
+        !logical.empty() && logical != working_directory && os::real_path(logical) == working_directory;
     return is_alias ? concat(working_directory, '\n', logical) : working_directory;
 }
 
@@ -96,7 +100,8 @@ Digest Keys::of_command(const plan::Stage& stage) const {
     Hasher hasher;
     hasher.add(surroundings_).add(plan::name_of(stage.kind)).add(stage.argv).add(stage.outputs).add(stage.salt);
     if (!plan_.units[stage.unit].is_movable) hasher.add(place_);
-    if (stage.has_argument_starting({"-march=native", "-mtune=native", "-mcpu=native"})) hasher.add(os::processor_identity());
+    if (stage.has_argument_starting({"-march=native", "-mtune=native", "-mcpu=native"}))
+        hasher.add(os::processor_identity());
     return hasher.digest();
 }
 
@@ -108,7 +113,9 @@ std::optional<Digest> digest_ignoring_lines(const std::string& file) {
 
 bool records_lines(const std::string& assembly_file) {
     bool found = false;
-    os::read_lines(assembly_file, [&](std::string_view line) { found = found || contains_any(line, {"san_", "__gcov", ".debug_"}); });
+    os::read_lines(assembly_file, [&](std::string_view line) {
+        found = found || contains_any(line, {"san_", "__gcov", ".debug_"});
+    });
     return found;
 }
 

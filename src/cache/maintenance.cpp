@@ -16,7 +16,8 @@ std::optional<Digest> key_in(std::string_view hex) {
     Digest key;
     if (!is_hex(hex, 2 * key.bytes.size())) return std::nullopt;
     const auto value = [](char digit) { return is_digit(digit) ? digit - '0' : digit - 'a' + 10; };
-    for (std::size_t i = 0; i < key.bytes.size(); ++i) key.bytes.at(i) = static_cast<char>(value(hex[2 * i]) * 16 + value(hex[2 * i + 1]));
+    for (std::size_t i = 0; i < key.bytes.size(); ++i)
+        key.bytes.at(i) = static_cast<char>(value(hex[2 * i]) * 16 + value(hex[2 * i + 1]));
     return key;
 }
 
@@ -33,7 +34,9 @@ void remove_leftovers(const Store& store) {
     for (const auto& shard : shards_of(store)) {
         for (const auto& name : os::list_directory(shard)) {
             const auto file = path::join(shard, name);
-            if (name.starts_with(os::temporary_prefix) && os::status(file).stamp.modified_ns < os::wall_clock_ns() - hour_ns) os::remove_file(file);
+            if (name.starts_with(os::temporary_prefix) &&
+                os::status(file).stamp.modified_ns < os::wall_clock_ns() - hour_ns)
+                os::remove_file(file);
         }
     }
     const auto locks = path::join(store.root(), locks_folder);
@@ -73,10 +76,12 @@ std::vector<StoredEntry> list_entries(const Store& store) {
             auto file = path::join(shard, name);
             const auto status = os::status(file);
             if (status.type != os::FileType::regular) continue;
-            entries.push_back({static_cast<Shelf>(name.back()), *key, std::move(file), status.stamp.size, status.stamp.modified_ns});
+            entries.push_back(
+                {static_cast<Shelf>(name.back()), *key, std::move(file), status.stamp.size, status.stamp.modified_ns});
         }
     }
-    std::sort(entries.begin(), entries.end(), [](const auto& left, const auto& right) { return left.used_ns < right.used_ns; });
+    std::sort(entries.begin(), entries.end(),
+              [](const auto& left, const auto& right) { return left.used_ns < right.used_ns; });
     return entries;
 }
 
@@ -107,7 +112,8 @@ void close_store(Store& store, std::uint64_t max_size) {
     if (store.save_counters()["bytes"] <= max_size || max_size == 0) return;
     try {
         // Going well below the limit keeps the scans rare.
-        if (const auto lock = os::FileLock::try_take(store.lock_path(digest_of("trim")))) shrink(store, max_size / 5 * 4);
+        if (const auto lock = os::FileLock::try_take(store.lock_path(digest_of("trim"))))
+            shrink(store, max_size / 5 * 4);
     } catch (const Failure&) {
         return;
     }

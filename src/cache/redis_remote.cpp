@@ -27,7 +27,8 @@ class RedisRemote : public Remote {
     void put(const std::string& name, const std::string& file) override {
         constexpr std::size_t largest_value = 512U << 20U;
         const os::MappedFile content(file);
-        if (content.bytes().empty() || content.bytes().size() > largest_value) throw EntryRefused("an entry does not fit a Redis value");
+        if (content.bytes().empty() || content.bytes().size() > largest_value)
+            throw EntryRefused("an entry does not fit a Redis value");
         const std::lock_guard lock(mutex_);
         command({"SET", key_for(name), content.bytes()});
     }
@@ -58,13 +59,16 @@ class RedisRemote : public Remote {
             starts.push_back(word.data());
             sizes.push_back(word.size());
         }
-        Reply reply(static_cast<redisReply*>(redisCommandArgv(connection_.get(), static_cast<int>(words.size()), starts.data(), sizes.data())), freeReplyObject);
+        Reply reply(static_cast<redisReply*>(redisCommandArgv(connection_.get(), static_cast<int>(words.size()),
+                                                              starts.data(), sizes.data())),
+                    freeReplyObject);
         if (!reply) throw Failure(concat("no answer: ", connection_->errstr));
         if (reply->type != REDIS_REPLY_ERROR) return reply;
         // Only the error's code is shown: its text can repeat the command, and so the password.
         const std::string_view text(reply->str, reply->len);
         const auto message = concat("the server answers ", text.substr(0, text.find(' ')), " to ", *words.begin());
-        if (starts_with_any(text, {"OOM", "READONLY", "NOPERM"}) && *words.begin() == "SET") throw EntryRefused(message);
+        if (starts_with_any(text, {"OOM", "READONLY", "NOPERM"}) && *words.begin() == "SET")
+            throw EntryRefused(message);
         throw Failure(message);
     }
 
@@ -75,10 +79,12 @@ class RedisRemote : public Remote {
         const auto place = parts.empty() ? "" : parts[0];
         const auto colon = place.ends_with(']') ? std::string::npos : place.rfind(':');
         const auto host = place.starts_with('[') ? std::string(between(place, "[", "]")) : place.substr(0, colon);
-        const int port = colon == std::string::npos ? usual_port : static_cast<int>(leading_number(place.substr(colon + 1)));
+        const int port =
+            colon == std::string::npos ? usual_port : static_cast<int>(leading_number(place.substr(colon + 1)));
         const timeval timeout{address_.timeout_seconds, 0};
         connection_.reset(redisConnectWithTimeout(host.c_str(), port, timeout));
-        if (!connection_ || connection_->err != 0) throw Failure(connection_ ? connection_->errstr : "hiredis does not start");
+        if (!connection_ || connection_->err != 0)
+            throw Failure(connection_ ? connection_->errstr : "hiredis does not start");
         os::keep_from_children(connection_->fd);
         redisSetTimeout(connection_.get(), timeout);
         if (!address_.user.empty()) {

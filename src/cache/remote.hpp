@@ -36,6 +36,7 @@ std::unique_ptr<Remote> http_remote(const RemoteAddress& address);
 std::unique_ptr<Remote> redis_remote(const RemoteAddress& address);
 
 /// By the scheme of the URL, with the credentials that the environment gives.
-std::unique_ptr<Remote> open_remote(const std::string& url, unsigned timeout_seconds, const os::Environment& environment);
+std::unique_ptr<Remote> open_remote(const std::string& url, unsigned timeout_seconds,
+                                    const os::Environment& environment);
 
 }  // namespace cudac::cache

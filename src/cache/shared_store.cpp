@@ -20,14 +20,16 @@ std::string remote_name(Shelf shelf, const Digest& key) {
 Digest SharedStore::outage_key() const {
     // With other credentials it is worth another try.
     Hasher hasher;
-    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "SSL_CERT_FILE"}) hasher.add(environment_.get(name));
+    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "SSL_CERT_FILE"})
+        hasher.add(environment_.get(name));
     return hasher.add(options_.url).digest();
 }
 
 Remote* SharedStore::remote() {
     const std::lock_guard lock(mutex_);
     if (!remote_ && !given_up_) {
-        const auto failed_at = static_cast<std::int64_t>(leading_number(local_.read(Shelf::note, outage_key()).value_or("")));
+        const auto failed_at =
+            static_cast<std::int64_t>(leading_number(local_.read(Shelf::note, outage_key()).value_or("")));
         given_up_ = std::abs(os::wall_clock_ns() - failed_at) < pause_seconds * second_ns;
         try {
             if (!given_up_) remote_ = open_remote(options_.url, options_.timeout_seconds, environment_);
@@ -66,7 +68,8 @@ bool SharedStore::download(Shelf shelf, const Digest& key, const std::function<v
         std::uint64_t size = 0;
         const bool found = server->get(remote_name(shelf, key), [&](std::string_view piece) {
             size += piece.size();
-            if (size > (shelf == Shelf::file ? largest_file : largest_record)) throw Failure("an entry is larger than the limit");
+            if (size > (shelf == Shelf::file ? largest_file : largest_record))
+                throw Failure("an entry is larger than the limit");
             file.write(piece);
         });
         if (!found) return false;
@@ -116,7 +119,9 @@ void SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
     try {
         const auto packed = scratch_file();
         os::AtomicFile file(packed, os::Access::private_to_user);
-        pack(key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); }, [&](std::string_view piece) { file.write(piece); });
+        pack(
+            key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); },
+            [&](std::string_view piece) { file.write(piece); });
         file.commit();
         upload(Shelf::manifest, key, packed);
         os::remove_file(packed);

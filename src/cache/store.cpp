@@ -7,7 +7,8 @@
 namespace cudac::cache {
 namespace {
 
-constexpr std::string_view tag_text = "Signature: 8a477f597d28d172789f06886806bc55\n# cudac's cache, which backups can leave out.\n";
+constexpr std::string_view tag_text =
+    "Signature: 8a477f597d28d172789f06886806bc55\n# cudac's cache, which backups can leave out.\n";
 
 Counters read_counters(std::string_view text) {
     Counters counters;
@@ -85,11 +86,13 @@ bool Store::put(Shelf shelf, const Digest& key, std::uint64_t size, const Source
 
 void Store::check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content) {
     Hasher hasher;
-    unpack(key, shelf == Shelf::file ? largest_file : largest_record, [&](const os::Sink& sink) { os::read_pieces(path, sink); },
-           [&](std::string_view piece) {
-               if (shelf == Shelf::file) hasher.update(piece);
-               content(piece);
-           });
+    unpack(
+        key, shelf == Shelf::file ? largest_file : largest_record,
+        [&](const os::Sink& sink) { os::read_pieces(path, sink); },
+        [&](std::string_view piece) {
+            if (shelf == Shelf::file) hasher.update(piece);
+            content(piece);
+        });
     if (shelf == Shelf::file && hasher.digest() != key) throw Failure("a cached file has the wrong digest");
 }
 
@@ -120,12 +123,20 @@ void Store::write(Shelf shelf, const Digest& key, std::string_view bytes) {
 }
 
 bool Store::put_file(const Digest& digest, const std::string& path) {
-    if (const auto stored = path_of(Shelf::file, digest); os::is_file(stored)) {
-        os::touch(stored);
-        return true;
+    {
+        const std::lock_guard lock(mutex_);
+        if (has(stored_files_, digest)) return true;
     }
     const auto size = os::status(path).stamp.size;
-    return size <= largest_file && put(Shelf::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); });
+    // One that is there already is read, so that a damaged one is replaced now.
+    if (!get(Shelf::file, digest, [](std::string_view) {}) &&
+        (size > largest_file ||
+         !put(Shelf::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); }))) {
+        return false;
+    }
+    const std::lock_guard lock(mutex_);
+    stored_files_.push_back(digest);
+    return true;
 }
 
 bool Store::get_file(const Digest& digest, const std::string& destination, os::Access access) {

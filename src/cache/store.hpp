@@ -60,6 +60,7 @@ class Store {
     std::string root_;
     mutable std::mutex mutex_;
     Counters counts_;
+    std::vector<Digest> stored_files_;
     std::string fault_;
 };
 

@@ -14,7 +14,9 @@ constexpr std::uint64_t huge_file = 256U << 20U;
 
 Digest listing_of(const std::string& directory) { return Hasher().add(os::list_directory(directory)).digest(); }
 
-os::Stamp stamp_if_settled(const os::Stamp& stamp, std::int64_t now_ns) { return stamp.settled(now_ns) ? stamp : os::Stamp(); }
+os::Stamp stamp_if_settled(const os::Stamp& stamp, std::int64_t now_ns) {
+    return stamp.settled(now_ns) ? stamp : os::Stamp();
+}
 
 /// Files each absent path under the nearest directory that exists.
 class Absences {
@@ -31,7 +33,8 @@ class Absences {
         if (is_new) place->second = os::name_exists(path);
         if (place->second) {
             // A dangling link, or a file where a directory was wanted: no directory's stamp would show their change.
-            if (os::status(wanted).type != os::FileType::missing) throw Uncacheable(concat(wanted, " appeared during the build"));
+            if (os::status(wanted).type != os::FileType::missing)
+                throw Uncacheable(concat(wanted, " appeared during the build"));
             facts_.types[wanted] = os::FileType::missing;
         } else if (is_new) {
             directory(path::parent(path)).absent.push_back(path::name(path));
@@ -75,7 +78,8 @@ std::string check_directory(const std::string& path, DirectoryFact& fact) {
 std::optional<Digest> Witness::digest_at(const std::string& path, const os::Stamp& stamp) {
     {
         const std::lock_guard lock(small_mutex_);
-        if (const auto found = known_.find(path); found != known_.end() && found->second.stamp == stamp) return found->second.digest;
+        if (const auto found = known_.find(path); found != known_.end() && found->second.stamp == stamp)
+            return found->second.digest;
     }
     const bool is_large = stamp.size > large_file;
     const auto key = is_large ? Hasher().add("digest").add(record::encode(stamp)).digest() : Digest();
@@ -109,7 +113,8 @@ void Witness::observe_file(Facts& facts, const std::string& path, const os::Stam
     const auto now = os::status(path);
     if (now.type == os::FileType::other) throw Uncacheable(concat(path, " is not a regular file"));
     // A file written within a clock tick of its reading can change again and keep its stamp.
-    if (now.stamp != opened || !opened.settled(started_ns)) throw Uncacheable(concat(path, " changed during the build"));
+    if (now.stamp != opened || !opened.settled(started_ns))
+        throw Uncacheable(concat(path, " changed during the build"));
     auto& fact = facts.files[path];
     fact.stamp = opened;
     if (opened.size > huge_file) return;
@@ -119,25 +124,45 @@ void Witness::observe_file(Facts& facts, const std::string& path, const os::Stam
 
 void Witness::observe_variable(Facts& facts, const std::string& name) const {
     // cudac sets or checks these itself, or they shape nothing that is sent down a pipe.
-    const bool is_irrelevant = is_one_of(name, {"PATH", "PWD", "OLDPWD", "TMPDIR", "TMP", "TEMP", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "TERM",
-                                                "COLORTERM", "COLUMNS", "HOME", "SHLVL", "_"}) || name.starts_with("CUDAC_");
+    const bool is_irrelevant =
+        is_one_of(name, {"PATH", "PWD", "OLDPWD", "TMPDIR", "TMP", "TEMP", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "TERM",
+                         "COLORTERM", "COLUMNS", "HOME", "SHLVL", "_"}) ||
+        name.starts_with("CUDAC_");
     if (!is_irrelevant) facts.variables[name] = value_of(name);
 }
 
 /// An interpreter copies the whole environment, so what a wrapper script uses of it must be read from its text.
 void Witness::observe_script(Facts& facts, const std::string& path) const {
-    const auto text = os::read_head(path, 2) == "#!" ? os::read_head(path, large_file) : "";
+    const auto text = os::read_head(path, large_file);
     for (auto start = text.begin(); start != text.end();) {
         const auto end = std::find_if_not(start, text.end(), is_word_character);
         const std::string name(start, end);
-        const bool is_upper_case = name != lower(name) && std::none_of(start, end, [](char c) { return c >= 'a' && c <= 'z'; });
+        const bool is_upper_case =
+            name != lower(name) && std::none_of(start, end, [](char c) { return c >= 'a' && c <= 'z'; });
         if (!name.empty() && (is_upper_case || contains("${", *(start - 1)))) observe_variable(facts, name);
         start = name.empty() ? start + 1 : end;
     }
 }
 
-Facts Witness::observe(const os::Trace& trace, const std::string& search_path, const std::function<bool(const std::string&)>& is_private) {
+void Witness::observe_program(Facts& facts, const std::string& program, const os::Trace& trace,
+                              const std::string& search_path) {
+    const auto found = os::find_program(program, search_path);
+    if (found.empty()) return;
+    observe_file(facts, found, os::status(found).stamp, trace.started_ns);
+    if (os::read_head(found, 2) == "#!") {
+        observe_script(facts, found);
+    } else if (!trace.started.contains(os::real_path(found))) {
+        throw Uncacheable(concat(found, " cannot be traced; it may be statically linked"));
+    }
+    // collect2 searches PATH for the linker itself, and then runs it by its whole path.
+    if (const auto name = path::name(program); os::find_program(name, search_path) == found)
+        facts.programs[name] = found;
+}
+
+Facts Witness::observe(const os::Trace& trace, const std::string& search_path, Sensitivity sensitivity,
+                       const std::function<bool(const std::string&)>& is_private) {
     if (!trace.gap.empty()) throw Uncacheable("a tool " + trace.gap);
+    if (sensitivity.to_clock && trace.used_clock) throw Uncacheable("the source uses the date or time");
     const auto matters = [&](const std::string& path) {
         const bool is_system = starts_with_any(path, {"/proc/", "/sys/", "/dev/"}) && !path.starts_with("/dev/shm/");
         return !is_system && !is_private(path);
@@ -157,21 +182,20 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, c
         if (!matters(path)) continue;
         auto& directory = absences.directory(path);
         directory.listing = listing_of(path);
-        if (!os::status(path).stamp.settled(trace.started_ns)) throw Uncacheable(concat(path, " changed during the build"));
+        if (!os::status(path).stamp.settled(trace.started_ns))
+            throw Uncacheable(concat(path, " changed during the build"));
     }
     for (const auto& path : trace.probed) {
         const bool is_here = path == "." || path == environment_.get("PWD");
-        if (matters(path) && !is_here && !facts.files.contains(path)) facts.types[path] = os::status(path).type;
+        if (!matters(path) || is_here || facts.files.contains(path)) continue;
+        const auto status = os::status(path);
+        facts.types[path] = status.type;
+        if (!sensitivity.to_file_dates || status.type != os::FileType::regular) continue;
+        if (!status.stamp.settled(trace.started_ns)) throw Uncacheable(concat(path, " changed during the build"));
+        facts.dates[path] = {status.stamp.size, status.stamp.modified_ns};
     }
-    for (const auto& program : trace.programs) {
-        const auto found = os::find_program(program, search_path);
-        if (found.empty() || !matters(found)) continue;
-        observe_file(facts, found, os::status(found).stamp, trace.started_ns);
-        observe_script(facts, found);
-        // collect2 searches PATH for the linker itself, and then runs it by its whole path.
-        const auto name = path::name(program);
-        if (os::find_program(name, search_path) != found) continue;
-        facts.programs[name] = found;
+    for (const auto& program : trace.programs) observe_program(facts, program, trace, search_path);
+    for (const auto& [name, found] : facts.programs) {
         for (const auto& candidate : os::program_candidates(name, search_path)) {
             if (candidate == found) break;
             if (os::status(candidate).type == os::FileType::missing) absences.add(candidate);
@@ -187,7 +211,8 @@ std::string Witness::check_file(const std::string& path, FileFact& fact, Verdict
     if (status.type != os::FileType::regular) return path + " is gone";
     if (status.stamp == fact.stamp) return "";
     const auto now_ns = os::file_clock_ns();
-    if (!fact.digest || status.stamp.size > huge_file || digest_at(path, status.stamp) != fact.digest) return path + " changed";
+    if (!fact.digest || status.stamp.size > huge_file || digest_at(path, status.stamp) != fact.digest)
+        return path + " changed";
     fact.stamp = stamp_if_settled(status.stamp, now_ns);
     verdict.restamped = true;
     return "";
@@ -196,14 +221,29 @@ std::string Witness::check_file(const std::string& path, FileFact& fact, Verdict
 Witness::Verdict Witness::check(Facts& facts, const std::string& search_path) {
     Verdict verdict;
     const auto each = [&](auto first, auto last, const auto& change_of) {
-        for (; first != last && verdict.change.empty(); ++first) verdict.change = change_of(first->first, first->second);
+        for (; first != last && verdict.change.empty(); ++first)
+            verdict.change = change_of(first->first, first->second);
     };
-    each(facts.variables.begin(), facts.variables.end(), [&](const auto& name, const auto& value) { return value_of(name) == value ? "" : concat("the variable ", name, " changed"); });
-    each(facts.programs.begin(), facts.programs.end(), [&](const auto& name, const auto& found) { return search_path.empty() || os::find_program(name, search_path) == found ? "" : concat("PATH finds another ", name); });
+    each(facts.variables.begin(), facts.variables.end(), [&](const auto& name, const auto& value) {
+        return value_of(name) == value ? "" : concat("the variable ", name, " changed");
+    });
+    each(facts.programs.begin(), facts.programs.end(), [&](const auto& name, const auto& found) {
+        return search_path.empty() || os::find_program(name, search_path) == found
+                   ? ""
+                   : concat("PATH finds another ", name);
+    });
     // Backwards, since relative paths, which are the ones that people edit, sort last.
-    each(facts.files.rbegin(), facts.files.rend(), [&](const auto& path, auto& fact) { return check_file(path, fact, verdict); });
+    each(facts.files.rbegin(), facts.files.rend(),
+         [&](const auto& path, auto& fact) { return check_file(path, fact, verdict); });
     each(facts.directories.begin(), facts.directories.end(), check_directory);
-    each(facts.types.begin(), facts.types.end(), [](const auto& path, auto type) { return os::status(path).type == type ? "" : path + " changed"; });
+    each(facts.dates.begin(), facts.dates.end(), [](const auto& path, const auto& date) {
+        const auto stamp = os::status(path).stamp;
+        return DateFact{stamp.size, stamp.modified_ns} == date
+                   ? ""
+                   : concat("the date of ", path, ", which line tables record, changed");
+    });
+    each(facts.types.begin(), facts.types.end(),
+         [](const auto& path, auto type) { return os::status(path).type == type ? "" : path + " changed"; });
     return verdict;
 }
 

@@ -14,13 +14,20 @@ struct Uncacheable : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
+/// What some tools put in their output that most do not, although all look at it.
+struct Sensitivity {
+    bool to_clock = false;
+    bool to_file_dates = false;
+};
+
 class Witness {
   public:
     Witness(Store& store, const os::Environment& environment) : store_(store), environment_(environment) {}
 
     /// `is_private` is true of the build's own files. Throws Uncacheable if the trace has a gap, if a file was
     /// written elsewhere, or if one that was read has changed since.
-    Facts observe(const os::Trace& trace, const std::string& search_path, const std::function<bool(const std::string&)>& is_private);
+    Facts observe(const os::Trace& trace, const std::string& search_path, Sensitivity sensitivity,
+                  const std::function<bool(const std::string&)>& is_private);
 
     struct Verdict {
         std::string change;  ///< Empty if all hold.
@@ -32,9 +39,12 @@ class Witness {
     /// Nothing if the file cannot be read.
     std::optional<Digest> digest_now(const std::string& path) { return digest_at(path, os::status(path).stamp); }
 
+    [[nodiscard]] std::optional<Digest> value_of(const std::string& variable) const;
+
   private:
     std::optional<Digest> digest_at(const std::string& path, const os::Stamp& stamp);
-    [[nodiscard]] std::optional<Digest> value_of(const std::string& variable) const;
+    void observe_program(Facts& facts, const std::string& program, const os::Trace& trace,
+                         const std::string& search_path);
     void observe_file(Facts& facts, const std::string& path, const os::Stamp& opened, std::int64_t started_ns);
     void observe_variable(Facts& facts, const std::string& name) const;
     void observe_script(Facts& facts, const std::string& path) const;

@@ -17,7 +17,8 @@ Level level_of(const Report::Diagnostic& diagnostic, bool build_failed) {
 
 void show_diagnostic(Console& console, const Report::Diagnostic& diagnostic, Level level) {
     std::string_view text = diagnostic.text;
-    if (const auto at = text.find(": " + diagnostic.severity); report::is_problem(diagnostic) && at != std::string_view::npos) {
+    if (const auto at = text.find(": " + diagnostic.severity);
+        report::is_problem(diagnostic) && at != std::string_view::npos) {
         console.say(level, concat(text.substr(0, at + 2), console.emphasised(level, diagnostic.severity)));
         text.remove_prefix(at + 2 + diagnostic.severity.size());
     }
@@ -32,7 +33,8 @@ void show_diagnostics(Console& console, const Report& report, bool annotate) {
     for (const auto& diagnostic : report.diagnostics) {
         const auto level = level_of(diagnostic, report.exit_code != 0);
         show_diagnostic(console, diagnostic, level);
-        if (diagnostic.severity == "error" && diagnostic.line > 0 && places.size() < most_excerpts && !has(places, report::place_of(diagnostic))) {
+        if (diagnostic.severity == "error" && diagnostic.line > 0 && places.size() < most_excerpts &&
+            !has(places, report::place_of(diagnostic))) {
             places.push_back(report::place_of(diagnostic));
             console.say(level, diagnostics::numbered_excerpt(diagnostic));
         }
@@ -46,32 +48,43 @@ void show_diagnostics(Console& console, const Report& report, bool annotate) {
 
 void explain(Console& console, const Report& report) {
     for (const auto& stage : report.stages) {
-        if (stage.reason.empty() || stage.status == "skipped" || is_one_of(stage.kind, {"placeholder", "embed", "resources", "dependencies", "depfile"})) continue;
-        console.say(Level::error, concat("cudac: ", report::label_of(stage), stage.status == "cached" ? ": " : " ran: ", stage.reason, '\n'));
+        if (stage.reason.empty() || stage.status == "skipped" ||
+            is_one_of(stage.kind, {"placeholder", "embed", "resources", "dependencies", "depfile"}))
+            continue;
+        console.say(Level::error, concat("cudac: ", report::label_of(stage),
+                                         stage.status == "cached" ? ": " : " ran: ", stage.reason, '\n'));
     }
     console.say(Level::error, concat("cudac: cache ", report.cache.result, ": ", report.cache.reason, '\n'));
 }
 
 std::string summary_of(const Report& report) {
-    const auto count = [&](std::string_view status) { return std::count_if(report.stages.begin(), report.stages.end(), [&](const auto& stage) { return stage.status == status; }); };
+    const auto count = [&](std::string_view status) {
+        return std::count_if(report.stages.begin(), report.stages.end(),
+                             [&](const auto& stage) { return stage.status == status; });
+    };
     Words notes;
     add_once(notes, join(report.architectures, " "));
     if (report.cache.result == "hit") notes.emplace_back("cached");
-    if (report.cache.result == "partial") notes.push_back(concat(count("cached"), " of ", report.stages.size(), " stages cached"));
+    if (report.cache.result == "partial")
+        notes.push_back(concat(count("cached"), " of ", report.stages.size(), " stages cached"));
     if (report.fallback) notes.push_back("by nvcc whole: " + *report.fallback);
-    if (report.suppressed > 0) notes.push_back(concat(report.suppressed, report.suppressed == 1 ? " warning" : " warnings", " hidden"));
+    if (report.suppressed > 0)
+        notes.push_back(concat(report.suppressed, report.suppressed == 1 ? " warning" : " warnings", " hidden"));
     const auto what = report.outputs.size() == 1 ? report.outputs[0].path : concat(report.outputs.size(), " files");
-    const auto time = report.duration_ms < 1000 ? fixed(report.duration_ms, 0) + " ms" : fixed(report.duration_ms / 1000, 2) + " s";
+    const auto time =
+        report.duration_ms < 1000 ? fixed(report.duration_ms, 0) + " ms" : fixed(report.duration_ms / 1000, 2) + " s";
     return concat("cudac: built ", what, " in ", time, notes.empty() ? "" : concat(" (", join(notes, "; "), ')'), '\n');
 }
 
 void show_outcome(Console& console, const driver::Built& built, const BuildOptions& options) {
     const auto& report = built.report;
     const auto command = shell::command_line(report.command) + '\n';
-    const bool stage_failed = std::any_of(report.stages.begin(), report.stages.end(), [](const auto& stage) { return stage.status == "failed"; });
+    const bool stage_failed = std::any_of(report.stages.begin(), report.stages.end(),
+                                          [](const auto& stage) { return stage.status == "failed"; });
     if (options.explain) explain(console, report);
     if (const auto rows = options.verbose ? report.stages.size() : built.stages_to_profile; rows > 0) {
-        if (const auto table = report::slowest_stages({{report}, {}}, rows); !table.rows.empty()) console.say(Level::normal, report::as_text(table));
+        if (const auto table = report::slowest_stages({{report}, {}}, rows); !table.rows.empty())
+            console.say(Level::normal, report::as_text(table));
     }
     if (stage_failed) {
         console.say(Level::error, concat("cudac: the build failed. It stands for this command:\n", command));
@@ -88,22 +101,28 @@ void write_reports(const driver::Built& built, const BuildOptions& options) {
         print_result(to_json(built.report));
     } else if (!options.report.empty()) {
         os::write_file(options.report, to_json(built.report));
-    } else if (!options.no_report && !options.request.dry_run && !built.output.empty() && os::is_writable_directory(path::parent(built.output)) &&
+    } else if (!options.no_report && !options.request.dry_run && !built.output.empty() &&
+               os::is_writable_directory(path::parent(built.output)) &&
                os::status(built.output).type != os::FileType::other && !os::is_directory(built.output)) {
         os::write_file(built.output + ".json", to_json(built.report));
     }
-    if (!built.report_directory.empty() && !options.request.dry_run) report::write_into_directory(built.report, built.report_directory);
+    if (!built.report_directory.empty() && !options.request.dry_run)
+        report::write_into_directory(built.report, built.report_directory);
 }
 
 }  // namespace
 
 int build_command(const BuildOptions& options) {
     const auto environment = os::Environment::current();
-    Console console(options.quiet ? Level::error : options.verbose ? Level::detail : Level::normal, options.colour, environment);
+    Console console(options.quiet     ? Level::error
+                    : options.verbose ? Level::detail
+                                      : Level::normal,
+                    options.colour, environment);
     auto request = options.request;
     request.list_kernels = !options.no_report || !options.report.empty();
-    const auto built = driver::build(request, {[&](const std::string& notice) { console.say(Level::normal, concat("cudac: ", notice, '\n')); },
-                                               [&](const execute::Progress& progress) { console.show_progress(progress); }});
+    const auto built = driver::build(
+        request, {[&](const std::string& notice) { console.say(Level::normal, concat("cudac: ", notice, '\n')); },
+                  [&](const execute::Progress& progress) { console.show_progress(progress); }});
     show_diagnostics(console, built.report, environment.get("GITHUB_ACTIONS") == "true");
     show_outcome(console, built, options);
     write_reports(built, options);

@@ -12,7 +12,8 @@ using Fields = std::vector<report::Field>;
 
 void print_fields(const Fields& fields, bool json) {
     std::string text;
-    for (const auto& field : fields) text += concat(replace_all(join(field.path, ", "), "_", " "), ": ", config::to_text(field.value), '\n');
+    for (const auto& field : fields)
+        text += concat(replace_all(join(field.path, ", "), "_", " "), ": ", config::to_text(field.value), '\n');
     print_result(json ? report::fields_as_json(fields) : text);
 }
 
@@ -22,9 +23,16 @@ Fields statistics(const cache::Store& store, std::uint64_t max_size) {
     std::uint64_t bytes = 0;
     for (const auto& entry : entries) bytes += entry.size;
     auto counters = store.counters();
-    Fields fields{{{"directory"}, store.directory()}, {{"entries"}, std::uint64_t{entries.size()}}, {{"bytes"}, bytes}, {{"max_bytes"}, max_size}};
-    for (const auto& [field, counter] : {std::pair{"hits", "hit"}, {"partial_hits", "partial"}, {"misses", "miss"}, {"failed_builds", "failed"},
-                                         {"remote_hits", "results from the shared cache"}, {"remote_failures", "shared cache failures"},
+    Fields fields{{{"directory"}, store.directory()},
+                  {{"entries"}, std::uint64_t{entries.size()}},
+                  {{"bytes"}, bytes},
+                  {{"max_bytes"}, max_size}};
+    for (const auto& [field, counter] : {std::pair{"hits", "hit"},
+                                         {"partial_hits", "partial"},
+                                         {"misses", "miss"},
+                                         {"failed_builds", "failed"},
+                                         {"remote_hits", "results from the shared cache"},
+                                         {"remote_failures", "shared cache failures"},
                                          {"damaged_entries", "damaged entries removed"}}) {
         fields.push_back({{field}, counters[counter]});
     }
@@ -44,7 +52,9 @@ std::string describe(const cache::StoredEntry& entry) {
         return "damaged";
     }
     const auto manifest = record::decode<cache::Manifest>(bytes).value_or(cache::Manifest());
-    return manifest.empty() ? "damaged" : std::string(trim(record::decode<cache::Result>(manifest[0]).value_or(cache::Result()).label));
+    return manifest.empty()
+               ? "damaged"
+               : std::string(trim(record::decode<cache::Result>(manifest[0]).value_or(cache::Result()).label));
 }
 
 void print_list(const cache::Store& store, bool json) {
@@ -53,9 +63,14 @@ void print_list(const cache::Store& store, bool json) {
     for (const auto& entry : cache::list_entries(store)) {
         const auto index = concat(table.rows.size());
         const auto what = describe(entry);
-        const auto unused = static_cast<std::uint64_t>(std::max<std::int64_t>(os::wall_clock_ns() - entry.used_ns, 0) / 1'000'000'000);
+        const auto unused =
+            static_cast<std::uint64_t>(std::max<std::int64_t>(os::wall_clock_ns() - entry.used_ns, 0) / 1'000'000'000);
         table.rows.push_back({entry.key.hex().substr(0, 16), what, concat(entry.size), concat(unused)});
-        if (json) append(fields, {{{index, "key"}, entry.key.hex()}, {{index, "what"}, what}, {{index, "bytes"}, entry.size}, {{index, "seconds_unused"}, unused}});
+        if (json)
+            append(fields, {{{index, "key"}, entry.key.hex()},
+                            {{index, "what"}, what},
+                            {{index, "bytes"}, entry.size},
+                            {{index, "seconds_unused"}, unused}});
     }
     print_result(json ? report::fields_as_json(fields, true) : report::as_text(table));
 }
@@ -68,14 +83,19 @@ int cache_command(const QueryOptions& options) {
     const auto& action = options.subject;
     cache::Store store(settings.text("cache.dir"));
     if (action == "dir") {
-        print_result(options.json ? report::fields_as_json({{{"directory"}, store.directory()}}) : store.directory() + '\n');
+        print_result(options.json ? report::fields_as_json({{{"directory"}, store.directory()}})
+                                  : store.directory() + '\n');
     } else if (action == "stats") {
         print_fields(statistics(store, max_size), options.json);
     } else if (action == "list") {
         print_list(store, options.json);
     } else {
-        const auto removal = action == "verify" ? cache::verify(store) : action == "clear" ? cache::clear(store) : cache::shrink(store, max_size == 0 ? UINT64_MAX : max_size);
-        print_fields({{{action == "verify" ? "damaged_entries" : "removed_entries"}, removal.entries}, {{"removed_bytes"}, removal.bytes}}, options.json);
+        const auto removal = action == "verify"  ? cache::verify(store)
+                             : action == "clear" ? cache::clear(store)
+                                                 : cache::shrink(store, max_size == 0 ? UINT64_MAX : max_size);
+        print_fields({{{action == "verify" ? "damaged_entries" : "removed_entries"}, removal.entries},
+                      {{"removed_bytes"}, removal.bytes}},
+                     options.json);
         if (action == "verify" && removal.entries > 0) return static_cast<int>(ExitCode::failed);
     }
     return 0;

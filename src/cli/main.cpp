@@ -11,7 +11,8 @@ namespace {
 int dispatch(const Words& argv) {
     if (argv.empty()) throw UsageError("no command");
     if (path::name(argv[0]) == "nvcc") return driver::stand_in_for_nvcc("nvcc", {argv.begin() + 1, argv.end()});
-    if (argv.size() > 1 && (argv[1].starts_with("nvcc") || (contains(argv[1], '/') && argv[1][0] != '-' && !argv[1].ends_with(".cu")))) {
+    if (argv.size() > 1 &&
+        (argv[1].starts_with("nvcc") || (contains(argv[1], '/') && argv[1][0] != '-' && !argv[1].ends_with(".cu")))) {
         return driver::stand_in_for_nvcc(argv[1], {argv.begin() + 2, argv.end()});
     }
     return cli::parse_and_run({argv.begin() + 1, argv.end()});

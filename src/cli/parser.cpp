@@ -9,9 +9,19 @@ namespace cudac::cli {
 namespace {
 
 /// One value each time, so that a source after it is not swallowed, and never read as CLI11's "[a,b]" list.
-void add_repeatable(CLI::App& command, const std::string& names, Words& values, const std::string& type, const std::string& help) {
-    command.add_option(names, [&values](const CLI::results_t& given) { values = given; return true; }, help)
-        ->type_name(type)->expected(1)->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+void add_repeatable(CLI::App& command, const std::string& names, Words& values, const std::string& type,
+                    const std::string& help) {
+    command
+        .add_option(
+            names,
+            [&values](const CLI::results_t& given) {
+                values = given;
+                return true;
+            },
+            help)
+        ->type_name(type)
+        ->expected(1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
 }
 
 void add_settings(CLI::App& command, Words& settings) {
@@ -23,7 +33,8 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
     const auto count = CLI::Range(1U, 1'000'000U).description("");
     command.option_defaults()->take_last();
     command.allow_extras();
-    command.footer("SOURCE is a .cu, .cpp or .c file, an object, an archive, a shared library, or - for standard input.");
+    command.footer(
+        "SOURCE is a .cu, .cpp or .c file, an object, an archive, a shared library, or - for standard input.");
     command.add_option("-o", request.output, "The output file")->type_name("FILE");
     command.add_option("--name", request.name, "The output's name, without its suffix")->type_name("NAME");
     add_repeatable(command, "--flags", request.flags, "STRING", "nvcc, host and linker flags, mixed");
@@ -32,24 +43,35 @@ void add_build_options(CLI::App& command, BuildOptions& options) {
     add_repeatable(command, "-L", request.library_dirs, "DIR", "A library directory");
     add_repeatable(command, "-D", request.defines, "MACRO", "Define a macro");
     add_repeatable(command, "--rpath", request.run_paths, "DIR", "A run path");
-    add_repeatable(command, "--arch", request.architectures, "LIST", "80, sm_90a, 8.6+PTX, compute_90, native or all-major");
+    add_repeatable(command, "--arch", request.architectures, "LIST",
+                   "80, sm_90a, 8.6+PTX, compute_90, native or all-major");
     add_settings(command, request.settings);
     command.add_flag("--hide-symbols", request.hide_symbols, "Compile with -fvisibility=hidden");
     command.add_flag("--unity", request.unity, "Compile the sources as one");
     command.add_option("--depfile", request.depfile, "Write a depfile for make")->type_name("FILE");
-    command.add_option("--compile-commands", request.compile_commands, "Add the sources to this compile_commands.json")->type_name("FILE");
+    command.add_option("--compile-commands", request.compile_commands, "Add the sources to this compile_commands.json")
+        ->type_name("FILE");
     command.add_option("-j,--jobs", request.jobs, "Most stages at once")->type_name("N")->check(count);
     command.add_flag("--dry-run", request.dry_run, "Print the nvcc command, and build nothing");
     command.add_option("--platform", request.platform, "With --dry-run: linux, darwin or win32")->type_name("P");
-    command.add_option("--report", options.report, "Where the JSON report goes; - for standard output")->type_name("FILE");
+    command.add_option("--report", options.report, "Where the JSON report goes; - for standard output")
+        ->type_name("FILE");
     command.add_flag("--no-report", options.no_report, "Write no report");
-    command.add_flag_callback("--no-cache", [&request] { request.use_cache = false; }, "Bypass the cache");
+    command.add_flag_callback(
+        "--no-cache", [&request] { request.use_cache = false; }, "Bypass the cache");
     command.add_flag("--explain", options.explain, "Say why each stage ran");
-    command.add_option_function<unsigned>("--max-registers", [&request](const unsigned& most) { request.max_registers = most; }, "Fail if a kernel uses more registers")->type_name("N")->check(count);
+    command
+        .add_option_function<unsigned>(
+            "--max-registers", [&request](const unsigned& most) { request.max_registers = most; },
+            "Fail if a kernel uses more registers")
+        ->type_name("N")
+        ->check(count);
     command.add_flag("--fail-on-spill", request.fail_on_spill, "Fail if a kernel spills registers");
     command.add_flag("-q,--quiet", options.quiet, "Print only errors");
     command.add_flag("-v,--verbose", options.verbose, "Print the command and every stage");
-    command.add_option("--color", options.colour, "When to use colour")->type_name("WHEN")->check(CLI::IsMember({"auto", "always", "never"}));
+    command.add_option("--color", options.colour, "When to use colour")
+        ->type_name("WHEN")
+        ->check(CLI::IsMember({"auto", "always", "never"}));
     command.add_flag("--show-noise", request.show_noise, "Print the compilers' output unfiltered");
 }
 
@@ -58,7 +80,9 @@ void add_kind(CLI::App& command, Request& request, const Words& kinds) {
         const auto& names = command::kind_names();
         request.kind = static_cast<Kind>(std::find(names.begin(), names.end(), name) - names.begin());
     };
-    command.add_option_function<std::string>("--kind", set_kind, "What to make; by default " + kinds[0])->type_name("K")->check(CLI::IsMember(kinds));
+    command.add_option_function<std::string>("--kind", set_kind, "What to make; by default " + kinds[0])
+        ->type_name("K")
+        ->check(CLI::IsMember(kinds));
 }
 
 void add_query_options(CLI::App& command, QueryOptions& options) {
@@ -91,7 +115,8 @@ class Parser {
 
     int run(Words arguments) {
         if (command_ == nullptr && !arguments.empty() && !arguments[0].starts_with('-')) {
-            throw UsageError(concat("unknown command ", quoted_text(arguments[0]), suggestion(arguments[0]), "; see `cudac --help`"));
+            throw UsageError(concat("unknown command ", quoted_text(arguments[0]), suggestion(arguments[0]),
+                                    "; see `cudac --help`"));
         }
         set_aside_special_words(arguments);
         std::reverse(arguments.begin(), arguments.end());
@@ -100,7 +125,8 @@ class Parser {
         } catch (const CLI::Success& request) {
             return app_.exit(request);
         } catch (const CLI::ParseError& error) {
-            throw UsageError(concat(error.what(), "; see `cudac ", command_ != nullptr ? command_->get_name() + ' ' : "", "--help`"));
+            throw UsageError(concat(error.what(), "; see `cudac ",
+                                    command_ != nullptr ? command_->get_name() + ' ' : "", "--help`"));
         }
         return action_();
     }
@@ -118,7 +144,9 @@ class Parser {
     void describe_run() {
         add_build_options(*command_, run_.build);
         add_kind(*command_, run_.build.request, {"executable"});
-        command_->add_option("--repeat", run_.repeat, "Run it this often, and print timings")->type_name("N")->check(CLI::Range(1U, 1'000'000U).description(""));
+        command_->add_option("--repeat", run_.repeat, "Run it this often, and print timings")
+            ->type_name("N")
+            ->check(CLI::Range(1U, 1'000'000U).description(""));
         action_ = [this] { return take_sources(), run_command(run_); };
     }
 
@@ -129,7 +157,9 @@ class Parser {
     }
 
     void describe_cache() {
-        command_->add_option("action", query_.subject, "What to do")->required()->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear"}));
+        command_->add_option("action", query_.subject, "What to do")
+            ->required()
+            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear"}));
         add_query_options(*command_, query_);
         action_ = [this] { return cache_command(query_); };
     }
@@ -141,7 +171,8 @@ class Parser {
 
     void describe_report() {
         command_->add_option("paths", report_.paths, "Reports, or directories of them")->required();
-        command_->add_option("--format", report_.format, "The view")->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
+        command_->add_option("--format", report_.format, "The view")
+            ->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
         command_->add_option("-o", report_.output, "Write it to a file")->type_name("FILE");
         command_->add_flag("--compare", report_.compare, "Given OLD and NEW, list the kernels that got worse");
         action_ = [this] { return report_command(report_); };
@@ -152,7 +183,8 @@ class Parser {
     [[nodiscard]] std::string suggestion(const std::string& word) const {
         Words names;
         for (const auto* command : app_.get_subcommands({})) names.push_back(command->get_name());
-        for (const auto* option : command_ != nullptr ? command_->get_options() : std::vector<CLI::Option*>()) names.push_back(option->get_name());
+        for (const auto* option : command_ != nullptr ? command_->get_options() : std::vector<CLI::Option*>())
+            names.push_back(option->get_name());
         const auto meant = closest(word.substr(0, word.find('=')), names);
         return meant.empty() ? "" : concat(" (did you mean ", meant, "?)");
     }
@@ -164,7 +196,8 @@ class Parser {
         const bool is_run = command_->get_name() == "run";
         Words kept;
         for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-            const auto* option = word->starts_with('-') && word->size() > 1 ? command_->get_option_no_throw(*word) : nullptr;
+            const auto* option =
+                word->starts_with('-') && word->size() > 1 ? command_->get_option_no_throw(*word) : nullptr;
             if (*word == "--") {
                 (is_run ? run_.arguments : after_dashes_).assign(word + 1, arguments.end());
                 break;
@@ -174,7 +207,8 @@ class Parser {
                 continue;
             }
             kept.push_back(*word);
-            if (option != nullptr && option->get_expected_max() > 0 && word + 1 != arguments.end()) kept.push_back(*++word);
+            if (option != nullptr && option->get_expected_max() > 0 && word + 1 != arguments.end())
+                kept.push_back(*++word);
         }
         arguments = kept;
     }
@@ -184,7 +218,8 @@ class Parser {
         sources = command_->remaining();
         for (const auto& word : sources) {
             if (word.size() < 2 || word[0] != '-') continue;
-            throw UsageError(concat("unknown option ", quoted_text(word), suggestion(word), "; compiler flags go in --flags"));
+            throw UsageError(
+                concat("unknown option ", quoted_text(word), suggestion(word), "; compiler flags go in --flags"));
         }
         append(sources, after_dashes_);
     }

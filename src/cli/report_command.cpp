@@ -9,7 +9,8 @@ namespace {
 
 report::Reports load_or_refuse(const Words& paths) {
     auto reports = report::load_reports(paths);
-    for (const auto& skipped : reports.skipped) os::print(os::Stream::err, concat("cudac: warning: skipped ", report::printable(skipped), '\n'));
+    for (const auto& skipped : reports.skipped)
+        os::print(os::Stream::err, concat("cudac: warning: skipped ", report::printable(skipped), '\n'));
     if (reports.read.empty()) throw Failure("there is no report to read in " + join(paths, ", "));
     return reports;
 }
@@ -17,7 +18,9 @@ report::Reports load_or_refuse(const Words& paths) {
 report::Page page_of(const report::Reports& reports, const std::string& format) {
     constexpr std::size_t most_rows = 10;
     constexpr std::size_t most_kernels_to_sort = 20'000;
-    return {report::headline_of(report::totals_of(reports)), report::tables_of(reports, most_rows, is_one_of(format, {"html", "json"}) ? most_kernels_to_sort : most_rows)};
+    return {
+        report::headline_of(report::totals_of(reports)),
+        report::tables_of(reports, most_rows, is_one_of(format, {"html", "json"}) ? most_kernels_to_sort : most_rows)};
 }
 
 std::string render(const report::Page& page, const report::Reports& reports, const std::string& format) {
@@ -46,7 +49,8 @@ int report_command(const ReportOptions& options) {
     report::Page page{"No kernel got worse.", {}};
     if (!options.compare) {
         page = page_of(reports, options.format);
-    } else if (const auto worse = report::compare_kernels(load_or_refuse({options.paths[0]}), reports); !worse.rows.empty()) {
+    } else if (const auto worse = report::compare_kernels(load_or_refuse({options.paths[0]}), reports);
+               !worse.rows.empty()) {
         page = {"Some kernels use more than before.", {worse}};
     }
     const auto text = render(page, reports, options.format);

@@ -13,8 +13,9 @@ namespace {
 std::string place_for_program(const Request& request, const os::Environment& environment) {
     Hasher hasher;
     hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");
-    for (const auto* list : {&request.sources, &request.flags, &request.libraries, &request.include_dirs, &request.library_dirs, &request.defines,
-                             &request.run_paths, &request.architectures, &request.settings}) {
+    for (const auto* list :
+         {&request.sources, &request.flags, &request.libraries, &request.include_dirs, &request.library_dirs,
+          &request.defines, &request.run_paths, &request.architectures, &request.settings}) {
         hasher.add(*list);
     }
     for (const auto& [name, value] : environment.variables) hasher.add(name).add(value);
@@ -25,7 +26,9 @@ std::string place_for_program(const Request& request, const os::Environment& env
 void show_timings(std::vector<double> times_ms) {
     std::sort(times_ms.begin(), times_ms.end());
     const auto median = (times_ms[times_ms.size() / 2] + times_ms[(times_ms.size() - 1) / 2]) / 2;
-    os::print(os::Stream::err, concat("cudac: ", times_ms.size(), " runs: min ", fixed(times_ms.front(), 2), " ms, median ", fixed(median, 2), " ms, max ", fixed(times_ms.back(), 2), " ms\n"));
+    os::print(os::Stream::err,
+              concat("cudac: ", times_ms.size(), " runs: min ", fixed(times_ms.front(), 2), " ms, median ",
+                     fixed(median, 2), " ms, max ", fixed(times_ms.back(), 2), " ms\n"));
 }
 
 }  // namespace
@@ -35,13 +38,16 @@ int run_command(RunOptions options) {
     auto& request = options.build.request;
     request.kind = Kind::executable;
     if (request.output.empty() && !request.sources.empty()) {
-        request.output = request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
+        request.output =
+            request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
         options.build.no_report = options.build.no_report || request.name.empty();
     }
     options.build.no_summary = true;
     if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
 
-    os::Launch launch{.argv = {path::join(".", request.output)}, .environment = execute::environment_for_children(environment), .share_streams = true};
+    os::Launch launch{.argv = {path::join(".", request.output)},
+                      .environment = execute::environment_for_children(environment),
+                      .share_streams = true};
     append(launch.argv, options.arguments);
     std::vector<double> times_ms;
     do {

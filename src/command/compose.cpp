@@ -23,14 +23,16 @@ void settle_phase(flags::Groups& groups, Kind kind) {
     const bool relocatable = flags::find_item(groups.nvcc, "device-c") != nullptr;
     std::erase_if(groups.nvcc, [&](const Item& item) {
         const auto& flag = item.spelling[0];
-        if (item.is("output-file") || item.is("output-directory")) throw UsageError(concat("the flag ", flag, " is not allowed; use cudac's own -o"));
+        if (item.is("output-file") || item.is("output-directory"))
+            throw UsageError(concat("the flag ", flag, " is not allowed; use cudac's own -o"));
         if (item.has_role(Role::preprocess) || item.has_role(Role::query)) {
             throw UsageError(concat("the flag ", flag, " builds nothing; use it with `cudac nvcc`"));
         }
         if (!item.has_role(Role::phase)) return false;
         const auto phase = item.is("device-c") || item.is("device-w") ? "-c" : concat('-', item.option->short_name);
         if (phase == phase_of(kind) || (item.is("link") && links(kind))) return true;
-        throw UsageError(concat("the flag ", flag, " does not fit --kind ", kind_names().at(static_cast<std::size_t>(kind))));
+        throw UsageError(
+            concat("the flag ", flag, " does not fit --kind ", kind_names().at(static_cast<std::size_t>(kind))));
     });
     if (relocatable) add_nvcc(groups, "-rdc=true");
 }
@@ -41,11 +43,13 @@ void settle_optimisation(flags::Groups& groups, const Recipe& recipe) {
         std::erase_if(groups.host, [](const std::string& word) { return word.starts_with("-O"); });
         return;
     }
-    const bool chosen = std::any_of(groups.nvcc.begin(), groups.nvcc.end(), [](const Item& item) {
-        return item.is("optimize") || item.is("debug") || item.is("device-debug");
-    }) || std::any_of(groups.host.begin(), groups.host.end(), [](const std::string& word) {
-        return starts_with_any(word, {"-O", "/O", "-g"});
-    });
+    const bool chosen = std::any_of(groups.nvcc.begin(), groups.nvcc.end(),
+                                    [](const Item& item) {
+                                        return item.is("optimize") || item.is("debug") || item.is("device-debug");
+                                    }) ||
+                        std::any_of(groups.host.begin(), groups.host.end(), [](const std::string& word) {
+                            return starts_with_any(word, {"-O", "/O", "-g"});
+                        });
     if (recipe.add_default_optimisation && !chosen) groups.nvcc.insert(groups.nvcc.begin(), flags::item("-O3"));
 }
 
@@ -62,19 +66,22 @@ void add_platform_flags(flags::Groups& groups, const Recipe& recipe, const Platf
 
 void add_link_flags(flags::Groups& groups, const Recipe& recipe, const Platform& platform) {
     for (const auto& directory : recipe.linkage.library_dirs) {
-        if (directory.empty() || (has(recipe.toolkit_library_dirs, directory) && !platform.keeps_toolkit_library_dirs)) continue;
+        if (directory.empty() || (has(recipe.toolkit_library_dirs, directory) && !platform.keeps_toolkit_library_dirs))
+            continue;
         add_nvcc(groups, "-L" + directory);
     }
     if (platform.has_run_paths) {
         for (const auto& directory : recipe.linkage.run_paths) {
             if (contains(directory, ':')) {
-                throw UsageError(concat(quoted_text(directory), " cannot be a run path, since the loader cuts those at ':'. ",
+                throw UsageError(concat(quoted_text(directory),
+                                        " cannot be a run path, since the loader cuts those at ':'. ",
                                         "Rename the directory, or reach it through a link"));
             }
             if (!directory.empty()) groups.linker.push_back({"-rpath", directory});
         }
     } else {
-        std::erase_if(groups.linker, [](const Words& words) { return !words.empty() && words[0].starts_with("-rpath"); });
+        std::erase_if(groups.linker,
+                      [](const Words& words) { return !words.empty() && words[0].starts_with("-rpath"); });
     }
     for (const auto& flag : platform.linker_flags) groups.linker.push_back({flag});
     if (recipe.kind == Kind::shared && recipe.version.value_or(toolkit::Version{4, 1}) >= toolkit::Version{4, 1}) {
@@ -84,7 +91,8 @@ void add_link_flags(flags::Groups& groups, const Recipe& recipe, const Platform&
 }
 
 std::string library_flag(const std::string& library) {
-    if (!std::all_of(library.begin(), library.end(), [](char c) { return is_word_character(c) || contains("+-.:", c); })) {
+    if (!std::all_of(library.begin(), library.end(),
+                     [](char c) { return is_word_character(c) || contains("+-.:", c); })) {
         throw UsageError(concat(quoted_text(library), " is not a library's name; give a library file as a source"));
     }
     // -lib, -lto and the like are options of nvcc's.
@@ -101,7 +109,13 @@ const Words& kind_names() {
 }
 
 std::string_view suffix_of(Kind kind, const Platform& platform) {
-    const std::array<std::string_view, 7> suffixes{platform.shared_suffix, platform.static_suffix, platform.object_suffix, platform.executable_suffix, ".ptx", ".cubin", ".fatbin"};
+    const std::array<std::string_view, 7> suffixes{platform.shared_suffix,
+                                                   platform.static_suffix,
+                                                   platform.object_suffix,
+                                                   platform.executable_suffix,
+                                                   ".ptx",
+                                                   ".cubin",
+                                                   ".fatbin"};
     return suffixes.at(static_cast<std::size_t>(kind));
 }
 

@@ -19,11 +19,13 @@ std::string_view host_spelling(const flags::Item& item) {
 bool is_awkward_path(std::string_view path) { return has_any_of(path, ",\"'\\`$\n"); }
 
 void require_harmless(const flags::Item& item) {
-    if (item.has_role(flags::Role::architecture) || item.is("dependency-output") || item.is("dependency-target-name")) return;
+    if (item.has_role(flags::Role::architecture) || item.is("dependency-output") || item.is("dependency-target-name"))
+        return;
     // nvcc puts the host compiler's directory in quotes, and most other values in none.
-    const bool live = item.is("compiler-bindir")
-                          ? is_live_in_quotes(item.value) || has_any_of(item.value.substr(item.value.rfind('/') + 1), "' ;&|<>()*?")
-                          : has_any_of(item.value, "$`\\'\n;&|<>()*?");
+    const bool live =
+        item.is("compiler-bindir")
+            ? is_live_in_quotes(item.value) || has_any_of(item.value.substr(item.value.rfind('/') + 1), "' ;&|<>()*?")
+            : has_any_of(item.value, "$`\\'\n;&|<>()*?");
     if (live) {
         throw UsageError(concat("nvcc would hand the value of ", item.option->short_name, ", ", quoted_text(item.value),
                                 ", to a shell as it stands; use a name without shell characters"));
@@ -32,7 +34,8 @@ void require_harmless(const flags::Item& item) {
 
 class Escaper {
   public:
-    Escaper(const flags::Groups& groups, const Platform& platform) : groups_(groups), platform_(platform), host_(groups.host) {
+    Escaper(const flags::Groups& groups, const Platform& platform)
+        : groups_(groups), platform_(platform), host_(groups.host) {
         for (const auto& item : groups.nvcc) {
             if (platform.uses_posix_shell && !host_spelling(item).empty() && is_awkward_path(item.value)) {
                 add_once(rerouted_, std::string(item.option->name));
@@ -68,7 +71,9 @@ class Escaper {
 
     void add_linker_words(const Words& words, Words& linker) {
         // nvcc escapes a $ for the linker itself, so $ORIGIN needs nothing.
-        const auto is_plain = [](const std::string& word) { return !contains(word, ',') && shell::quote(replace_all(word, "$", "x"))[0] != '\''; };
+        const auto is_plain = [](const std::string& word) {
+            return !contains(word, ',') && shell::quote(replace_all(word, "$", "x"))[0] != '\'';
+        };
         if (!platform_.uses_posix_shell || std::all_of(words.begin(), words.end(), is_plain)) {
             if (!words.empty()) append(linker, {"-Xlinker", join(words, ",")});
             return;
@@ -85,7 +90,9 @@ class Escaper {
 
 }  // namespace
 
-Words escaped_arguments(const flags::Groups& groups, const Platform& platform) { return Escaper(groups, platform).arguments(); }
+Words escaped_arguments(const flags::Groups& groups, const Platform& platform) {
+    return Escaper(groups, platform).arguments();
+}
 
 std::string host_list(const Words& words, const Platform& platform) {
     Words escaped;

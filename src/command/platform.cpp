@@ -25,7 +25,8 @@ const Platform& find_platform(std::string_view name) {
          .host_flags = {"/Zi", "/MD"},
          .linker_flags = {"/DEBUG"},
          .python_defines = {"HAVE_ROUND"},
-         .dropped_host_flags = {"-Wno-write-strings", "-Wno-unused-label", "-Wno-unused-variable", "-fno-math-errno", "-fPIC"}},
+         .dropped_host_flags = {"-Wno-write-strings", "-Wno-unused-label", "-Wno-unused-variable", "-fno-math-errno",
+                                "-fPIC"}},
     };
     for (const auto& platform : platforms) {
         if (name.empty() || name == platform.name) return platform;

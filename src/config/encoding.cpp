@@ -10,7 +10,8 @@ void append_utf8(std::string& text, unsigned code) {
     const unsigned trailing = (code >= 0x80 ? 1U : 0U) + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
     const unsigned lead = trailing == 0 ? 0 : 0xFF80U >> trailing;
     text += static_cast<char>(lead | code >> (6 * trailing));
-    for (unsigned left = trailing; left > 0; --left) text += static_cast<char>(0x80U | (code >> (6 * (left - 1)) & 0x3FU));
+    for (unsigned left = trailing; left > 0; --left)
+        text += static_cast<char>(0x80U | (code >> (6 * (left - 1)) & 0x3FU));
 }
 
 std::string from_utf16(std::string_view bytes, bool big_endian) {
@@ -46,8 +47,14 @@ std::string plain_text(std::string_view bytes) {
     auto text = to_utf8(bytes);
     if (contains(text, '\0')) throw UsageError("it holds NUL bytes. Save it as UTF-8 or UTF-16 text");
     if (text.ends_with('\x1A')) text.pop_back();
-    for (const auto& [odd, plain] : {std::pair{"\r\n", "\n"}, {"\r", "\n"}, {"\uFEFF", ""}, {"\u200B", ""}, {"\u00A0", " "},
-                                     {"\u201C", "\""}, {"\u201D", "\""}, {"\u2018", "'"}}) {
+    for (const auto& [odd, plain] : {std::pair{"\r\n", "\n"},
+                                     {"\r", "\n"},
+                                     {"\uFEFF", ""},
+                                     {"\u200B", ""},
+                                     {"\u00A0", " "},
+                                     {"\u201C", "\""},
+                                     {"\u201D", "\""},
+                                     {"\u2018", "'"}}) {
         text = replace_all(text, odd, plain);
     }
     return text;

@@ -25,7 +25,8 @@ std::string take_item(std::string_view& text) {
         }
     }
     if (quote != 0) {
-        throw UsageError(concat("the quote ", quote, " is never closed in ", quoted_text(item), ". Write \\", quote, " for a plain one"));
+        throw UsageError(concat("the quote ", quote, " is never closed in ", quoted_text(item), ". Write \\", quote,
+                                " for a plain one"));
     }
     return item;
 }

@@ -31,7 +31,8 @@ std::optional<std::size_t> end_of_key(std::string_view line) {
     const auto delimiter = line.find_first_of("=:");
     const auto key = trim(line.substr(0, delimiter));
     const auto fits = [](char c) { return is_word_character(c) || contains(".- ", c); };
-    if (delimiter == std::string_view::npos || key.empty() || key[0] == '-' || !std::all_of(key.begin(), key.end(), fits)) {
+    if (delimiter == std::string_view::npos || key.empty() || key[0] == '-' ||
+        !std::all_of(key.begin(), key.end(), fits)) {
         return std::nullopt;
     }
     return delimiter;
@@ -68,7 +69,9 @@ class FileReader {
     [[nodiscard]] std::string place() const { return concat(file_, ':', line_number_); }
 
     /// The value of a -gencode on the line before looks like a setting.
-    [[nodiscard]] bool continues_flags(std::string_view line) const { return line.starts_with("arch=") && contains(last_->text, '-'); }
+    [[nodiscard]] bool continues_flags(std::string_view line) const {
+        return line.starts_with("arch=") && contains(last_->text, '-');
+    }
 
     void start_section(std::string_view line) {
         const auto name = lower(trim(between(line, "[", "]")));
@@ -83,7 +86,8 @@ class FileReader {
         const auto& section = sections.back();
         const auto key = name.starts_with(section) ? name : section + name;
         last_ = &values[key];
-        if (!last_->source.empty()) warnings_.push_back(concat(place(), ": ", key, " is set again after ", last_->source, "; the last wins"));
+        if (!last_->source.empty())
+            warnings_.push_back(concat(place(), ": ", key, " is set again after ", last_->source, "; the last wins"));
         *last_ = {std::string(value), place()};
     }
 
@@ -126,7 +130,8 @@ class Interpolation {
     void add(std::string_view text) {
         // Counting empty pieces too stops names that multiply without adding text.
         work_ += text.size() + 1;
-        if (work_ > largest_text) throw UsageError(concat("its %(name)s references grow past the limit of ", largest_text, " bytes"));
+        if (work_ > largest_text)
+            throw UsageError(concat("its %(name)s references grow past the limit of ", largest_text, " bytes"));
         result += text;
     }
 
@@ -147,8 +152,10 @@ class Interpolation {
 }  // namespace
 
 std::string_view unquoted(std::string_view value) {
-    for (const auto& [opening, closing] : {std::pair<char, std::string_view>{'"', "\""}, {'\'', "'"}, {'\'', "\u2019"}}) {
-        if (value.size() > 1 && value[0] == opening && value.ends_with(closing) && value.find(closing, 1) == value.size() - closing.size()) {
+    for (const auto& [opening, closing] :
+         {std::pair<char, std::string_view>{'"', "\""}, {'\'', "'"}, {'\'', "\u2019"}}) {
+        if (value.size() > 1 && value[0] == opening && value.ends_with(closing) &&
+            value.find(closing, 1) == value.size() - closing.size()) {
             return value.substr(1, value.size() - 1 - closing.size());
         }
     }
@@ -171,7 +178,8 @@ void Ini::read(std::string_view bytes, const std::string& file, Words& warnings)
 std::optional<RawValue> Ini::find(const std::string& key, const Variables& variables) const {
     const auto section = key.substr(0, key.rfind('.') + 1);
     auto found = values_.find(key);
-    if (found == values_.end() && has(sections_, section)) found = values_.find(concat(default_prefix, key.substr(section.size())));
+    if (found == values_.end() && has(sections_, section))
+        found = values_.find(concat(default_prefix, key.substr(section.size())));
     if (found == values_.end()) return std::nullopt;
     const auto& [text, source] = found->second;
     const auto raw = unquoted(trim(text));
@@ -190,7 +198,8 @@ std::map<std::string, std::string> Ini::keys_and_sources() const {
     }
     std::map<std::string, std::string> keys;
     for (const auto& [key, value] : values_) {
-        if (!key.starts_with(default_prefix) && !referred_to.contains(key.substr(key.rfind('.') + 1))) keys[key] = value.source;
+        if (!key.starts_with(default_prefix) && !referred_to.contains(key.substr(key.rfind('.') + 1)))
+            keys[key] = value.source;
     }
     return keys;
 }

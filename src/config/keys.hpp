@@ -9,7 +9,19 @@
 
 namespace cudac::config {
 
-enum class Type : std::uint8_t { boolean, count, positive, size, text, path, flags, device, optional_device, cudafe, url };
+enum class Type : std::uint8_t {
+    boolean,
+    count,
+    positive,
+    size,
+    text,
+    path,
+    flags,
+    device,
+    optional_device,
+    cudafe,
+    url
+};
 
 /// Theano's keys shape `build` and `run`, and mean nothing to `cudac nvcc`.
 enum class Origin : std::uint8_t { cudac, theano };

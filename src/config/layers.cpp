@@ -21,7 +21,8 @@ Layer from_flag_strings(const Words& strings, const std::string& source, Words& 
                 layer.keys_and_sources[key] = source;
             }
             for (const auto& item : read.without_value) {
-                warnings.push_back(concat(source, ": ", quoted_text(item), " has no '=' and is ignored; quote a value that holds commas"));
+                warnings.push_back(concat(source, ": ", quoted_text(item),
+                                          " has no '=' and is ignored; quote a value that holds commas"));
             }
         } catch (const UsageError& error) {
             throw UsageError(concat(source, ": ", error.what()));
@@ -58,7 +59,8 @@ Layer from_files(const Words& files, const Sources& sources, Words& warnings) {
         }
     }
     Variables variables{{"pid", std::to_string(sources.process_id)}};
-    for (const auto* name : {"USER", "LSCRATCH", "TMPDIR", "TEMP", "TMP"}) variables[lower(name)] = sources.environment.get(name);
+    for (const auto* name : {"USER", "LSCRATCH", "TMPDIR", "TEMP", "TMP"})
+        variables[lower(name)] = sources.environment.get(name);
     Layer layer;
     layer.keys_and_sources = ini.keys_and_sources();
     layer.find = [ini = std::move(ini), variables](const std::string& key) { return ini.find(key, variables); };
@@ -108,7 +110,8 @@ std::vector<Layer> read_layers(const Sources& sources, Words& warnings) {
     add_theano_layer([&] { return from_flag_strings({environment.get("THEANO_FLAGS")}, "THEANO_FLAGS", warnings); });
 
     const auto config_home = environment.get("XDG_CONFIG_HOME");
-    const auto user_file = path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
+    const auto user_file =
+        path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
     for (const auto& file : {nearest_project_file(sources.working_directory, warnings), user_file}) {
         layers.push_back(from_files({file}, sources, warnings));
         layers.back().directory = path::parent(file);

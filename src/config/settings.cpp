@@ -15,8 +15,10 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
         if (!found && key.type == Type::flags) found = layer.find(old_name_of_flags);
         if (!found) continue;
         // A host compiler may be a bare name to look for in PATH.
-        const bool is_name = found->text.empty() || found->text == "AUTO" || (key.name == "nvcc.compiler_bindir" && !contains(found->text, '/'));
-        if (key.type == Type::path && !is_name && !found->text.starts_with('~')) found->text = path::join(layer.directory, found->text);
+        const bool is_name = found->text.empty() || found->text == "AUTO" ||
+                             (key.name == "nvcc.compiler_bindir" && !contains(found->text, '/'));
+        if (key.type == Type::path && !is_name && !found->text.starts_with('~'))
+            found->text = path::join(layer.directory, found->text);
         return found;
     }
     return std::nullopt;
@@ -26,10 +28,17 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
 std::string compile_directory_name(const Setting& format, const std::string& device) {
     auto name = std::get<std::string>(format.value);
     if (contains(name, "%(")) {
-        const Variables fields{{"platform", "Linux"},     {"short_platform", "Linux"}, {"processor", os::processor()},
-                               {"python_bitwidth", "64"}, {"python_int_bitwidth", "64"}, {"hostname", os::host_name()},
-                               {"python_version", "any"}, {"theano_version", "any"},   {"numpy_version", "any"},
-                               {"gxx_version", "any"},    {"device", device}};
+        const Variables fields{{"platform", "Linux"},
+                               {"short_platform", "Linux"},
+                               {"processor", os::processor()},
+                               {"python_bitwidth", "64"},
+                               {"python_int_bitwidth", "64"},
+                               {"hostname", os::host_name()},
+                               {"python_version", "any"},
+                               {"theano_version", "any"},
+                               {"numpy_version", "any"},
+                               {"gxx_version", "any"},
+                               {"device", device}};
         Words names;
         for (const auto& [field, value] : fields) {
             name = replace_all(name, concat("%(", field, ")s"), value);

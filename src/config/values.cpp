@@ -31,7 +31,9 @@ std::uint64_t read_size(std::string_view text) {
     char* end = nullptr;
     double bytes = std::strtod(digits.c_str(), &end);
     const auto power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
-    const bool known_unit = power == 0 ? unit.size() <= 1 : power != std::string_view::npos && is_one_of(unit.substr(1), {"", "b", "i", "ib"});
+    const bool known_unit = power == 0
+                                ? unit.size() <= 1
+                                : power != std::string_view::npos && is_one_of(unit.substr(1), {"", "b", "i", "ib"});
     for (std::size_t i = 0; known_unit && i < power; ++i) bytes *= 1024;
     if (digits.empty() || *end != '\0' || !known_unit || bytes > most) refuse(text, "a size such as 500M or 1.5G");
     return static_cast<std::uint64_t>(bytes);
@@ -58,8 +60,10 @@ std::string read_url(std::string_view text) {
     if (!text.empty() && !starts_with_any(text, {"http://", "https://", "redis://", "file://"})) {
         throw UsageError("the address must start with http://, https://, redis:// or file://");
     }
-    if (const auto rest = text.substr(std::min(text.find("//") + 2, text.size())); contains(rest.substr(0, rest.find('/')), '@')) {
-        throw UsageError("the address must hold no user or password; put them in CUDAC_REMOTE_USER and CUDAC_REMOTE_TOKEN");
+    if (const auto rest = text.substr(std::min(text.find("//") + 2, text.size()));
+        contains(rest.substr(0, rest.find('/')), '@')) {
+        throw UsageError(
+            "the address must hold no user or password; put them in CUDAC_REMOTE_USER and CUDAC_REMOTE_TOKEN");
     }
     return std::string(text);
 }
@@ -73,7 +77,8 @@ Value read_value(Type type, std::string_view text, const std::string& home) {
         case Type::count: return read_whole_number(text, 0);
         case Type::positive: return read_whole_number(text, 1);
         case Type::size: return read_size(text);
-        case Type::path: return text == "~" || text.starts_with("~/") ? concat(home, text.substr(1)) : std::string(text);
+        case Type::path:
+            return text == "~" || text.starts_with("~/") ? concat(home, text.substr(1)) : std::string(text);
         case Type::flags: return read_flags(text);
         case Type::device: return read_device(text, false);
         case Type::optional_device: return read_device(text, true);

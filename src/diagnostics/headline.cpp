@@ -9,9 +9,19 @@ namespace cudac::diagnostics {
 namespace {
 
 constexpr auto severities = std::to_array<std::pair<std::string_view, std::string_view>>({
-    {"catastrophic error", "error"}, {"internal compiler error", "error"}, {"internal error", "error"}, {"fatal error", "error"},
-    {"sorry, unimplemented", "error"}, {"error", "error"}, {"Error", "error"}, {"fatal", "error"}, {"Fatal error", "error"},
-    {"warning", "warning"}, {"Warning", "warning"}, {"note", "note"}, {"remark", "remark"},
+    {"catastrophic error", "error"},
+    {"internal compiler error", "error"},
+    {"internal error", "error"},
+    {"fatal error", "error"},
+    {"sorry, unimplemented", "error"},
+    {"error", "error"},
+    {"Error", "error"},
+    {"fatal", "error"},
+    {"Fatal error", "error"},
+    {"warning", "warning"},
+    {"Warning", "warning"},
+    {"note", "note"},
+    {"remark", "remark"},
 });
 
 /// "warning #177-D: text", "error C2065: text" or "fatal   : text".
@@ -24,11 +34,13 @@ std::optional<Diagnostic> read_verdict(std::string_view text) {
         if (contains(code, ' ') || (!code.empty() && !has_any_of(code, "0123456789"))) return std::nullopt;
         if (code.starts_with('#')) code = code.substr(1, code.find('-') - 1);
         auto message = trim(text.substr(colon + 1));
-        if (const auto flag = message.rfind(" [-"); code.empty() && flag != std::string_view::npos && message.ends_with(']')) {
+        if (const auto flag = message.rfind(" [-");
+            code.empty() && flag != std::string_view::npos && message.ends_with(']')) {
             code = message.substr(flag + 2, message.size() - flag - 3);
             message = message.substr(0, flag);
         }
-        return Diagnostic{.severity = std::string(severity), .code = std::string(code), .message = std::string(message)};
+        return Diagnostic{
+            .severity = std::string(severity), .code = std::string(code), .message = std::string(message)};
     }
     return std::nullopt;
 }
@@ -38,7 +50,8 @@ unsigned as_position(std::string_view digits) { return static_cast<unsigned>(lea
 /// "file(line)", "file(line,column)", "file:line" or "file:line:column". Anything else is a tool's name.
 void read_place(std::string_view place, Diagnostic& diagnostic) {
     place = trim(place);
-    if (const auto open = place.rfind('('); place.ends_with(')') && open != std::string_view::npos && is_digit(place[open + 1])) {
+    if (const auto open = place.rfind('(');
+        place.ends_with(')') && open != std::string_view::npos && is_digit(place[open + 1])) {
         diagnostic.file = place.substr(0, open);
         diagnostic.line = as_position(place.substr(open + 1));
         diagnostic.column = as_position(between(place.substr(open), ",", ")"));
@@ -74,7 +87,8 @@ std::optional<Diagnostic> read_linker_headline(std::string_view line) {
     Diagnostic diagnostic{.severity = contains(line, "skipping incompatible") ? "warning" : "error",
                           .message = std::string(line.substr(problem == std::string_view::npos ? start : problem + 2))};
     if (contains(line, ": NOTE: ")) diagnostic.severity = "note";
-    if (problem != std::string_view::npos && problem > start) read_place(line.substr(start, problem - start), diagnostic);
+    if (problem != std::string_view::npos && problem > start)
+        read_place(line.substr(start, problem - start), diagnostic);
     return diagnostic;
 }
 
@@ -96,7 +110,8 @@ std::optional<Diagnostic> read_headline(std::string_view line) {
 
 bool introduces_message(std::string_view line) {
     return line.starts_with("In ") || contains(line, ":   ") || line.ends_with(": Assembler messages:") ||
-           (line.ends_with(':') && contains_any(line, {": In ", ": in function ", ": At global scope", ": At top level"}));
+           (line.ends_with(':') &&
+            contains_any(line, {": In ", ": in function ", ": At global scope", ": At top level"}));
 }
 
 std::string without_colour(std::string_view text) {

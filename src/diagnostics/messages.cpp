@@ -9,7 +9,9 @@ namespace {
 constexpr std::string_view suppression_remark = "Remark: The warnings can be suppressed";
 
 /// clang before 17 does not indent its excerpts, so only the caret below shows them for what they are.
-bool is_caret_line(std::string_view line) { return contains(line, '^') && line.find_first_not_of(" \t~^\r") == std::string_view::npos; }
+bool is_caret_line(std::string_view line) {
+    return contains(line, '^') && line.find_first_not_of(" \t~^\r") == std::string_view::npos;
+}
 
 class MessageReader {
   public:
@@ -21,7 +23,8 @@ class MessageReader {
         line.erase(line.find_last_not_of("\r\n") + 1);
         const bool is_excerpt = in_message() && is_caret_line(without_colour(next));
         auto headline = is_excerpt || contains(line, ":   ") ? std::nullopt : read_headline(line);
-        const bool continues = line.empty() || contains(white_space, line[0]) || line[0] == '^' || is_caret_line(line) || is_excerpt || line.ends_with("): here") ||
+        const bool continues = line.empty() || contains(white_space, line[0]) || line[0] == '^' ||
+                               is_caret_line(line) || is_excerpt || line.ends_with("): here") ||
                                starts_with_any(line, {suppression_remark, "Note #", "compilation terminated."});
         if (!continues && (!headline || (headline->line == 0 && line.ends_with(':'))) && introduces_message(line)) {
             introduction_ += raw;
@@ -76,7 +79,8 @@ std::vector<Diagnostic> read_messages(std::string_view output) {
 
 bool is_noise(const Diagnostic& diagnostic) {
     return diagnostic.severity == "warning" &&
-           (ends_with_any(diagnostic.message, {"was declared but never referenced", "was set but never used", "statement is unreachable"}) ||
+           (ends_with_any(diagnostic.message, {"was declared but never referenced", "was set but never used",
+                                               "statement is unreachable"}) ||
             starts_with_any(diagnostic.message, {"skipping incompatible", "Skipping incompatible"}));
 }
 

@@ -33,24 +33,29 @@ command::Command compose_into(Report& report, const command::Recipe& recipe, con
 Compiled run_command(const Words& argv, const Request& request, const Preparation& preparation, Session& session) {
     const Task task{.call = flags::read_call(argv[0], {argv.begin() + 1, argv.end()}, session.environment),
                     .destinations = preparation.destinations,
-                    .list_resources = request.list_kernels || !session.settings.text("report.dir").empty() || request.max_registers || request.fail_on_spill,
+                    .list_resources = request.list_kernels || !session.settings.text("report.dir").empty() ||
+                                      request.max_registers || request.fail_on_spill,
                     .plan_only = request.dry_run};
     auto compiled = compile(task, session);
     if (compiled.fallback && !request.dry_run) run_whole_literally(task, session, compiled);
     if (request.dry_run && !plan::stand_ins_for(task.call.inputs(), session.surroundings.working_directory).empty()) {
-        compiled.troubles.emplace_back("do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
+        compiled.troubles.emplace_back(
+            "do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
     }
-    if (compiled.version.empty()) compiled.version = toolkit::nvcc_version(argv[0], execute::Inquirer(session.surroundings).as_function()).text();
+    if (compiled.version.empty())
+        compiled.version = toolkit::nvcc_version(argv[0], execute::Inquirer(session.surroundings).as_function()).text();
     return compiled;
 }
 
 /// If the host compiler cannot take a source after all, nvcc gets it.
-std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session, Report& report) {
+std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session,
+                                      Report& report) {
     if (session.settings.text("nvcc.cudafe") != "heuristic") return std::nullopt;
     const auto recipe = bypass_cuda_stages(preparation.recipe, *preparation.toolkit, session);
     if (recipe.inputs == preparation.recipe.inputs) return std::nullopt;
     Report attempt = report;
-    auto compiled = run_command(compose_into(attempt, recipe, *preparation.platform).argv, request, preparation, session);
+    auto compiled =
+        run_command(compose_into(attempt, recipe, *preparation.platform).argv, request, preparation, session);
     if (compiled.exit_code != 0) return std::nullopt;
     report = attempt;
     return compiled;
@@ -60,23 +65,27 @@ std::optional<os::FileLock> make_room(const Request& request, const Preparation&
     const auto directory = path::parent(preparation.destinations[0]);
     if (request.module) os::make_directories(directory);
     auto files = preparation.destinations;
-    if (const auto* depfile = flags::find_item(preparation.recipe.flags.nvcc, "dependency-output")) files.push_back(depfile->value);
+    if (const auto* depfile = flags::find_item(preparation.recipe.flags.nvcc, "dependency-output"))
+        files.push_back(depfile->value);
     require_writable(files, request.sources);
     return request.module ? session.wait_for_lock(directory + "/.lock") : std::nullopt;
 }
 
-ExitCode inspect_result(const Request& request, const Preparation& preparation, Session& session, GpuProbe& gpus, Report& report) {
+ExitCode inspect_result(const Request& request, const Preparation& preparation, Session& session, GpuProbe& gpus,
+                        Report& report) {
     if (request.module) finish_module(preparation.destinations[0], preparation.name, request.python.has_value());
     if (request.kind == Kind::shared) warn_of_unlinked_libraries(report);
     // A hit does not wait for the driver.
-    if ((gpus.is_known() || report.cache.result != "hit") && !gpus.driver().gpus.empty() && !session.settings.flag("force_device")) {
+    if ((gpus.is_known() || report.cache.result != "hit") && !gpus.driver().gpus.empty() &&
+        !session.settings.flag("force_device")) {
         if (const auto gpu = toolkit::choose_gpu(session.settings, gpus.driver()).gpu) warn_of_wrong_gpu(report, *gpu);
     }
     return check_gates(report, request) ? ExitCode::ok : ExitCode::failed;
 }
 
 ExitCode build_in(Session& session, const Request& request, Preparation& preparation, Report& report) {
-    for (const auto& warning : session.settings.warnings()) report.diagnostics.push_back(own_message("warning", warning));
+    for (const auto& warning : session.settings.warnings())
+        report.diagnostics.push_back(own_message("warning", warning));
     GpuProbe gpus(session);
     prepare(preparation, request, session, gpus, report);
     const auto command = compose_into(report, preparation.recipe, *preparation.platform);
@@ -87,9 +96,11 @@ ExitCode build_in(Session& session, const Request& request, Preparation& prepara
     auto compiled = try_heuristic(request, preparation, session, report);
     if (!compiled) compiled = run_command(command.argv, request, preparation, session);
 
-    const auto failure = compiled->was_refused && !contains(compiled->warnings, "host compiler") ? ExitCode::usage : ExitCode::failed;
+    const auto failure =
+        compiled->was_refused && !contains(compiled->warnings, "host compiler") ? ExitCode::usage : ExitCode::failed;
     const bool succeeded = compiled->exit_code == 0;
-    add_findings(report, std::move(*compiled), !request.show_noise && !session.settings.flag("cmodule.compilation_warning"), session);
+    add_findings(report, std::move(*compiled),
+                 !request.show_noise && !session.settings.flag("cmodule.compilation_warning"), session);
     if (!succeeded) return failure;
     return request.dry_run ? ExitCode::ok : inspect_result(request, preparation, session, gpus, report);
 }

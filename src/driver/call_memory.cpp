@@ -30,7 +30,10 @@ struct CallNotes {
     std::vector<DestinationNote> destinations;
     std::vector<StageNote> stages;
 
-    static auto fields(auto& self) { return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.destinations, self.stages); }
+    static auto fields(auto& self) {
+        return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.destinations,
+                        self.stages);
+    }
 };
 
 }  // namespace
@@ -50,16 +53,27 @@ CallMemory::CallMemory(const Task& task, Session& session) : task_(task), sessio
     const auto words = flags::spelling(task.call.all);
     Hasher hasher;
     hasher.add("call").add(cache::key_of_surroundings(environment)).add(environment.get("PATH"));
-    hasher.add(cache::place_of(session.surroundings.working_directory, environment)).add(session.settings.text("cache.base_dir"));
-    hasher.add(task.call.nvcc).add(words).add(real_inputs(task.call)).add(task.destinations).add(task.list_resources ? "resources" : "");
+    hasher.add(cache::place_of(session.surroundings.working_directory, environment))
+        .add(session.settings.text("cache.base_dir"));
+    hasher.add(task.call.nvcc)
+        .add(words)
+        .add(real_inputs(task.call))
+        .add(task.destinations)
+        .add(task.list_resources ? "resources" : "");
     if (contains(join(words, " "), "=native")) hasher.add(os::processor_identity());
     key_ = hasher.digest();
 }
 
 std::string CallMemory::lock_path() {
     auto items = task_.call.given;
-    std::erase_if(items, [](const flags::Item& item) { return item.is("output-file") || item.is("dependency-output") || item.is("dependency-target-name"); });
-    return session_.cache.store().lock_path(Hasher().add(session_.surroundings.working_directory).add(task_.call.nvcc).add(flags::spelling(items)).digest());
+    std::erase_if(items, [](const flags::Item& item) {
+        return item.is("output-file") || item.is("dependency-output") || item.is("dependency-target-name");
+    });
+    return session_.cache.store().lock_path(Hasher()
+                                                .add(session_.surroundings.working_directory)
+                                                .add(task_.call.nvcc)
+                                                .add(flags::spelling(items))
+                                                .digest());
 }
 
 std::optional<Compiled> CallMemory::recall() {
@@ -76,25 +90,37 @@ std::optional<Compiled> CallMemory::recall() {
     };
     auto result = session_.cache.find({.key = key_, .destinations = destinations}).result;
     if (!result) return std::nullopt;
-    Compiled compiled{.warnings = notes->warnings, .version = notes->version, .host_compiler = notes->host_compiler, .architectures = notes->architectures, .cache = {"hit", "nothing changed"}};
+    Compiled compiled{.warnings = notes->warnings,
+                      .version = notes->version,
+                      .host_compiler = notes->host_compiler,
+                      .architectures = notes->architectures,
+                      .cache = {"hit", "nothing changed"}};
     for (std::size_t i = 0; i < notes->stages.size(); ++i) {
         auto& note = notes->stages[i];
         auto& transcript = result->transcripts[i];
-        compiled.stages.push_back({{.kind = note.kind, .source = note.source, .arch = note.arch, .status = "cached", .saved_ms = static_cast<double>(transcript.duration_ms), .after = note.after},
+        compiled.stages.push_back({{.kind = note.kind,
+                                    .source = note.source,
+                                    .arch = note.arch,
+                                    .status = "cached",
+                                    .saved_ms = static_cast<double>(transcript.duration_ms),
+                                    .after = note.after},
                                    {.out = std::move(transcript.out), .err = std::move(transcript.err)}});
     }
     for (std::size_t i = 0; i < result->files.size(); ++i) {
-        if (!notes->destinations[i].is_depfile) compiled.outputs.push_back(describe_output(notes->destinations[i].path, result->files[i]));
+        if (!notes->destinations[i].is_depfile)
+            compiled.outputs.push_back(describe_output(notes->destinations[i].path, result->files[i]));
     }
     return compiled;
 }
 
 void CallMemory::remember(const Compiled& compiled, const plan::Plan& plan, cache::Result result, const Words& files) {
     CallNotes notes{compiled.warnings, compiled.version, compiled.host_compiler, compiled.architectures, {}, {}};
-    for (const auto& deliverable : plan.deliverables) notes.destinations.push_back({deliverable.destination, deliverable.is_depfile});
+    for (const auto& deliverable : plan.deliverables)
+        notes.destinations.push_back({deliverable.destination, deliverable.is_depfile});
     for (const auto& [stage, exit] : compiled.stages) {
         notes.stages.push_back({stage.kind, stage.source, stage.arch, stage.after});
-        result.transcripts.push_back({exit.out, exit.err, static_cast<std::uint64_t>(std::max(stage.duration_ms, stage.saved_ms))});
+        result.transcripts.push_back(
+            {exit.out, exit.err, static_cast<std::uint64_t>(std::max(stage.duration_ms, stage.saved_ms))});
     }
     result.label = "call for " + plan.deliverables[0].destination;
     result.notes = record::encode(notes);

@@ -17,19 +17,25 @@ void warn_of_unlinked_libraries(Report& report) {
         for (const auto& symbol : elf::symbols(sections, ".dynsym")) {
             const auto library = symbol.defined ? "" : diagnostics::library_of(symbol.name);
             const auto provides = [&](std::string_view name) { return contains(name, "lib" + library); };
-            if (library.empty() || has(missing, library) || std::any_of(needed.begin(), needed.end(), provides)) continue;
+            if (library.empty() || has(missing, library) || std::any_of(needed.begin(), needed.end(), provides))
+                continue;
             missing.push_back(library);
             examples.emplace_back(symbol.name);
         }
         if (missing.empty()) continue;
-        report.diagnostics.push_back(own_message("warning", concat(output.path, " leaves ", join(examples, " and "), " unresolved, and may not load"), "Add --libs " + join(missing, ",")));
+        report.diagnostics.push_back(own_message(
+            "warning", concat(output.path, " leaves ", join(examples, " and "), " unresolved, and may not load"),
+            "Add --libs " + join(missing, ",")));
     }
 }
 
 void warn_of_wrong_gpu(Report& report, const os::Gpu& gpu) {
     if (report.architectures.empty() || toolkit::can_run(gpu, report.architectures)) return;
-    report.diagnostics.push_back(own_message("warning", concat("code for ", join(report.architectures, ", "), " cannot run on this machine's ", gpu.name, " (sm_", gpu.capability, ')'),
-                                             concat("To run it here, add ", gpu.capability, " to --arch")));
+    report.diagnostics.push_back(
+        own_message("warning",
+                    concat("code for ", join(report.architectures, ", "), " cannot run on this machine's ", gpu.name,
+                           " (sm_", gpu.capability, ')'),
+                    concat("To run it here, add ", gpu.capability, " to --arch")));
 }
 
 bool check_gates(Report& report, const Request& request) {
@@ -39,12 +45,18 @@ bool check_gates(Report& report, const Request& request) {
         report.diagnostics.back().file = kernel.source;
     };
     for (const auto& kernel : report.kernels) {
-        if (request.max_registers && kernel.registers > *request.max_registers) fail(kernel, concat("uses ", kernel.registers, " registers, and --max-registers is ", *request.max_registers));
-        if (request.fail_on_spill && kernel.spill_bytes > 0) fail(kernel, concat("spills ", kernel.spill_bytes, " bytes (--fail-on-spill)"));
+        if (request.max_registers && kernel.registers > *request.max_registers)
+            fail(kernel,
+                 concat("uses ", kernel.registers, " registers, and --max-registers is ", *request.max_registers));
+        if (request.fail_on_spill && kernel.spill_bytes > 0)
+            fail(kernel, concat("spills ", kernel.spill_bytes, " bytes (--fail-on-spill)"));
     }
-    const bool has_machine_code = std::any_of(report.stages.begin(), report.stages.end(), [](const auto& stage) { return stage.kind == "resources"; });
+    const bool has_machine_code = std::any_of(report.stages.begin(), report.stages.end(),
+                                              [](const auto& stage) { return stage.kind == "resources"; });
     if ((request.max_registers || request.fail_on_spill) && !has_machine_code) {
-        report.diagnostics.push_back(own_message("error", "--max-registers and --fail-on-spill have nothing to check: " + report.fallback.value_or("ptxas made no machine code")));
+        report.diagnostics.push_back(
+            own_message("error", "--max-registers and --fail-on-spill have nothing to check: " +
+                                     report.fallback.value_or("ptxas made no machine code")));
     }
     return report.diagnostics.size() == before;
 }

@@ -16,7 +16,8 @@ plan::Options plan_options(const Task& task, const Session& session) {
     const auto& directory = session.surroundings.working_directory;
     const auto& base_dir = session.settings.text("cache.base_dir");
     const auto inputs = task.call.inputs();
-    return {.files = {inputs, task.is_literal() ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(), task.destinations},
+    return {.files = {inputs, task.is_literal() ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
+                      task.destinations},
             .working_directory = directory,
             .base_dir = base_dir.empty() ? "" : os::real_path(base_dir),
             .complete_depfiles = task.is_literal(),
@@ -29,8 +30,9 @@ void require_plain_destinations(const plan::Plan& plan) {
     for (const auto& deliverable : plan.deliverables) {
         const auto& file = deliverable.destination;
         const auto type = os::status(file).type;
-        if (file == "-" || starts_with_any(file, {"/dev/", "/proc/"}) != file.starts_with("/dev/shm/") || type == os::FileType::other ||
-            type == os::FileType::directory || !os::is_writable_directory(path::parent(file))) {
+        if (file == "-" || starts_with_any(file, {"/dev/", "/proc/"}) != file.starts_with("/dev/shm/") ||
+            type == os::FileType::other || type == os::FileType::directory ||
+            !os::is_writable_directory(path::parent(file))) {
             throw plan::NeedsRealOutputName(concat(quoted_text(file), " cannot be replaced by renaming"));
         }
     }
@@ -38,13 +40,19 @@ void require_plain_destinations(const plan::Plan& plan) {
 
 Compiled describe_plan(const plan::Plan& plan) {
     const auto search_path = plan.variables.contains("PATH") ? plan.variables.at("PATH") : "";
-    Compiled compiled{.warnings = plan.warnings, .version = plan.version.major > 0 ? plan.version.text() : "",
-                      .host_compiler = os::find_program(plan.host_compiler, search_path), .architectures = plan.architectures};
+    Compiled compiled{.warnings = plan.warnings,
+                      .version = plan.version.major > 0 ? plan.version.text() : "",
+                      .host_compiler = os::find_program(plan.host_compiler, search_path),
+                      .architectures = plan.architectures};
     const execute::Graph graph(plan);
     for (std::size_t index = 0; index < plan.stages.size(); ++index) {
         const auto& stage = plan.stages[index];
-        compiled.stages.push_back({{.kind = std::string(plan::name_of(stage.kind)), .source = plan.units[stage.unit].source, .arch = stage.arch,
-                                    .status = "skipped", .after = graph.writers[index]}, {}});
+        compiled.stages.push_back({{.kind = std::string(plan::name_of(stage.kind)),
+                                    .source = plan.units[stage.unit].source,
+                                    .arch = stage.arch,
+                                    .status = "skipped",
+                                    .after = graph.writers[index]},
+                                   {}});
     }
     return compiled;
 }
@@ -79,7 +87,8 @@ Report::Cache judge_cache(const plan::Plan& plan, const execute::Execution& exec
 }
 
 /// nvcc leaves what it had finished before a failure; `build` leaves everything as it was.
-void publish(const Task& task, const plan::Plan& plan, const execute::Execution& execution, execute::Workspace& workspace, Compiled& compiled) {
+void publish(const Task& task, const plan::Plan& plan, const execute::Execution& execution,
+             execute::Workspace& workspace, Compiled& compiled) {
     Words finished;
     for (std::size_t index = 0; index < execution.failure.value_or(0) && !task.is_literal(); ++index) {
         if (execution.stages[index].status != Status::skipped) append(finished, plan.stages[index].outputs);
@@ -92,8 +101,8 @@ void publish(const Task& task, const plan::Plan& plan, const execute::Execution&
 }
 
 /// Returns why it could not, if it could not.
-std::string remember_call(CallMemory& memory, const Compiled& compiled, const plan::Plan& plan, execute::Execution& execution,
-                          execute::Inquirer& inquirer, execute::Workspace& workspace) {
+std::string remember_call(CallMemory& memory, const Compiled& compiled, const plan::Plan& plan,
+                          execute::Execution& execution, execute::Inquirer& inquirer, execute::Workspace& workspace) {
     if (!execution.doubt.empty()) return execution.doubt;
     cache::Result result{.facts = std::move(execution.facts)};
     try {
@@ -116,7 +125,8 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
     const auto* architecture = flags::find_item(task.call.all, "gpu-architecture");
     const bool asks_gpu = architecture != nullptr && architecture->value == "native";
     const auto list = inquirer.ask(plan::listing_command(task.call, options.files), real_inputs(task.call), !asks_gpu);
-    if (!list.ok()) return {.exit_code = list.code, .was_refused = true, .warnings = plan::without_stages(list.out + list.err)};
+    if (!list.ok())
+        return {.exit_code = list.code, .was_refused = true, .warnings = plan::without_stages(list.out + list.err)};
 
     const auto plan = plan::make_plan(plan::read_listing(list.err, inquirer.as_function()), task.call, options);
     auto compiled = describe_plan(plan);
@@ -125,8 +135,10 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
 
     execute::Workspace workspace(session.environment);
     execute::Dispatcher dispatcher(session.remote_options(), session.surroundings);
-    execute::Workshop workshop{plan, session.surroundings, workspace, dispatcher, {plan, session.environment, options.working_directory}};
-    const execute::Limits limits{static_cast<unsigned>(session.settings.number("jobs")), session.jobserver.get(), !task.is_literal(), session.listener.on_progress};
+    execute::Workshop workshop{
+        plan, session.surroundings, workspace, dispatcher, {plan, session.environment, options.working_directory}};
+    const execute::Limits limits{static_cast<unsigned>(session.settings.number("jobs")), session.jobserver.get(),
+                                 !task.is_literal(), session.listener.on_progress};
     auto execution = execute::run_plan(workshop, limits, session.clock);
 
     publish(task, plan, execution, workspace, compiled);
@@ -164,7 +176,10 @@ Compiled compile(const Task& task, Session& session) {
         compiled = {.fallback = doubt.what()};
     }
     auto& store = session.cache.store();
-    if (compiled.cache.result == "off") compiled.cache.reason = compiled.fallback ? "the call went to nvcc whole" : session.cache.is_on() ? "nothing was built" : "the cache is off";
+    if (compiled.cache.result == "off")
+        compiled.cache.reason = compiled.fallback       ? "the call went to nvcc whole"
+                                : session.cache.is_on() ? "nothing was built"
+                                                        : "the cache is off";
     if (!compiled.fallback) counter = compiled.exit_code != 0 ? "failed" : compiled.cache.result;
     if (!task.plan_only) store.count(counter);
     if (const auto fault = store.fault(); !fault.empty()) compiled.cache.reason += "; " + fault;

@@ -12,9 +12,9 @@ struct Compiled {
         os::Exit exit;
     };
 
-    int exit_code = 0;        ///< nvcc's.
+    int exit_code = 0;         ///< nvcc's.
     bool was_refused = false;  ///< nvcc would not even list its stages.
-    std::string warnings;     ///< nvcc's own.
+    std::string warnings;      ///< nvcc's own.
     /// In nvcc's order. Only those up to the failure have output, as with nvcc.
     std::vector<Stage> stages;
     std::vector<Report::Output> outputs;

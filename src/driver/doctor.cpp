@@ -23,7 +23,8 @@ int main() {
 Check check_settings(const Session& session) {
     const auto& warnings = session.settings.warnings();
     if (warnings.empty()) return {"settings", "ok", "all are valid"};
-    return {"settings", "warning", join(warnings, "; "), "Correct them; `cudac config` shows each value and its source"};
+    return {"settings", "warning", join(warnings, "; "),
+            "Correct them; `cudac config` shows each value and its source"};
 }
 
 Check check_toolkit(Session& session, toolkit::Version& version) {
@@ -31,15 +32,20 @@ Check check_toolkit(Session& session, toolkit::Version& version) {
         const auto toolkit = toolkit::find_toolkit(session.settings, session.environment);
         execute::Inquirer inquirer(session.surroundings);
         version = toolkit::nvcc_version(toolkit.nvcc, inquirer.as_function());
-        if (version.major == 0) return {"toolkit", "failed", toolkit.nvcc + " does not give its version", "Install the toolkit again, or name another with CUDA_HOME"};
+        if (version.major == 0)
+            return {"toolkit", "failed", toolkit.nvcc + " does not give its version",
+                    "Install the toolkit again, or name another with CUDA_HOME"};
         auto detail = concat(toolkit.nvcc, " is ", version.text(), ", found by ", toolkit.found_by);
         for (const auto& other : toolkit::installed_toolkits(session.environment)) {
-            if (os::real_path(other.nvcc) != os::real_path(toolkit.nvcc)) detail += concat("; also installed: ", other.nvcc);
+            if (os::real_path(other.nvcc) != os::real_path(toolkit.nvcc))
+                detail += concat("; also installed: ", other.nvcc);
         }
-        if (version.major < 12) return {"toolkit", "warning", detail, "cudac is tested with 12.0 and later; install a newer toolkit"};
+        if (version.major < 12)
+            return {"toolkit", "warning", detail, "cudac is tested with 12.0 and later; install a newer toolkit"};
         return {"toolkit", "ok", detail};
     } catch (const Error& error) {
-        return {"toolkit", "failed", error.what(), "Install a CUDA toolkit, or name one with CUDA_HOME or the setting cuda.root"};
+        return {"toolkit", "failed", error.what(),
+                "Install a CUDA toolkit, or name one with CUDA_HOME or the setting cuda.root"};
     }
 }
 
@@ -49,9 +55,16 @@ Check check_driver(const os::CudaDriver& driver, toolkit::Version toolkit) {
     const toolkit::Version newest{driver.version / 1000, driver.version % 1000 / 10};
     const auto detail = concat("it runs CUDA up to ", newest.text(), ", and the toolkit is ", toolkit.text());
     if (driver.error == no_device) return {"driver", "ok", detail};
-    if (driver.error != 0) return {"driver", "failed", concat(driver.library, " fails to start, with error ", driver.error), "Run nvidia-smi; after a driver update, reboot"};
-    if (newest.major < toolkit.major) return {"driver", "failed", detail, concat("Update the driver, or build with a toolkit of version ", newest.major, ".x")};
-    if (newest < toolkit) return {"driver", "warning", detail, "Machine code will run, but not this toolkit's PTX: build for the GPU's own architecture, or update the driver"};
+    if (driver.error != 0)
+        return {"driver", "failed", concat(driver.library, " fails to start, with error ", driver.error),
+                "Run nvidia-smi; after a driver update, reboot"};
+    if (newest.major < toolkit.major)
+        return {"driver", "failed", detail,
+                concat("Update the driver, or build with a toolkit of version ", newest.major, ".x")};
+    if (newest < toolkit)
+        return {"driver", "warning", detail,
+                "Machine code will run, but not this toolkit's PTX: build for the GPU's own architecture, or update "
+                "the driver"};
     return {"driver", "ok", detail};
 }
 
@@ -67,12 +80,16 @@ Check check_cache(Session& session) {
     const auto key = digest_of("doctor");
     const auto token = concat(os::wall_clock_ns());
     store.write(cache::Shelf::note, key, token);
-    if (store.read(cache::Shelf::note, key) != token) return {"cache", "failed", store.fault(), "Make it writable, or set cache.dir to another place"};
+    if (store.read(cache::Shelf::note, key) != token)
+        return {"cache", "failed", store.fault(), "Make it writable, or set cache.dir to another place"};
     if (auto* shared = session.cache.shared()) {
         shared->read_manifest(key);
-        if (!shared->warning().empty()) return {"cache", "failed", shared->warning(), "Check cache.remote, and the token in CUDAC_REMOTE_TOKEN"};
+        if (!shared->warning().empty())
+            return {"cache", "failed", shared->warning(), "Check cache.remote, and the token in CUDAC_REMOTE_TOKEN"};
     }
-    return {"cache", "ok", concat(store.directory(), " holds ", store.counters()["bytes"] >> 20U, " of ", session.settings.number("cache.max_size") >> 20U, " MB")};
+    return {"cache", "ok",
+            concat(store.directory(), " holds ", store.counters()["bytes"] >> 20U, " of ",
+                   session.settings.number("cache.max_size") >> 20U, " MB")};
 }
 
 void add_trial(std::vector<Check>& checks, const Words& set, const Session& session, bool has_gpu) {
@@ -80,21 +97,35 @@ void add_trial(std::vector<Check>& checks, const Words& set, const Session& sess
     const auto source = scratch.path() + "/trial.cu";
     const auto program = scratch.path() + "/trial";
     os::write_file(source, trial_source);
-    const auto report = cudac::build({.sources = {source}, .output = program, .kind = Kind::executable, .settings = set, .use_cache = false});
-    const auto error = std::find_if(report.diagnostics.begin(), report.diagnostics.end(), [](const auto& each) { return each.severity == "error"; });
+    const auto report = cudac::build(
+        {.sources = {source}, .output = program, .kind = Kind::executable, .settings = set, .use_cache = false});
+    const auto error = std::find_if(report.diagnostics.begin(), report.diagnostics.end(),
+                                    [](const auto& each) { return each.severity == "error"; });
     const bool failed = error != report.diagnostics.end();
     const bool blames_compiler = failed && contains(error->hint, "nvcc.compiler_bindir");
-    if (blames_compiler) checks.push_back({"host compiler", "failed", error->message, error->hint});
-    else checks.push_back({"host compiler", report.toolkit.host_compiler.empty() ? "skipped" : "ok", report.toolkit.host_compiler});
+    if (blames_compiler)
+        checks.push_back({"host compiler", "failed", error->message, error->hint});
+    else
+        checks.push_back(
+            {"host compiler", report.toolkit.host_compiler.empty() ? "skipped" : "ok", report.toolkit.host_compiler});
 
-    if (failed) checks.push_back({"build", "failed", error->message, error->hint.empty() ? "Check nvcc.flags in `cudac config`, and that the toolkit is complete" : error->hint});
-    else if (report.fallback) checks.push_back({"build", "warning", "it works, but went to nvcc whole: " + *report.fallback, "Remove that cause to get cudac's speed"});
-    else checks.push_back({"build", "ok", "a small kernel builds for " + join(report.architectures, ", ")});
+    if (failed)
+        checks.push_back({"build", "failed", error->message,
+                          error->hint.empty() ? "Check nvcc.flags in `cudac config`, and that the toolkit is complete"
+                                              : error->hint});
+    else if (report.fallback)
+        checks.push_back({"build", "warning", "it works, but went to nvcc whole: " + *report.fallback,
+                          "Remove that cause to get cudac's speed"});
+    else
+        checks.push_back({"build", "ok", "a small kernel builds for " + join(report.architectures, ", ")});
 
-    if (failed || !has_gpu) return checks.push_back({"run", "skipped", failed ? "the build failed" : "there is no GPU"});
+    if (failed || !has_gpu)
+        return checks.push_back({"run", "skipped", failed ? "the build failed" : "there is no GPU"});
     const auto exit = os::run({{program}, execute::environment_for_children(session.environment)});
     if (exit.ok()) return checks.push_back({"run", "ok", "the kernel gives the right numbers"});
-    checks.push_back({"run", "failed", std::string(trim(exit.out + exit.err)), "Check that the driver is as new as the toolkit, and that nvcc.flags names no other architecture"});
+    checks.push_back(
+        {"run", "failed", std::string(trim(exit.out + exit.err)),
+         "Check that the driver is as new as the toolkit, and that nvcc.flags names no other architecture"});
 }
 
 }  // namespace
@@ -108,7 +139,8 @@ std::vector<Check> examine_machine(const Words& set) {
     }
     const auto driver = os::CudaDriverQuery().wait();
     toolkit::Version version;
-    std::vector<Check> checks{check_settings(*session), check_toolkit(*session, version), check_driver(driver, version), check_gpus(driver), check_cache(*session)};
+    std::vector<Check> checks{check_settings(*session), check_toolkit(*session, version), check_driver(driver, version),
+                              check_gpus(driver), check_cache(*session)};
     if (version.major > 0) add_trial(checks, set, *session, !driver.gpus.empty());
     return checks;
 }

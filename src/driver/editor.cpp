@@ -30,10 +30,13 @@ void add_compile_commands(const Request& request, const Preparation& preparation
         if (!is_source(source)) continue;
         const bool is_c = source.ends_with(".c");
         Words arguments{is_c ? "clang" : "clang++"};
-        if (is_cuda_source(source)) append(arguments, {"-xcuda", "--cuda-path=" + root, "--cuda-host-only", "--no-cuda-version-check", "-Wno-unknown-cuda-version"});
+        if (is_cuda_source(source))
+            append(arguments, {"-xcuda", "--cuda-path=" + root, "--cuda-host-only", "--no-cuda-version-check",
+                               "-Wno-unknown-cuda-version"});
         append(arguments, clang_flags(groups, is_c));
         for (const auto& directory : {headers, headers + "/cccl", root + "/include"}) {
-            if (os::is_directory(directory) && !has(arguments, os::real_path(directory)) && root != "/usr") append(arguments, {"-isystem", os::real_path(directory)});
+            if (os::is_directory(directory) && !has(arguments, os::real_path(directory)) && root != "/usr")
+                append(arguments, {"-isystem", os::real_path(directory)});
         }
         append(arguments, {"-c", source.starts_with('-') ? "./" + source : source});
         commands.push_back({os::working_directory(), source, arguments});

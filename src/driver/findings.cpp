@@ -17,32 +17,41 @@ std::string demangled(std::string symbol) {
     // Relocatable code gives a static kernel a prefix with its length: __nv_static_27__MODULE_ID_.
     if (symbol.starts_with("__nv_static_") && contains(symbol, "__Z")) symbol.erase(0, symbol.find("__Z") + 1);
     if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
     return name ? name.get() : symbol;
 }
 
 void add_kernels(Report& report, const Compiled::Stage& stage) {
-    for (const auto& use : record::decode<std::vector<execute::KernelUse>>(stage.exit.out).value_or(std::vector<execute::KernelUse>())) {
-        report.kernels.push_back({demangled(use.symbol), stage.record.arch, stage.record.source, use.registers, use.shared_bytes, use.stack_bytes, use.spill_bytes});
+    for (const auto& use :
+         record::decode<std::vector<execute::KernelUse>>(stage.exit.out).value_or(std::vector<execute::KernelUse>())) {
+        report.kernels.push_back({demangled(use.symbol), stage.record.arch, stage.record.source, use.registers,
+                                  use.shared_bytes, use.stack_bytes, use.spill_bytes});
     }
 }
 
-std::string compiler_advice(const Report& report, const Session& session, const toolkit::Ask& ask, std::string_view family, unsigned newest) {
+std::string compiler_advice(const Report& report, const Session& session, const toolkit::Ask& ask,
+                            std::string_view family, unsigned newest) {
     const auto& compiler = report.toolkit.host_compiler;
     const auto version = compiler.empty() ? "" : ask({compiler, "-dumpfullversion", "-dumpversion"}).out;
-    auto advice = concat("nvcc ", report.toolkit.version, " accepts ", family, " up to version ", newest, ", and ", compiler, " is ", trim(version), ". ");
+    auto advice = concat("nvcc ", report.toolkit.version, " accepts ", family, " up to version ", newest, ", and ",
+                         compiler, " is ", trim(version), ". ");
     for (auto major = newest; major > 0 && major < 100; --major) {
         const auto found = os::find_program(concat(family, '-', major), session.environment.get("PATH"));
         if (!found.empty()) return concat(advice, found, " would do: add --set nvcc.compiler_bindir=", found);
     }
-    return concat(advice, "Install ", family, '-', newest, ", and name it with --set nvcc.compiler_bindir=", family, '-', newest);
+    return concat(advice, "Install ", family, '-', newest, ", and name it with --set nvcc.compiler_bindir=", family,
+                  '-', newest);
 }
 
 void add_hints(Report& report, Session& session) {
     execute::Inquirer inquirer(session.surroundings);
     const auto ask = inquirer.as_function();
-    const diagnostics::Machine machine{[&] { return join(toolkit::supported_architectures(report.toolkit.nvcc, ask), ", "); },
-                                       [&](std::string_view family, unsigned newest) { return compiler_advice(report, session, ask, family, newest); }};
+    const diagnostics::Machine machine{
+        [&] { return join(toolkit::supported_architectures(report.toolkit.nvcc, ask), ", "); },
+        [&](std::string_view family, unsigned newest) {
+            return compiler_advice(report, session, ask, family, newest);
+        }};
     for (auto& diagnostic : report.diagnostics) {
         if (diagnostic.hint.empty()) diagnostic.hint = diagnostics::hint_for(diagnostic, machine);
     }
@@ -51,9 +60,12 @@ void add_hints(Report& report, Session& session) {
 void explain_silent_failure(Report& report, const Compiled::Stage& stage) {
     const auto label = report::label_of(stage.record);
     if (stage.exit.signal != 0) {
-        report.diagnostics.push_back(own_message("error", concat("the stage ", label, " was killed by ", os::signal_name(stage.exit.signal))));
-    } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(), [](const auto& each) { return each.severity == "error"; })) {
-        report.diagnostics.push_back(own_message("error", concat("the stage ", label, " failed with exit code ", stage.exit.code)));
+        report.diagnostics.push_back(
+            own_message("error", concat("the stage ", label, " was killed by ", os::signal_name(stage.exit.signal))));
+    } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
+                            [](const auto& each) { return each.severity == "error"; })) {
+        report.diagnostics.push_back(
+            own_message("error", concat("the stage ", label, " failed with exit code ", stage.exit.code)));
     }
 }
 
@@ -87,7 +99,11 @@ void add_findings(Report& report, Compiled compiled, bool filter_noise, Session&
 }
 
 Report::Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint) {
-    return {.severity = severity, .code = "cudac", .message = message, .hint = hint, .text = concat("cudac: ", severity == "note" ? "" : severity + ": ", message, '\n')};
+    return {.severity = severity,
+            .code = "cudac",
+            .message = message,
+            .hint = hint,
+            .text = concat("cudac: ", severity == "note" ? "" : severity + ": ", message, '\n')};
 }
 
 void close_report(Report& report, int exit_code, const Session& session) {

@@ -39,7 +39,8 @@ std::string generated_source(const std::string& name, const std::string& text, c
 
 std::string include_line(const std::string& file) {
     const auto absolute = path::join(os::working_directory(), file);
-    if (has_any_of(absolute, "\"\n")) throw UsageError(concat(quoted_text(absolute), " cannot stand in an #include; rename it"));
+    if (has_any_of(absolute, "\"\n"))
+        throw UsageError(concat(quoted_text(absolute), " cannot stand in an #include; rename it"));
     return concat("#include \"", absolute, "\"\n");
 }
 

@@ -13,7 +13,8 @@ namespace cudac::driver {
 namespace {
 
 std::string find_real_nvcc(const std::string& named, const Session& session) {
-    if (named == "nvcc" || toolkit::is_cudac(named)) return toolkit::find_nvcc_for_launcher(session.settings, session.environment);
+    if (named == "nvcc" || toolkit::is_cudac(named))
+        return toolkit::find_nvcc_for_launcher(session.settings, session.environment);
     auto found = os::find_program(named, session.environment.get("PATH"));
     if (found.empty()) throw Error(ExitCode::no_nvcc, concat("no such nvcc: ", quoted_text(named)));
     return found;
@@ -27,7 +28,9 @@ void replay_output(const Compiled& compiled, bool filter_noise) {
         if (filter_noise) collector.add(exit.err);
         for (const auto& message : std::exchange(collector.kept, {})) os::print(os::Stream::err, message.text);
         if (!filter_noise) os::print(os::Stream::err, exit.err);
-        if (exit.signal != 0) os::print(os::Stream::err, concat("nvcc error   : '", stage.kind, "' died due to signal ", exit.signal, " (", os::signal_name(exit.signal), ")\n"));
+        if (exit.signal != 0)
+            os::print(os::Stream::err, concat("nvcc error   : '", stage.kind, "' died due to signal ", exit.signal,
+                                              " (", os::signal_name(exit.signal), ")\n"));
     }
     for (const auto& trouble : compiled.troubles) os::print(os::Stream::err, own_message("warning", trouble).text);
 }
@@ -35,9 +38,12 @@ void replay_output(const Compiled& compiled, bool filter_noise) {
 void leave_report(const Task& task, Compiled compiled, Session& session) {
     Report report{.toolkit = {.nvcc = task.call.nvcc}, .command = task.call.argv()};
     for (const auto& item : task.call.given) {
-        if (item.is("compiler-options")) append(report.flags.host, split(item.value, ", "));
-        else if (item.is("linker-options")) report.flags.linker.push_back(item.value);
-        else if (item.option != nullptr) append(report.flags.nvcc, item.spelling);
+        if (item.is("compiler-options"))
+            append(report.flags.host, split(item.value, ", "));
+        else if (item.is("linker-options"))
+            report.flags.linker.push_back(item.value);
+        else if (item.option != nullptr)
+            append(report.flags.nvcc, item.spelling);
     }
     const auto exit_code = compiled.exit_code;
     add_findings(report, std::move(compiled), true, session);
@@ -54,11 +60,13 @@ void leave_report(const Task& task, Compiled compiled, Session& session) {
 int stand_in_for_nvcc(const std::string& nvcc, const Words& arguments) {
     Session session({}, true, {});
     const bool wants_report = !session.settings.text("report.dir").empty();
-    const Task task{.call = flags::read_call(find_real_nvcc(nvcc, session), arguments, session.environment), .list_resources = wants_report};
+    const Task task{.call = flags::read_call(find_real_nvcc(nvcc, session), arguments, session.environment),
+                    .list_resources = wants_report};
     Compiled compiled;
     try {
         // CMake puts its launcher before whichever CUDA compiler it has.
-        compiled = contains(path::name(nvcc), "nvcc") ? compile(task, session) : Compiled{.fallback = "the compiler is not nvcc"};
+        compiled = contains(path::name(nvcc), "nvcc") ? compile(task, session)
+                                                      : Compiled{.fallback = "the compiler is not nvcc"};
     } catch (const Failure& error) {
         compiled.fallback = error.what();
     }

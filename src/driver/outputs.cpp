@@ -22,18 +22,23 @@ std::string name_of_output(const Request& request) {
 Words destinations_of(const Request& request, std::string_view suffix, const config::Settings& settings) {
     const auto name = name_of_output(request);
     if (request.module) {
-        if (!request.output.empty()) throw UsageError("--module chooses the output's place; name it with --name, not -o");
-        return {path::join(path::join(os::working_directory(), settings.text("compiledir")), concat(name, '/', name, suffix))};
+        if (!request.output.empty())
+            throw UsageError("--module chooses the output's place; name it with --name, not -o");
+        return {path::join(path::join(os::working_directory(), settings.text("compiledir")),
+                           concat(name, '/', name, suffix))};
     }
     const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;
-    if (joins_sources || request.sources.size() == 1) return {request.output.empty() ? concat(name, suffix) : request.output};
+    if (joins_sources || request.sources.size() == 1)
+        return {request.output.empty() ? concat(name, suffix) : request.output};
     if (!request.output.empty() || !request.name.empty()) {
-        throw UsageError("this --kind makes one file of each source, so -o and --name need a single source, or --unity");
+        throw UsageError(
+            "this --kind makes one file of each source, so -o and --name need a single source, or --unity");
     }
     Words destinations;
     for (const auto& source : request.sources) {
         auto destination = concat(stem_of_source(source), suffix);
-        if (has(destinations, destination)) throw UsageError(concat("two sources would both make ", quoted_text(destination)));
+        if (has(destinations, destination))
+            throw UsageError(concat("two sources would both make ", quoted_text(destination)));
         destinations.push_back(std::move(destination));
     }
     return destinations;
@@ -50,7 +55,9 @@ void require_writable(const Words& files, const Words& sources) {
             obstacle = concat("there is no directory ", quoted_text(directory));
         } else if (status.type != os::FileType::other && !os::is_writable_directory(directory)) {
             obstacle = concat("the directory ", quoted_text(directory), " is not writable");
-        } else if (status.type == os::FileType::regular && std::any_of(sources.begin(), sources.end(), [&](const auto& source) { return os::status(source).stamp == status.stamp; })) {
+        } else if (status.type == os::FileType::regular &&
+                   std::any_of(sources.begin(), sources.end(),
+                               [&](const auto& source) { return os::status(source).stamp == status.stamp; })) {
             obstacle = "it is one of the sources";
         }
         if (!obstacle.empty()) throw UsageError(concat("cannot write ", quoted_text(file), ": ", obstacle));
@@ -64,9 +71,10 @@ void finish_module(const std::string& library, const std::string& name, bool is_
     // The name is read at run time, so none of it is Python text.
     const auto package = directory + "/__init__.py";
     if (is_python && !os::is_file(package)) {
-        os::write_file(package, "import importlib as _importlib\n\n"
-                                "_extension = _importlib.import_module(\".\" + __name__.rpartition(\".\")[2], __name__)\n"
-                                "globals().update({k: v for k, v in vars(_extension).items() if not k.startswith(\"__\")})\n");
+        os::write_file(package,
+                       "import importlib as _importlib\n\n"
+                       "_extension = _importlib.import_module(\".\" + __name__.rpartition(\".\")[2], __name__)\n"
+                       "globals().update({k: v for k, v in vars(_extension).items() if not k.startswith(\"__\")})\n");
     }
 }
 

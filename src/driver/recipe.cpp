@@ -18,25 +18,35 @@ constexpr std::size_t largest_standard_input = 64U << 20U;
 
 void add_words(flags::Groups& groups, const Words& words) { flags::add_flags(groups, flags::sort_flags(words)); }
 
-Words pieces_of(const Words& lists, std::string_view separators) { return split(join(lists, separators.substr(0, 1)), separators); }
+Words pieces_of(const Words& lists, std::string_view separators) {
+    return split(join(lists, separators.substr(0, 1)), separators);
+}
 
 void check_request(const Request& request, const command::Platform& platform) {
     if (request.sources.empty()) throw UsageError("no source is given");
-    if (request.sources.size() > most_sources) throw UsageError(concat("more sources than the limit of ", most_sources));
-    if (&platform != &command::find_platform("") && !request.dry_run) throw UsageError(concat("--platform ", platform.name, " is not this machine's, and needs --dry-run"));
-    if ((request.module || request.python) && request.kind != Kind::shared) throw UsageError("--module and --python make a shared library, and take no other --kind");
-    if (std::count(request.sources.begin(), request.sources.end(), "-") > 1) throw UsageError("standard input can be a source only once");
+    if (request.sources.size() > most_sources)
+        throw UsageError(concat("more sources than the limit of ", most_sources));
+    if (&platform != &command::find_platform("") && !request.dry_run)
+        throw UsageError(concat("--platform ", platform.name, " is not this machine's, and needs --dry-run"));
+    if ((request.module || request.python) && request.kind != Kind::shared)
+        throw UsageError("--module and --python make a shared library, and take no other --kind");
+    if (std::count(request.sources.begin(), request.sources.end(), "-") > 1)
+        throw UsageError("standard input can be a source only once");
     for (const auto& source : request.dry_run ? Words() : request.sources) {
         const auto type = os::status(source).type;
         if (source == "-" || type == os::FileType::regular) continue;
-        throw UsageError(concat(type == os::FileType::missing ? "no such source: " : "this source is not a regular file: ", quoted_text(source)));
+        throw UsageError(
+            concat(type == os::FileType::missing ? "no such source: " : "this source is not a regular file: ",
+                   quoted_text(source)));
     }
 }
 
-flags::Groups gather_flags(const Request& request, const config::Settings& settings, const command::Platform& platform, Words& inputs) {
+flags::Groups gather_flags(const Request& request, const config::Settings& settings, const command::Platform& platform,
+                           Words& inputs) {
     auto groups = flags::sort_flags(flags::cut_setting(settings.text("nvcc.flags")));
     if (settings.flag("nvcc.fastmath")) add_words(groups, {"-use_fast_math"});
-    if (const auto& compiler = settings.text("nvcc.compiler_bindir"); !compiler.empty() && flags::find_item(groups.nvcc, "compiler-bindir") == nullptr) {
+    if (const auto& compiler = settings.text("nvcc.compiler_bindir");
+        !compiler.empty() && flags::find_item(groups.nvcc, "compiler-bindir") == nullptr) {
         add_words(groups, {"--compiler-bindir", compiler});
     }
     Words words;
@@ -56,10 +66,12 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
     return groups;
 }
 
-void choose_architecture(Preparation& preparation, const Request& request, Session& session, GpuProbe& gpus, Report& report) {
+void choose_architecture(Preparation& preparation, const Request& request, Session& session, GpuProbe& gpus,
+                         Report& report) {
     auto& groups = preparation.recipe.flags;
     auto names = pieces_of(request.architectures, ",; ");
-    if (!names.empty() && names != Words{"native"}) flags::add_flags(groups, {.nvcc = flags::architecture_options(names)});
+    if (!names.empty() && names != Words{"native"})
+        flags::add_flags(groups, {.nvcc = flags::architecture_options(names)});
     const auto* chosen = flags::find_item(groups.nvcc, "gpu-architecture");
     const bool wants_native = names == Words{"native"} || (chosen != nullptr && chosen->value == "native");
     if (!preparation.toolkit || (!wants_native && flags::has_role(groups.nvcc, flags::Role::architecture))) {
@@ -71,8 +83,11 @@ void choose_architecture(Preparation& preparation, const Request& request, Sessi
     report.architecture_reason = choice.gpu ? choice.reason : choice.reason + "; using nvcc's default, with PTX";
     if (choice.gpu) {
         execute::Inquirer inquirer(session.surroundings);
-        add_words(groups, {"-arch=" + toolkit::architecture_for(*choice.gpu, toolkit::supported_architectures(preparation.toolkit->nvcc, inquirer.as_function()))});
-        if (session.settings.flag("print_active_device")) report.diagnostics.push_back(own_message("note", "building for " + choice.reason));
+        add_words(groups, {"-arch=" + toolkit::architecture_for(
+                                          *choice.gpu, toolkit::supported_architectures(preparation.toolkit->nvcc,
+                                                                                        inquirer.as_function()))});
+        if (session.settings.flag("print_active_device"))
+            report.diagnostics.push_back(own_message("note", "building for " + choice.reason));
     } else if (choice.was_asked_for || wants_native) {
         report.diagnostics.push_back(own_message("warning", report.architecture_reason));
     }
@@ -82,7 +97,8 @@ void choose_architecture(Preparation& preparation, const Request& request, Sessi
 std::string add_python(Preparation& preparation, const Request& request, Session& session) {
     auto& recipe = preparation.recipe;
     execute::Inquirer inquirer(session.surroundings);
-    const auto python = toolkit::describe_python(request.python->empty() ? "python3" : *request.python, inquirer.as_function());
+    const auto python =
+        toolkit::describe_python(request.python->empty() ? "python3" : *request.python, inquirer.as_function());
     recipe.python = true;
     append(recipe.include_dirs, python.include_dirs);
     add_once(recipe.linkage.library_dirs, python.library_dir);
@@ -90,7 +106,8 @@ std::string add_python(Preparation& preparation, const Request& request, Session
     if (preparation.platform->links_against_python) recipe.linkage.libraries.push_back(python.library);
     if (!preparation.toolkit) return std::string(preparation.platform->python_suffix);
     if (!os::is_file(python.include_dirs[0] + "/Python.h")) {
-        throw UsageError(concat("--python: there is no Python.h in ", python.include_dirs[0], "; install the interpreter's development package (python3-dev)"));
+        throw UsageError(concat("--python: there is no Python.h in ", python.include_dirs[0],
+                                "; install the interpreter's development package (python3-dev)"));
     }
     return python.suffix;
 }
@@ -106,7 +123,8 @@ void gather_linkage(command::Recipe& recipe, const Request& request, const confi
     });
     for (const auto& directory : request.library_dirs) add_once(linkage.library_dirs, directory);
     add_once(linkage.library_dirs, settings.text("pthreads.lib_dir"));
-    for (const auto& library : pieces_of(request.libraries, ", ")) linkage.libraries.push_back(library == "cublas" ? settings.text("cublas.lib") : library);
+    for (const auto& library : pieces_of(request.libraries, ", "))
+        linkage.libraries.push_back(library == "cublas" ? settings.text("cublas.lib") : library);
     add_once(linkage.libraries, settings.text("pthreads.lib"));
 }
 
@@ -114,7 +132,8 @@ void settle_link(Preparation& preparation, const Session& session) {
     auto& recipe = preparation.recipe;
     const auto& toolkit = *preparation.toolkit;
     const auto& options = recipe.flags.nvcc;
-    if (const auto* runtime = flags::find_item(options, "cudart"); runtime != nullptr && runtime->value == "shared") add_once(recipe.linkage.libraries, "cudart");
+    if (const auto* runtime = flags::find_item(options, "cudart"); runtime != nullptr && runtime->value == "shared")
+        add_once(recipe.linkage.libraries, "cudart");
     recipe.linkage = toolkit::locate_libraries(recipe.linkage, toolkit, session.settings.text("compiledir"));
     recipe.toolkit_library_dirs = {toolkit.own_library_dir()};
     Words objects;
@@ -128,17 +147,22 @@ void settle_link(Preparation& preparation, const Session& session) {
         }
     }
     const auto all = flags::read_call("", flags::spelling(options), session.environment).all;
-    recipe.device_link = std::any_of(all.begin(), all.end(), [](const flags::Item& item) {
-        return (item.is("relocatable-device-code") && item.value != "false") || item.is("dlink-time-opt") || item.is("lto") ||
-               item.is("extensible-whole-program") || item.is("host-linker-script");
-    }) || contains(session.environment.get("NVCC_APPEND_FLAGS") + session.environment.get("NVCC_PREPEND_FLAGS"), "-l") ||
+    recipe.device_link =
+        std::any_of(all.begin(), all.end(),
+                    [](const flags::Item& item) {
+                        return (item.is("relocatable-device-code") && item.value != "false") ||
+                               item.is("dlink-time-opt") || item.is("lto") || item.is("extensible-whole-program") ||
+                               item.is("host-linker-script");
+                    }) ||
+        contains(session.environment.get("NVCC_APPEND_FLAGS") + session.environment.get("NVCC_PREPEND_FLAGS"), "-l") ||
         toolkit::may_need_device_link(objects, recipe.linkage, toolkit, session.environment);
 }
 
 void settle_depfile(Preparation& preparation, const Request& request) {
     auto& groups = preparation.recipe.flags;
     const auto is_given = [&](std::string_view option) { return flags::find_item(groups.nvcc, option) != nullptr; };
-    const bool by_flag = is_given("generate-dependencies-with-compile") || is_given("generate-nonsystem-dependencies-with-compile");
+    const bool by_flag =
+        is_given("generate-dependencies-with-compile") || is_given("generate-nonsystem-dependencies-with-compile");
     if (!by_flag && request.depfile.empty()) return;
     if (!by_flag) add_words(groups, {"-MD", "-MP"});
     if (!request.depfile.empty()) add_words(groups, {"-MF", request.depfile});
@@ -171,10 +195,14 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     preparation.platform = &platform;
     check_request(request, platform);
     preparation.name = name_of_output(request);
-    if (!request.python) preparation.destinations = destinations_of(request, command::suffix_of(request.kind, platform), settings);
+    if (!request.python)
+        preparation.destinations = destinations_of(request, command::suffix_of(request.kind, platform), settings);
 
     toolkit::require_cuda_enabled(settings);
-    recipe = {.kind = request.kind, .inputs = request.sources, .hide_symbols = request.hide_symbols, .drop_optimisation = settings.flag("cmodule.remove_gxx_opt")};
+    recipe = {.kind = request.kind,
+              .inputs = request.sources,
+              .hide_symbols = request.hide_symbols,
+              .drop_optimisation = settings.flag("cmodule.remove_gxx_opt")};
     recipe.flags = gather_flags(request, settings, platform, recipe.inputs);
     gather_linkage(recipe, request, settings);
     if (&platform == &command::find_platform("")) {
@@ -183,7 +211,8 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     } else if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
         add_once(recipe.linkage.run_paths, root + "/lib");
     }
-    if (request.python) preparation.destinations = destinations_of(request, add_python(preparation, request, session), settings);
+    if (request.python)
+        preparation.destinations = destinations_of(request, add_python(preparation, request, session), settings);
     if (preparation.destinations.size() == 1) recipe.output = preparation.destinations[0];
     choose_architecture(preparation, request, session, gpus, report);
     settle_sources(preparation, request, session);

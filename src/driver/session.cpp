@@ -21,7 +21,8 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       cache(settings.flag("cache.enabled") ? settings.text("cache.dir") : "", environment),
       surroundings{environment, os::working_directory(), cache} {
     if (const auto& url = settings.text("cache.remote"); cache.is_on() && !url.empty()) {
-        const cache::SharedStore::Options options{url, settings.flag("cache.remote_read_only"), static_cast<unsigned>(settings.number("cache.remote_timeout"))};
+        const cache::SharedStore::Options options{url, settings.flag("cache.remote_read_only"),
+                                                  static_cast<unsigned>(settings.number("cache.remote_timeout"))};
         cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
     }
 }
@@ -51,7 +52,8 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
             break;
         }
         if (waited.elapsed_ms() > patience_ms && !std::exchange(has_spoken, true)) {
-            listener.on_notice(concat("waiting for ", os::FileLock::holder(path), ", which is building the same thing"));
+            listener.on_notice(
+                concat("waiting for ", os::FileLock::holder(path), ", which is building the same thing"));
         }
     }
     return std::nullopt;
@@ -59,8 +61,11 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
 
 execute::RemoteOptions Session::remote_options() const {
     auto command = shell::cut(settings.text("remote.launcher"));
-    if (!command.empty()) append(command, {settings.text("remote.worker").empty() ? os::own_executable() : settings.text("remote.worker"), "worker"});
-    return {command, static_cast<unsigned>(settings.number("remote.jobs")), settings.number("remote.min_stage_ms"), static_cast<unsigned>(settings.number("remote.timeout"))};
+    if (!command.empty())
+        append(command, {settings.text("remote.worker").empty() ? os::own_executable() : settings.text("remote.worker"),
+                         "worker"});
+    return {command, static_cast<unsigned>(settings.number("remote.jobs")), settings.number("remote.min_stage_ms"),
+            static_cast<unsigned>(settings.number("remote.timeout"))};
 }
 
 void Session::note_call_of(const std::string& nvcc) {

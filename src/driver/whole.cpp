@@ -11,15 +11,20 @@ void run_nvcc(const os::Launch& launch, const Session& session, Compiled& compil
     const auto start_ms = session.clock.elapsed_ms();
     auto exit = os::run(launch);
     compiled.exit_code = exit.code;
-    compiled.stages = {{{.kind = "nvcc", .status = exit.ok() ? "ran" : "failed", .start_ms = start_ms, .duration_ms = session.clock.elapsed_ms() - start_ms,
-                         .peak_rss_kb = exit.peak_rss_kb, .reason = compiled.fallback.value_or("")}, std::move(exit)}};
+    compiled.stages = {{{.kind = "nvcc",
+                         .status = exit.ok() ? "ran" : "failed",
+                         .start_ms = start_ms,
+                         .duration_ms = session.clock.elapsed_ms() - start_ms,
+                         .peak_rss_kb = exit.peak_rss_kb,
+                         .reason = compiled.fallback.value_or("")},
+                        std::move(exit)}};
 }
 
 void require_inert(const Words& files, const Compiled& compiled) {
     for (const auto& file : files) {
         if (!command::is_live_in_quotes(file)) continue;
-        throw Failure(concat("this call must go to nvcc whole (", compiled.fallback.value_or(""), "), and nvcc would let a shell run the path ",
-                             quoted_text(file), ". Rename it"));
+        throw Failure(concat("this call must go to nvcc whole (", compiled.fallback.value_or(""),
+                             "), and nvcc would let a shell run the path ", quoted_text(file), ". Rename it"));
     }
 }
 
@@ -34,7 +39,10 @@ void make_depfile_safe(const Task& task) {
 }  // namespace
 
 void run_whole_in_place(const Task& task, const Session& session, Compiled& compiled) {
-    run_nvcc({.argv = task.call.argv(), .environment = execute::environment_for_children(session.environment), .share_streams = true}, session, compiled);
+    run_nvcc({.argv = task.call.argv(),
+              .environment = execute::environment_for_children(session.environment),
+              .share_streams = true},
+             session, compiled);
 }
 
 void run_whole_literally(const Task& task, const Session& session, Compiled& compiled) {
@@ -49,7 +57,9 @@ void run_whole_literally(const Task& task, const Session& session, Compiled& com
     if (compiled.needs_real_output_name) {
         require_inert(written, compiled);
     } else {
-        for (auto& file : written) file = path::join(scratch.path(), command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
+        for (auto& file : written)
+            file =
+                path::join(scratch.path(), command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
         auto call = task.call;
         std::erase_if(call.given, [](const flags::Item& item) { return item.is("output-file"); });
         launch.argv = call.argv();
@@ -58,7 +68,9 @@ void run_whole_literally(const Task& task, const Session& session, Compiled& com
     run_nvcc(launch, session, compiled);
     for (std::size_t i = 0; i < written.size() && compiled.exit_code == 0; ++i) {
         if (written[i] != task.destinations[i]) os::copy_file(written[i], task.destinations[i]);
-        if (os::is_file(written[i])) compiled.outputs.push_back(describe_output(task.destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
+        if (os::is_file(written[i]))
+            compiled.outputs.push_back(describe_output(
+                task.destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
     }
     if (compiled.exit_code == 0) make_depfile_safe(task);
 }

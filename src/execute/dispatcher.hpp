@@ -22,7 +22,8 @@ struct NotSent : std::runtime_error {
 
 class Dispatcher {
   public:
-    Dispatcher(RemoteOptions options, const Surroundings& surroundings) : options_(std::move(options)), surroundings_(surroundings) {}
+    Dispatcher(RemoteOptions options, const Surroundings& surroundings)
+        : options_(std::move(options)), surroundings_(surroundings) {}
 
     [[nodiscard]] bool would_send(const plan::Stage& stage, std::uint64_t expected_ms) const;
     [[nodiscard]] unsigned jobs() const { return options_.worker_command.empty() ? 0 : options_.jobs; }

@@ -27,7 +27,8 @@ Rate rate_of(plan::StageKind kind) {
 }  // namespace
 
 cache::Cost expected_cost(const plan::Stage& stage, const cache::History& history, std::uint64_t input_bytes) {
-    if (const auto known = history.costs.find(cache::History::label_of(stage)); known != history.costs.end()) return known->second;
+    if (const auto known = history.costs.find(cache::History::label_of(stage)); known != history.costs.end())
+        return known->second;
     const auto rate = rate_of(stage.kind);
     const auto input_kb = input_bytes / 1024;
     return {rate.ms + rate.ms_per_mb * input_kb / 1024, rate.memory_mb * 1024 + rate.memory_mb_per_mb * input_kb};

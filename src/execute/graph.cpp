@@ -3,7 +3,10 @@
 namespace cudac::execute {
 
 Graph::Graph(const plan::Plan& plan)
-    : writers(plan.stages.size()), readers(plan.stages.size()), unit_stages(plan.units.size()), unit_products(plan.units.size()) {
+    : writers(plan.stages.size()),
+      readers(plan.stages.size()),
+      unit_stages(plan.units.size()),
+      unit_products(plan.units.size()) {
     std::map<std::string, std::size_t> writer_of;
     for (std::size_t index = 0; index < plan.stages.size(); ++index) {
         const auto& stage = plan.stages[index];

@@ -12,7 +12,9 @@ bool is_own_stage(plan::StageKind kind) {
 
 void run_own_stage(const plan::Stage& stage, const Workspace& workspace) {
     os::AtomicFile output(workspace.path_of(stage.outputs.at(0)));
-    const auto read = [&](const std::string& file, const os::Sink& sink) { os::read_lines(workspace.path_of(file), sink); };
+    const auto read = [&](const std::string& file, const os::Sink& sink) {
+        os::read_lines(workspace.path_of(file), sink);
+    };
     if (stage.kind == plan::StageKind::embed) {
         plan::embed_fatbin(stage, read, [&](std::string_view line) {
             output.write(line);

@@ -52,7 +52,8 @@ class ParcelReader {
         if (!contents_) {
             contents_ = record::decode<Contents>(head_);
             if (contents_) paths_ = destinations_(contents_->record);
-            if (!contents_ || paths_.size() != contents_->sizes.size()) throw Failure("a parcel does not hold the expected files");
+            if (!contents_ || paths_.size() != contents_->sizes.size())
+                throw Failure("a parcel does not hold the expected files");
         }
         finished_ = files_.size() == paths_.size();
         if (finished_) return;

@@ -14,7 +14,10 @@ struct Order {
     Words outputs;
     Words by_products;
 
-    static auto fields(auto& self) { return std::tie(self.version, self.argv, self.variables, self.tool, self.inputs, self.outputs, self.by_products); }
+    static auto fields(auto& self) {
+        return std::tie(self.version, self.argv, self.variables, self.tool, self.inputs, self.outputs,
+                        self.by_products);
+    }
 };
 
 struct Answer {

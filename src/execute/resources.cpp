@@ -24,15 +24,18 @@ std::vector<KernelUse> read_kernel_use(std::string_view cubin) {
     std::map<std::uint32_t, KernelUse> kernels;
     // Each attribute: its format, its number, a size or value, and for those wanted here a symbol and a value.
     for (auto rest = named[".nv.info"].data; rest.size() >= 4;) {
-        const std::size_t size = elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
+        const std::size_t size =
+            elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
         const auto attribute = elf::read<std::uint8_t>(rest, 1);
         const auto symbol = elf::read<std::uint32_t>(rest, 4);
         const auto value = elf::read<std::uint32_t>(rest, 8);
         rest.remove_prefix(std::min(4 + size, rest.size()));
-        if (size != 8 || symbol >= symbols.size() || (symbols[symbol].other & entry_mark) == 0 || value == unknown) continue;
+        if (size != 8 || symbol >= symbols.size() || (symbols[symbol].other & entry_mark) == 0 || value == unknown)
+            continue;
         auto& kernel = kernels[symbol];
         if (attribute == register_count) kernel.registers = value;
-        if (attribute == frame_size || attribute == stack_with_callees) kernel.stack_bytes = std::max<std::uint64_t>(kernel.stack_bytes, value);
+        if (attribute == frame_size || attribute == stack_with_callees)
+            kernel.stack_bytes = std::max<std::uint64_t>(kernel.stack_bytes, value);
     }
     // From sm_90 on, the first kilobyte of a linked kernel's shared memory is the system's.
     const bool has_reserve = named.contains(".nv.shared.reserved.0");
@@ -40,7 +43,8 @@ std::vector<KernelUse> read_kernel_use(std::string_view cubin) {
     for (auto& [symbol, kernel] : kernels) {
         kernel.symbol = symbols[symbol].name;
         if (const auto shared = named.find(".nv.shared." + kernel.symbol); shared != named.end()) {
-            kernel.shared_bytes = shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
+            kernel.shared_bytes =
+                shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
         }
         result.push_back(std::move(kernel));
     }
@@ -52,7 +56,8 @@ void add_spills(std::vector<KernelUse>& kernels, std::string_view verbose_output
     while (!verbose_output.empty()) {
         const auto line = take_line(verbose_output);
         if (const auto symbol = between(line, "Compiling entry function '", "'"); !symbol.empty()) {
-            current = std::find_if(kernels.begin(), kernels.end(), [&](const KernelUse& kernel) { return kernel.symbol == symbol; });
+            current = std::find_if(kernels.begin(), kernels.end(),
+                                   [&](const KernelUse& kernel) { return kernel.symbol == symbol; });
         } else if (current != kernels.end()) {
             current->spill_bytes += leading_number(between(line, "stack frame,", "bytes spill stores"));
         }

@@ -16,7 +16,9 @@ struct KernelUse {
     std::uint64_t stack_bytes = 0;
     std::uint64_t spill_bytes = 0;
 
-    static auto fields(auto& self) { return std::tie(self.symbol, self.registers, self.shared_bytes, self.stack_bytes, self.spill_bytes); }
+    static auto fields(auto& self) {
+        return std::tie(self.symbol, self.registers, self.shared_bytes, self.stack_bytes, self.spill_bytes);
+    }
 };
 
 std::vector<KernelUse> read_kernel_use(std::string_view cubin);

@@ -33,8 +33,13 @@ struct Node {
 class Scheduler {
   public:
     Scheduler(Workshop& workshop, const Limits& limits, const Stopwatch& clock)
-        : workshop_(workshop), stages_(workshop.plan.stages), limits_(limits), clock_(clock), graph_(workshop.plan),
-          tokens_(limits.jobs, limits.jobserver), nodes_(stages_.size()) {
+        : workshop_(workshop),
+          stages_(workshop.plan.stages),
+          limits_(limits),
+          clock_(clock),
+          graph_(workshop.plan),
+          tokens_(limits.jobs, limits.jobserver),
+          nodes_(stages_.size()) {
         execution_.stages.resize(stages_.size());
         for (std::size_t unit = 0; unit < graph_.unit_stages.size(); ++unit) {
             units_.emplace_back(workshop, unit, graph_.unit_stages[unit], graph_.unit_products[unit]);
@@ -84,12 +89,14 @@ class Scheduler {
 
     bool close_units() {
         return std::erase_if(open_, [&](std::size_t number) {
-            auto& unit = units_[number];
-            if (!std::all_of(unit.stages().begin(), unit.stages().end(), [&](std::size_t index) { return is_settled(index); })) return false;
-            unit.remember(execution_.stages);
-            collect(unit);
-            return true;
-        }) > 0;
+                   auto& unit = units_[number];
+                   if (!std::all_of(unit.stages().begin(), unit.stages().end(),
+                                    [&](std::size_t index) { return is_settled(index); }))
+                       return false;
+                   unit.remember(execution_.stages);
+                   collect(unit);
+                   return true;
+               }) > 0;
     }
 
     void collect(UnitMemory& unit) {
@@ -103,13 +110,15 @@ class Scheduler {
     }
 
     [[nodiscard]] bool is_settled(std::size_t index) const {
-        return nodes_[index].phase == Node::Phase::done && has_succeeded(index) && !nodes_[index].is_guess && !nodes_[index].must_repeat;
+        return nodes_[index].phase == Node::Phase::done && has_succeeded(index) && !nodes_[index].is_guess &&
+               !nodes_[index].must_repeat;
     }
 
     /// Earlier stages go on after a failure: one of them may fail too, and nvcc would have reported that one.
     [[nodiscard]] bool is_abandoned(std::size_t index) const {
         const auto& failure = execution_.failure;
-        return failure && (index > *failure || (!limits_.finish_earlier_sources && stages_[index].unit != stages_[*failure].unit));
+        return failure &&
+               (index > *failure || (!limits_.finish_earlier_sources && stages_[index].unit != stages_[*failure].unit));
     }
 
     template <typename Visit>
@@ -122,7 +131,9 @@ class Scheduler {
     void advance() {
         for_each_open_stage([&](std::size_t index, Node& node, const plan::Stage& stage) {
             if (node.is_guess && ready_.contains(stage.module_id) && (node.has_front_end || has_succeeded(index))) {
-                const auto id_in = [&](const std::string& file) { return os::read_file_or_nothing(workshop_.workspace.path_of(file)); };
+                const auto id_in = [&](const std::string& file) {
+                    return os::read_file_or_nothing(workshop_.workspace.path_of(file));
+                };
                 node.is_guess = false;
                 node.must_repeat = node.must_repeat || id_in(stage.module_id) != id_in(plan::own_module_id(stage));
             }
@@ -143,9 +154,14 @@ class Scheduler {
         // Guesses come last: they pay only on a core that would be idle.
         std::vector<std::tuple<bool, std::int64_t, std::size_t>> startable;
         for_each_open_stage([&](std::size_t index, const Node& node, const plan::Stage& stage) {
-            const auto is_ready = [&](const std::string& file) { return file == stage.module_id || ready_.contains(file); };
-            if (node.phase != Node::Phase::waiting || is_abandoned(index) || !std::all_of(stage.inputs.rbegin(), stage.inputs.rend(), is_ready)) return;
-            startable.emplace_back(!stage.module_id.empty() && !ready_.contains(stage.module_id), -static_cast<std::int64_t>(node.chain_ms), index);
+            const auto is_ready = [&](const std::string& file) {
+                return file == stage.module_id || ready_.contains(file);
+            };
+            if (node.phase != Node::Phase::waiting || is_abandoned(index) ||
+                !std::all_of(stage.inputs.rbegin(), stage.inputs.rend(), is_ready))
+                return;
+            startable.emplace_back(!stage.module_id.empty() && !ready_.contains(stage.module_id),
+                                   -static_cast<std::int64_t>(node.chain_ms), index);
         });
         std::sort(startable.begin(), startable.end());
         bool may_run_here = true;
@@ -155,9 +171,11 @@ class Scheduler {
             may_run_here = may_run_here && !tokens_.are_all_taken();
             if (!may_run_here && remote_ == workshop_.dispatcher.jobs()) return;
             std::uint64_t input_bytes = 0;
-            for (const auto& path : workshop_.workspace.paths_of(stage.inputs)) input_bytes += os::status(path).stamp.size;
+            for (const auto& path : workshop_.workspace.paths_of(stage.inputs))
+                input_bytes += os::status(path).stamp.size;
             const auto cost = expected_cost(stage, units_[stage.unit].history(), input_bytes);
-            node.is_remote = !node.must_stay_here && remote_ < workshop_.dispatcher.jobs() && workshop_.dispatcher.would_send(stage, cost.duration_ms);
+            node.is_remote = !node.must_stay_here && remote_ < workshop_.dispatcher.jobs() &&
+                             workshop_.dispatcher.would_send(stage, cost.duration_ms);
             if (!node.is_remote && may_run_here) node.token = tokens_.try_take(cost.peak_rss_kb);
             if (node.is_remote || node.token) {
                 start(index, is_guess);
@@ -174,7 +192,9 @@ class Scheduler {
         ++busy_;
         remote_ += node.is_remote ? 1 : 0;
         node.thread = std::jthread([this, index, is_guess, is_remote = node.is_remote](const std::stop_token& stop) {
-            const auto on_front_end = [this, index] { mailbox_.post([this, index] { nodes_[index].has_front_end = true; }); };
+            const auto on_front_end = [this, index] {
+                mailbox_.post([this, index] { nodes_[index].has_front_end = true; });
+            };
             try {
                 work(index, {is_guess, is_remote, stop, on_front_end});
             } catch (...) {
@@ -199,7 +219,8 @@ class Scheduler {
 
         auto& unit = units_[stages_[index].unit];
         try {
-            if (workshop_.surroundings.cache.is_on() && (result.status == Status::ran || result.status == Status::cached)) {
+            if (workshop_.surroundings.cache.is_on() &&
+                (result.status == Status::ran || result.status == Status::cached)) {
                 mailbox_.post([&unit, facts = job.record(result)] { unit.add_facts(facts); });
             }
         } catch (const cache::Uncacheable& doubt) {
@@ -218,13 +239,15 @@ class Scheduler {
         node.token.reset();
         remote_ -= node.is_remote ? 1 : 0;
         ++finished_;
-        if (result.reason.empty() && result.status != Status::cached) result.reason = units_[stages_[index].unit].reason();
+        if (result.reason.empty() && result.status != Status::cached)
+            result.reason = units_[stages_[index].unit].reason();
         if (result.status == Status::failed && was_killed_for_memory(result.exit)) {
             // nvcc would have had the memory to itself.
             tokens_.run_one_at_a_time();
             node.must_repeat = true;
         }
-        if (result.status == Status::failed && !node.must_repeat) execution_.failure = std::min(index, execution_.failure.value_or(index));
+        if (result.status == Status::failed && !node.must_repeat)
+            execution_.failure = std::min(index, execution_.failure.value_or(index));
         execution_.stages[index] = std::move(result);
     }
 
@@ -237,7 +260,9 @@ class Scheduler {
         if (!limits_.on_progress) return;
         Progress progress{finished_, stages_.size(), {}};
         for_each_open_stage([&](std::size_t, const Node& node, const plan::Stage& stage) {
-            if (node.phase == Node::Phase::running) progress.running.emplace_back(trim(concat(plan::name_of(stage.kind), ' ', workshop_.plan.units[stage.unit].source)));
+            if (node.phase == Node::Phase::running)
+                progress.running.emplace_back(
+                    trim(concat(plan::name_of(stage.kind), ' ', workshop_.plan.units[stage.unit].source)));
         });
         limits_.on_progress(progress);
     }
@@ -269,7 +294,8 @@ void refuse_unexpected_files(const Workshop& workshop) {
         if (!stage.module_id.empty()) expected.insert(plan::own_module_id(stage));
     }
     for (const auto& file : workshop.workspace.files()) {
-        if (!expected.contains(file)) throw plan::NeedsRealOutputName(concat("a tool wrote ", file, " beside its output"));
+        if (!expected.contains(file))
+            throw plan::NeedsRealOutputName(concat("a tool wrote ", file, " beside its output"));
     }
 }
 

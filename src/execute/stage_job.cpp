@@ -12,7 +12,9 @@ using plan::StageKind;
 
 namespace {
 
-bool is_whole_stub(std::string_view stub) { return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop"); }
+bool is_whole_stub(std::string_view stub) {
+    return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop");
+}
 
 }  // namespace
 
@@ -22,7 +24,11 @@ std::string Workshop::search_path() const {
 }
 
 StageJob::StageJob(Workshop& workshop, const plan::Stage& stage, Assignment assignment)
-    : workshop_(workshop), stage_(stage), assignment_(std::move(assignment)), cache_(workshop.surroundings.cache), files_(stage.outputs) {
+    : workshop_(workshop),
+      stage_(stage),
+      assignment_(std::move(assignment)),
+      cache_(workshop.surroundings.cache),
+      files_(stage.outputs) {
     if (!stage.module_id.empty()) files_.push_back(plan::own_module_id(stage));
 }
 
@@ -42,7 +48,9 @@ StageResult StageJob::run() {
     if (!stage_.module_id.empty() && !assignment_.guess) {
         os::copy_file(workshop_.workspace.path_of(stage_.module_id), workshop_.workspace.path_of(files_.back()));
     }
-    auto result = stage_.kind == StageKind::resources ? list_resources() : assignment_.remote ? run_elsewhere() : run_here(command());
+    auto result = stage_.kind == StageKind::resources ? list_resources()
+                  : assignment_.remote                ? run_elsewhere()
+                                                      : run_here(command());
     if (result.reason.empty()) result.reason = change;
     for (const auto& file : files_) {
         if (result.status == Status::ran && !os::is_file(workshop_.workspace.path_of(file))) {
@@ -87,7 +95,9 @@ std::optional<StageResult> StageJob::recall(std::string& change) {
         is_new_ = false;
         facts_ = std::move(lookup.result->facts);
         const auto& transcript = lookup.result->transcripts[0];
-        return StageResult{.status = Status::cached, .exit = {.out = transcript.out, .err = transcript.err}, .saved_ms = transcript.duration_ms};
+        return StageResult{.status = Status::cached,
+                           .exit = {.out = transcript.out, .err = transcript.err},
+                           .saved_ms = transcript.duration_ms};
     }
     // `ar` would add to a file that a failed lookup had left.
     for (const auto& file : files_) workspace.forget(file);
@@ -129,7 +139,8 @@ StageResult StageJob::run_here(Words argv) {
     }
     result.exit = process.wait();
     result.status = result.exit.ok() ? Status::ran : Status::failed;
-    if (result.exit.ok() && !early_stub.empty() && early_stub != os::read_file(workshop_.workspace.path_of(stage_.stub))) {
+    if (result.exit.ok() && !early_stub.empty() &&
+        early_stub != os::read_file(workshop_.workspace.path_of(stage_.stub))) {
         throw NotUnderstood("cicc changed its stub after its front end had finished");
     }
     // What the optimiser prints would be lost on a build that skips it.
@@ -142,7 +153,10 @@ bool StageJob::finish_from_checkpoint(os::Process& process, const Digest& ir, St
     checkpoint_key_ = Hasher().add("checkpoint").add(workshop_.keys.of_command(stage_)).add(ir).digest();
     // cicc is still running, and must not get the chance to overwrite what is restored.
     const auto restored = workspace.path_of(plan::checkpoint_file(stage_) + ".ptx");
-    auto found = cache_.find({*checkpoint_key_, cache::Reach::shared, workshop_.search_path(), [&](const cache::Result&) { return Words{restored}; }}).result;
+    auto found = cache_
+                     .find({*checkpoint_key_, cache::Reach::shared, workshop_.search_path(),
+                            [&](const cache::Result&) { return Words{restored}; }})
+                     .result;
     if (!found || found->transcripts.size() != 1) return false;
     process.kill();
     const auto front_end = process.wait();
@@ -158,14 +172,20 @@ bool StageJob::finish_from_checkpoint(os::Process& process, const Digest& ir, St
 }
 
 StageResult StageJob::run_elsewhere() {
-    Order order{.argv = command(), .variables = workshop_.plan.variables, .inputs = stage_.inputs, .outputs = stage_.outputs, .by_products = stage_.by_products};
+    Order order{.argv = command(),
+                .variables = workshop_.plan.variables,
+                .inputs = stage_.inputs,
+                .outputs = stage_.outputs,
+                .by_products = stage_.by_products};
     if (assignment_.guess) {
         std::erase(order.inputs, stage_.module_id);
         order.outputs = files_;
     }
     auto answer = workshop_.dispatcher.send(std::move(order), workshop_.workspace, assignment_.stop);
     facts_ = std::move(answer.facts);
-    return {.status = Status::ran, .exit = {.peak_rss_kb = answer.peak_rss_kb, .out = answer.transcript.out, .err = answer.transcript.err}, .is_remote = true};
+    return {.status = Status::ran,
+            .exit = {.peak_rss_kb = answer.peak_rss_kb, .out = answer.transcript.out, .err = answer.transcript.err},
+            .is_remote = true};
 }
 
 StageResult StageJob::list_resources() {
@@ -179,7 +199,9 @@ StageResult StageJob::list_resources() {
     is_new_ = is_new_ && !with_stack.empty();
     if (!with_stack.empty()) {
         auto argv = stage_.argv;
-        if (const auto names = join(with_stack, ","); names.size() < longest_argument && !stage_.has_argument_starting({"-e", "--entry"})) argv.push_back("--entry=" + names);
+        if (const auto names = join(with_stack, ",");
+            names.size() < longest_argument && !stage_.has_argument_starting({"-e", "--entry"}))
+            argv.push_back("--entry=" + names);
         result = run_here(std::move(argv));
         if (result.status != Status::ran) return result;
         add_spills(kernels, std::exchange(result.exit.err, "") + result.exit.out);
@@ -193,23 +215,32 @@ cache::Facts StageJob::record(const StageResult& result) {
         auto expected = files_;
         append(expected, stage_.by_products);
         append(expected, workshop_.plan.strays);
-        const bool preprocesses = stage_.kind == StageKind::preprocess || stage_.kind == StageKind::host_compile;
-        if (!facts_.merge(run_->facts(cache_.witness(), expected, preprocesses))) throw cache::Uncacheable("a tool changed during the build");
+        const cache::Sensitivity sensitivity{
+            .to_clock = stage_.kind == StageKind::preprocess || stage_.kind == StageKind::host_compile,
+            .to_file_dates = stage_.kind == StageKind::ptxas ||
+                             (stage_.kind == StageKind::device_link && stage_.has_argument("-dlto"))};
+        if (!facts_.merge(run_->facts(cache_.witness(), expected, sensitivity)))
+            throw cache::Uncacheable("a tool changed during the build");
     }
     if (!is_new_) return facts_;
-    const cache::Transcript transcript{result.exit.out, result.exit.err, std::max(result.saved_ms, static_cast<std::uint64_t>(result.duration_ms))};
+    const cache::Transcript transcript{result.exit.out, result.exit.err,
+                                       std::max(result.saved_ms, static_cast<std::uint64_t>(result.duration_ms))};
     // Messages hold line numbers.
     const bool is_silent = transcript.out.empty() && transcript.err.empty();
-    const bool ignores_lines = key_ignoring_lines_ && is_silent && !cache::records_lines(workshop_.workspace.path_of(files_[0]));
+    const bool ignores_lines =
+        key_ignoring_lines_ && is_silent && !cache::records_lines(workshop_.workspace.path_of(files_[0]));
     store(ignores_lines ? *key_ignoring_lines_ : key_, files_, facts_, transcript);
-    if (checkpoint_key_) store(*checkpoint_key_, {stage_.outputs.back()}, facts_, {.duration_ms = transcript.duration_ms});
+    if (checkpoint_key_)
+        store(*checkpoint_key_, {stage_.outputs.back()}, facts_, {.duration_ms = transcript.duration_ms});
     return facts_;
 }
 
-void StageJob::store(const Digest& key, const Words& files, const cache::Facts& facts, const cache::Transcript& transcript) {
-    cache::Result result{.label = concat(plan::name_of(stage_.kind), ' ', workshop_.plan.units[stage_.unit].source, ' ', stage_.arch),
-                         .facts = facts,
-                         .transcripts = {transcript}};
+void StageJob::store(const Digest& key, const Words& files, const cache::Facts& facts,
+                     const cache::Transcript& transcript) {
+    cache::Result result{
+        .label = concat(plan::name_of(stage_.kind), ' ', workshop_.plan.units[stage_.unit].source, ' ', stage_.arch),
+        .facts = facts,
+        .transcripts = {transcript}};
     for (const auto& file : files) result.files.push_back(workshop_.workspace.describe(file));
     cache_.remember(key, cache::Reach::shared, result, workshop_.workspace.paths_of(files));
 }

@@ -5,10 +5,14 @@
 namespace cudac::execute {
 
 UnitMemory::UnitMemory(Workshop& workshop, std::size_t unit, std::vector<std::size_t> stages, Words products)
-    : workshop_(workshop), source_(workshop.plan.units[unit].source), stages_(std::move(stages)), products_(std::move(products)) {}
+    : workshop_(workshop),
+      source_(workshop.plan.units[unit].source),
+      stages_(std::move(stages)),
+      products_(std::move(products)) {}
 
 std::string UnitMemory::subject() const {
-    return concat(workshop_.surroundings.working_directory, '\n', source_.empty() ? workshop_.plan.deliverables[0].destination : source_);
+    return concat(workshop_.surroundings.working_directory, '\n',
+                  source_.empty() ? workshop_.plan.deliverables[0].destination : source_);
 }
 
 Words UnitMemory::words() const {
@@ -37,20 +41,25 @@ bool UnitMemory::recall(std::vector<StageResult>& results) {
         for (const auto index : stages_) hasher.add(workshop_.keys.of_command(workshop_.plan.stages[index]));
         key_ = hasher.digest();
         lookup = cache.find({key_, cache::Reach::shared, workshop_.search_path(), [&](const cache::Result& result) {
-            return result.transcripts.size() == stages_.size() ? std::optional(workshop_.workspace.paths_of(products_)) : std::nullopt;
-        }});
+                                 return result.transcripts.size() == stages_.size()
+                                            ? std::optional(workshop_.workspace.paths_of(products_))
+                                            : std::nullopt;
+                             }});
     }
     if (lookup.result) {
         for (std::size_t i = 0; i < stages_.size(); ++i) {
             const auto& transcript = lookup.result->transcripts[i];
-            results[stages_[i]] = {.status = Status::cached, .exit = {.out = transcript.out, .err = transcript.err}, .saved_ms = transcript.duration_ms};
+            results[stages_[i]] = {.status = Status::cached,
+                                   .exit = {.out = transcript.out, .err = transcript.err},
+                                   .saved_ms = transcript.duration_ms};
         }
         facts_ = std::move(lookup.result->facts);
         return true;
     }
     history_ = cache::read_history(cache.store(), subject());
     reason_ = lookup.change.empty() ? cache::describe_change(history_.words, words()) : lookup.change;
-    if (reason_.empty()) reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
+    if (reason_.empty())
+        reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
     return false;
 }
 
@@ -71,7 +80,8 @@ void UnitMemory::remember(const std::vector<StageResult>& results) {
         const auto& outcome = results[index];
         const auto duration_ms = std::max(outcome.saved_ms, static_cast<std::uint64_t>(outcome.duration_ms));
         result.transcripts.push_back({outcome.exit.out, outcome.exit.err, duration_ms});
-        if (outcome.status == Status::ran) history_.costs[cache::History::label_of(stage)] = {duration_ms, outcome.exit.peak_rss_kb};
+        if (outcome.status == Status::ran)
+            history_.costs[cache::History::label_of(stage)] = {duration_ms, outcome.exit.peak_rss_kb};
         for (const auto& file : stage.outputs) {
             if (!has(products_, file)) workspace.forget(file);
         }

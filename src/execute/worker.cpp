@@ -38,7 +38,10 @@ void show_life() {
 Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witness) {
     if (order.version != CUDAC_VERSION) return {.refusal = "its cudac is version " CUDAC_VERSION};
     Workspace::Run run(workspace, order.argv, order.variables, true);
-    std::erase_if(run.launch.environment.variables, [&](const auto& entry) { return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" && !order.variables.contains(entry.first); });
+    std::erase_if(run.launch.environment.variables, [&](const auto& entry) {
+        return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" &&
+               !order.variables.contains(entry.first);
+    });
     if (witness.digest_now(os::find_program(order.argv[0], run.launch.environment.get("PATH"))) != order.tool) {
         return {.refusal = concat("its ", order.argv[0], " differs from ours")};
     }
@@ -56,7 +59,7 @@ Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witne
     auto expected = order.outputs;
     append(expected, order.by_products);
     try {
-        return {"", run.facts(witness, expected, false), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
+        return {"", run.facts(witness, expected, {}), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
     } catch (const cache::Uncacheable& doubt) {
         return {.refusal = doubt.what()};
     }

@@ -8,12 +8,16 @@ namespace cudac::execute {
 
 os::Environment environment_for_children(const os::Environment& environment) {
     auto result = environment;
-    std::erase_if(result.variables, [](const auto& entry) { return starts_with_any(entry.first, {"CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_USER"}); });
+    std::erase_if(result.variables, [](const auto& entry) {
+        return starts_with_any(entry.first, {"CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_USER"});
+    });
     return result;
 }
 
 Workspace::Workspace(const os::Environment& environment)
-    : directory_(environment.get("TMPDIR")), shared_(directory_.path()), environment_(environment_for_children(environment)) {
+    : directory_(environment.get("TMPDIR")),
+      shared_(directory_.path()),
+      environment_(environment_for_children(environment)) {
     os::make_directories(path_of(plan::temporary_folder));
     os::make_directories(path_of(plan::output_folder));
     // The tools' own temporary files then go with ours, however the tools end.
@@ -49,8 +53,11 @@ void Workspace::forget(const std::string& file) {
 
 Words Workspace::files() const {
     auto files = os::list_directory(directory_.path());
-    std::erase_if(files, [](const std::string& name) { return is_one_of(name, {plan::temporary_folder, plan::output_folder}); });
-    for (const auto& name : os::list_directory(path_of(plan::output_folder))) files.push_back(path::join(plan::output_folder, name));
+    std::erase_if(files, [](const std::string& name) {
+        return is_one_of(name, {plan::temporary_folder, plan::output_folder});
+    });
+    for (const auto& name : os::list_directory(path_of(plan::output_folder)))
+        files.push_back(path::join(plan::output_folder, name));
     return files;
 }
 
@@ -73,16 +80,18 @@ Workspace::Run::Run(Workspace& workspace, Words argv, const Variables& variables
     started_ns_ = workspace.tracer_.attach(launch, workspace.path_of(log_), plan::in_scratch(log_));
 }
 
-cache::Facts Workspace::Run::facts(cache::Witness& witness, const Words& expected_files, bool clock_matters) const {
+cache::Facts Workspace::Run::facts(cache::Witness& witness, const Words& expected_files,
+                                   cache::Sensitivity sensitivity) const {
     const auto trace = os::collect_trace(workspace_.path_of(log_), launch.argv[0], started_ns_);
-    if (clock_matters && trace.used_clock) throw cache::Uncacheable("the source uses the date or time");
     for (const auto& path : trace.written) {
         const auto file = workspace_.file_at(path);
-        if (file && !path::is_within(*file, plan::temporary_folder) && !has(expected_files, *file) && os::name_exists(workspace_.path_of(*file))) {
+        if (file && !path::is_within(*file, plan::temporary_folder) && !has(expected_files, *file) &&
+            os::name_exists(workspace_.path_of(*file))) {
             throw cache::Uncacheable("a tool wrote " + *file);
         }
     }
-    return witness.observe(trace, launch.environment.get("PATH"), [&](const std::string& path) { return workspace_.file_at(path).has_value(); });
+    return witness.observe(trace, launch.environment.get("PATH"), sensitivity,
+                           [&](const std::string& path) { return workspace_.file_at(path).has_value(); });
 }
 
 }  // namespace cudac::execute

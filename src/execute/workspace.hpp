@@ -36,7 +36,8 @@ class Workspace {
       public:
         Run(Workspace& workspace, Words argv, const Variables& variables, bool traced);
         /// Once the process has ended.
-        [[nodiscard]] cache::Facts facts(cache::Witness& witness, const Words& expected_files, bool clock_matters) const;
+        [[nodiscard]] cache::Facts facts(cache::Witness& witness, const Words& expected_files,
+                                         cache::Sensitivity sensitivity) const;
 
         os::Launch launch;
 

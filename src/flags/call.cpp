@@ -70,7 +70,10 @@ std::optional<std::string> pass_through_reason(const Call& call) {
     if (has_role(call.all, Role::query) || call.given.empty()) return "query";
     if (has_role(call.all, Role::preprocess)) return "preprocessing only";
     if (has_role(call.all, Role::own_files)) return "wants nvcc's own files or log";
-    const auto is_stream = [](const std::string& file) { return file == "-" || starts_with_any(file, {"/dev/std", "/dev/fd/", "/proc/self/fd/"}) || os::status(file).type == os::FileType::other; };
+    const auto is_stream = [](const std::string& file) {
+        return file == "-" || starts_with_any(file, {"/dev/std", "/dev/fd/", "/proc/self/fd/"}) ||
+               os::status(file).type == os::FileType::other;
+    };
     auto files = call.inputs();
     for (const auto& each : call.all) {
         if (each.is("options-file")) append(files, split(each.value, ","));

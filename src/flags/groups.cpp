@@ -48,7 +48,8 @@ Words cut_forwarded(std::string_view value) {
 
 void add_nvcc(Groups& groups, const Item& added) {
     if (added.option->arity != Arity::list) {
-        const auto same = std::find_if(groups.nvcc.begin(), groups.nvcc.end(), [&](const Item& old) { return old.option == added.option; });
+        const auto same = std::find_if(groups.nvcc.begin(), groups.nvcc.end(),
+                                       [&](const Item& old) { return old.option == added.option; });
         if (same != groups.nvcc.end()) groups.nvcc.erase(same);
     }
     groups.nvcc.push_back(added);

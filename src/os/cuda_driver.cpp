@@ -64,7 +64,8 @@ CudaDriverQuery::CudaDriverQuery() {
     const Descriptor write_end(ends[1]);
     child_ = ::fork();
     if (child_ < 0) fail("start a process for", driver_library);
-    if (child_ == 0) _exit(write_all(write_end.number(), record::encode(load_and_ask())) && ::close(ends[1]) == 0 ? 0 : 1);
+    if (child_ == 0)
+        _exit(write_all(write_end.number(), record::encode(load_and_ask())) && ::close(ends[1]) == 0 ? 0 : 1);
 }
 
 CudaDriverQuery::~CudaDriverQuery() {
@@ -80,7 +81,8 @@ CudaDriver CudaDriverQuery::wait() {
 }
 
 std::string cuda_driver_fingerprint(const Environment& environment) {
-    Words parts{read_file_or_nothing("/proc/sys/kernel/random/boot_id"), record::encode(status("/etc/ld.so.cache").stamp)};
+    Words parts{read_file_or_nothing("/proc/sys/kernel/random/boot_id"),
+                record::encode(status("/etc/ld.so.cache").stamp)};
     // Slurm hides GPUs with control groups.
     parts.push_back(read_file_or_nothing("/proc/self/cgroup"));
     for (const auto* name : {"CUDA_VISIBLE_DEVICES", "CUDA_DEVICE_ORDER", "LD_LIBRARY_PATH", "LD_PRELOAD"}) {

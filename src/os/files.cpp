@@ -56,7 +56,9 @@ bool name_exists(const std::string& path) {
     return ::lstat(path.c_str(), &facts) == 0;
 }
 
-bool is_writable_directory(const std::string& path) { return is_directory(path) && ::access(path.c_str(), W_OK | X_OK) == 0; }
+bool is_writable_directory(const std::string& path) {
+    return is_directory(path) && ::access(path.c_str(), W_OK | X_OK) == 0;
+}
 
 std::int64_t file_clock_ns() { return read_clock(CLOCK_REALTIME_COARSE); }
 

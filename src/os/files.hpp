@@ -21,7 +21,9 @@ struct Stamp {
     std::int64_t changed_ns = 0;
 
     bool operator==(const Stamp&) const = default;
-    static auto fields(auto& self) { return std::tie(self.device, self.inode, self.size, self.modified_ns, self.changed_ns); }
+    static auto fields(auto& self) {
+        return std::tie(self.device, self.inode, self.size, self.modified_ns, self.changed_ns);
+    }
     /// Whether any write after `file_clock_ns` gives another stamp.
     [[nodiscard]] bool settled(std::int64_t file_clock_ns) const;
 };

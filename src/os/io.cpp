@@ -103,7 +103,8 @@ Digest digest_of_file(const std::string& path) {
     return hasher.digest();
 }
 
-AtomicFile::AtomicFile(std::string path, Access access) : path_(std::move(path)), temporary_(temporary_name_beside(path_)) {
+AtomicFile::AtomicFile(std::string path, Access access)
+    : path_(std::move(path)), temporary_(temporary_name_beside(path_)) {
     constexpr std::array<mode_t, 3> modes{0666, 0777, 0600};
     const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
     file_ = Descriptor(::open(temporary_.c_str(), flags, modes.at(static_cast<std::size_t>(access))));

@@ -25,7 +25,8 @@ Descriptor open_pipe(const std::string& path, int mode) {
 bool is_one_pipe(const Descriptor& left, const Descriptor& right) {
     struct stat first {};
     struct stat second {};
-    return ::fstat(left.number(), &first) == 0 && ::fstat(right.number(), &second) == 0 && first.st_ino == second.st_ino;
+    return ::fstat(left.number(), &first) == 0 && ::fstat(right.number(), &second) == 0 &&
+           first.st_ino == second.st_ino;
 }
 
 [[noreturn]] void guard(int lifeline, int tokens, const std::atomic<int>& held) {

@@ -64,7 +64,8 @@ unsigned usable_cores(const std::string& root) {
     for (const auto& group : control_groups(root, "cpu")) {
         auto limit = split(read_file_or_nothing(group + "/cpu.max"));
         if (limit.empty()) {
-            limit = split(read_file_or_nothing(group + "/cpu.cfs_quota_us") + read_file_or_nothing(group + "/cpu.cfs_period_us"));
+            limit = split(read_file_or_nothing(group + "/cpu.cfs_quota_us") +
+                          read_file_or_nothing(group + "/cpu.cfs_period_us"));
         }
         if (limit.size() != 2) continue;
         const auto quota = to_number(limit[0]);
@@ -75,12 +76,14 @@ unsigned usable_cores(const std::string& root) {
 }
 
 std::uint64_t available_memory_kb(const std::string& root) {
-    auto available = named_number(root + "/proc/meminfo", "MemAvailable:").value_or(std::numeric_limits<std::uint64_t>::max());
+    auto available =
+        named_number(root + "/proc/meminfo", "MemAvailable:").value_or(std::numeric_limits<std::uint64_t>::max());
     for (const auto& group : control_groups(root, "memory")) {
         auto limit = number_in(group + "/memory.max");
         if (!limit) limit = number_in(group + "/memory.limit_in_bytes");
         if (!limit) continue;
-        auto used = number_in(group + "/memory.current").value_or(number_in(group + "/memory.usage_in_bytes").value_or(0));
+        auto used =
+            number_in(group + "/memory.current").value_or(number_in(group + "/memory.usage_in_bytes").value_or(0));
         // The kernel drops cached files before it kills anything.
         for (const auto* cached : {"inactive_file ", "active_file "}) {
             used -= std::min(used, named_number(group + "/memory.stat", cached).value_or(0));
@@ -96,7 +99,8 @@ std::string processor_identity() {
     const auto text = read_head("/proc/cpuinfo", 8192);
     std::string identity;
     for (const auto& line : split(text.substr(0, text.find("\n\n")), "\n")) {
-        if (starts_with_any(line, {"vendor_id", "cpu family", "model", "stepping", "cache size", "flags", "Features", "CPU "})) {
+        if (starts_with_any(
+                line, {"vendor_id", "cpu family", "model", "stepping", "cache size", "flags", "Features", "CPU "})) {
             identity += line;
         }
     }

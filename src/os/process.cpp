@@ -56,7 +56,8 @@ std::vector<int> children_of(int parent) {
         return children;
     }
     for (const auto& id : list_directory("/proc")) {
-        if (is_digit(id[0]) && contains(read_file_or_nothing(concat("/proc/", id, "/status")), concat("\nPPid:\t", parent, '\n'))) {
+        if (is_digit(id[0]) &&
+            contains(read_file_or_nothing(concat("/proc/", id, "/status")), concat("\nPPid:\t", parent, '\n'))) {
             children.push_back(static_cast<int>(leading_number(id)));
         }
     }
@@ -106,12 +107,14 @@ Process::Process(const Launch& launch) {
         }
         posix_spawn_file_actions_addopen(actions.get(), STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
-    for (const auto& passed : launch.descriptors) posix_spawn_file_actions_adddup2(actions.get(), passed.ours, passed.theirs);
+    for (const auto& passed : launch.descriptors)
+        posix_spawn_file_actions_adddup2(actions.get(), passed.ours, passed.theirs);
 
     Words argv = launch.argv;
     Words variables;
     for (const auto& [name, value] : launch.environment.variables) variables.push_back(concat(name, '=', value));
-    const int error = posix_spawn(&id_, program.c_str(), actions.get(), nullptr, pointers_to(argv).data(), pointers_to(variables).data());
+    const int error = posix_spawn(&id_, program.c_str(), actions.get(), nullptr, pointers_to(argv).data(),
+                                  pointers_to(variables).data());
     if (error != 0) {
         errno = error;
         fail("run", program);

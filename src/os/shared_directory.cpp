@@ -8,7 +8,8 @@
 
 namespace cudac::os {
 
-SharedDirectory::SharedDirectory(const std::string& path) : directory_(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
+SharedDirectory::SharedDirectory(const std::string& path)
+    : directory_(::open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC)) {
     constexpr rlim_t fewest_descriptors = 256;
     if (!is_directory(concat("/proc/self/fd/", directory_.number(), "/."))) throw NotUnderstood("/proc is not mounted");
     rlimit limit{};
@@ -18,7 +19,8 @@ SharedDirectory::SharedDirectory(const std::string& path) : directory_(::open(pa
 }
 
 void SharedDirectory::attach(Launch& launch) const {
-    launch.descriptors.push_back({directory_.number(), static_cast<int>(leading_number(path::name(path_for_children)))});
+    launch.descriptors.push_back(
+        {directory_.number(), static_cast<int>(leading_number(path::name(path_for_children)))});
 }
 
 }  // namespace cudac::os

@@ -26,7 +26,8 @@ void handle(int signal, void (*handler)(int)) {
 }  // namespace
 
 void catch_signals() {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT}) handle(signal, [](int number) { received_signal = number; });
+    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
+        handle(signal, [](int number) { received_signal = number; });
     // These become write errors. Unlike SIG_IGN, a handler is not passed on to children.
     for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, [](int) {});
     // Children of a process that ignores SIGCHLD leave no exit status.

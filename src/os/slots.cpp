@@ -27,7 +27,8 @@ bool is_locked(const Descriptor& file, off_t start, off_t size) {
 
 }  // namespace
 
-Slot::Slot(const std::string& table, std::uint64_t memory_kb) : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
+Slot::Slot(const std::string& table, std::uint64_t memory_kb)
+    : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
     for (off_t at = 0; file_ && at < table_size; at += slot_size) {
         auto lock = range(at, slot_size);
         if (::fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) {

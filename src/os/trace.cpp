@@ -8,11 +8,14 @@
 
 // The library travels inside cudac, so that one file is a whole installation.
 asm(".pushsection .rodata\n"
-    "cudac_trace_library_start: .incbin \"" CUDAC_TRACE_LIBRARY "\"\n"
+    "cudac_trace_library_start: .incbin \"" CUDAC_TRACE_LIBRARY
+    "\"\n"
     "cudac_trace_library_end:\n"
     ".popsection");
-extern "C" __attribute__((visibility("hidden"))) const char cudac_trace_library_start[];  // NOLINT(modernize-avoid-c-arrays)
-extern "C" __attribute__((visibility("hidden"))) const char cudac_trace_library_end[];    // NOLINT(modernize-avoid-c-arrays)
+extern "C" __attribute__((visibility("hidden")))
+const char cudac_trace_library_start[];  // NOLINT(modernize-avoid-c-arrays)
+extern "C" __attribute__((visibility("hidden")))
+const char cudac_trace_library_end[];  // NOLINT(modernize-avoid-c-arrays)
 
 namespace cudac::os {
 namespace {
@@ -35,7 +38,7 @@ void add_event(Trace& trace, const TraceRecord& record, std::string text) {
         case TraceEvent::variable: trace.variables.insert(std::move(text)); break;
         case TraceEvent::clock: trace.used_clock = true; break;
         case TraceEvent::untraceable: trace.gap = std::move(text); break;
-        case TraceEvent::started:
+        case TraceEvent::started: trace.started.insert(std::move(text)); break;
         case TraceEvent::launch_failed: break;
     }
 }
@@ -44,7 +47,8 @@ void add_event(Trace& trace, const TraceRecord& record, std::string text) {
 
 // In memory, since the temporary directory may be mounted noexec.
 Tracer::Tracer() : library_(::memfd_create("cudac-trace", MFD_CLOEXEC)) {
-    const auto size = reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) - reinterpret_cast<std::uintptr_t>(cudac_trace_library_start);
+    const auto size = reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) -
+                      reinterpret_cast<std::uintptr_t>(cudac_trace_library_start);
     if (!write_all(library_.number(), {cudac_trace_library_start, size})) library_.close();
 }
 
@@ -76,7 +80,8 @@ Trace collect_trace(const std::string& log, const std::string& program, std::int
         if (record.event == TraceEvent::started || record.event == TraceEvent::launch_failed) --unaccounted;
         rest.remove_prefix(sizeof record + record.length);
     }
-    if (unaccounted != 0 || !rest.empty()) trace.gap = "ran a program that cannot be traced, such as a statically linked one";
+    if (unaccounted != 0 || !rest.empty())
+        trace.gap = "ran a program that cannot be traced, such as a statically linked one";
     return trace;
 }
 

@@ -19,6 +19,7 @@ struct Trace {
     std::set<std::string> listed;
     std::set<std::string> variables;
     std::set<std::string> programs;  ///< As they were named: a bare name was looked for in PATH.
+    std::set<std::string> started;   ///< The real paths of those that the library got into.
     bool used_clock = false;
     std::string gap;  ///< Why the trace may be incomplete; empty if it is whole.
 };

@@ -141,23 +141,23 @@ Function next(Function& remembered, const char* name) {
 
 // Each wrapper has a name of its own and the library function's as its symbol, since the headers declare some of
 // those inline. `real` calls the function that it stands before.
-#define WRAP(Result, name, parameters)                                                                  \
+#define WRAP(Result, name, parameters)                                                                \
     extern "C" __attribute__((visibility("default"))) Result traced_##name parameters __asm__(#name); \
-    static Result(*next_##name) parameters;                                                             \
-    __attribute__((constructor)) static void find_##name() { next(next_##name, #name); }               \
+    static Result(*next_##name) parameters;                                                           \
+    __attribute__((constructor)) static void find_##name() { next(next_##name, #name); }              \
     Result traced_##name parameters
 #define REAL(name) next(next_##name, #name)
 
-#define WRAP_OPEN(name, directory, parameters, ...)                                        \
-    WRAP(int, name, parameters) {                                                          \
-        va_list rest;                                                                      \
-        va_start(rest, flags);                                                             \
+#define WRAP_OPEN(name, directory, parameters, ...)                                       \
+    WRAP(int, name, parameters) {                                                         \
+        va_list rest;                                                                     \
+        va_start(rest, flags);                                                            \
         const bool has_mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; \
-        const int mode = has_mode ? va_arg(rest, int) : 0;                                 \
-        va_end(rest);                                                                      \
-        const int descriptor = REAL(name)(__VA_ARGS__, mode);                              \
-        note_open(directory, path, writes(flags), descriptor);                             \
-        return descriptor;                                                                 \
+        const int mode = has_mode ? va_arg(rest, int) : 0;                                \
+        va_end(rest);                                                                     \
+        const int descriptor = REAL(name)(__VA_ARGS__, mode);                             \
+        note_open(directory, path, writes(flags), descriptor);                            \
+        return descriptor;                                                                \
     }
 WRAP_OPEN(open, AT_FDCWD, (const char* path, int flags, ...), path, flags)
 WRAP_OPEN(open64, AT_FDCWD, (const char* path, int flags, ...), path, flags)
@@ -200,8 +200,10 @@ WRAP_PROBE(__xstat, AT_FDCWD, (int version, const char* path, void* out), (versi
 WRAP_PROBE(__xstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
 WRAP_PROBE(__lxstat, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
 WRAP_PROBE(__lxstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__fxstatat, at, (int version, int at, const char* path, void* out, int flags), (version, at, path, out, flags))
-WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags), (version, at, path, out, flags))
+WRAP_PROBE(__fxstatat, at, (int version, int at, const char* path, void* out, int flags),
+           (version, at, path, out, flags))
+WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags),
+           (version, at, path, out, flags))
 
 WRAP_THEN(DIR*, opendir, (const char* path), (path),
           result != nullptr ? note(TraceEvent::listed, path) : note_probe(AT_FDCWD, path, false))
@@ -211,7 +213,8 @@ WRAP_THEN(DIR*, opendir, (const char* path), (path),
 WRAP_THEN(int, creat, (const char* path, mode_t mode), (path, mode), NOTE_WRITE(AT_FDCWD, path))
 WRAP_THEN(int, creat64, (const char* path, mode_t mode), (path, mode), NOTE_WRITE(AT_FDCWD, path))
 WRAP_THEN(int, rename, (const char* from, const char* to), (from, to), NOTE_WRITE(AT_FDCWD, to))
-WRAP_THEN(int, renameat, (int from_at, const char* from, int at, const char* to), (from_at, from, at, to), NOTE_WRITE(at, to))
+WRAP_THEN(int, renameat, (int from_at, const char* from, int at, const char* to), (from_at, from, at, to),
+          NOTE_WRITE(at, to))
 WRAP_THEN(int, link, (const char* from, const char* to), (from, to), NOTE_WRITE(AT_FDCWD, to))
 WRAP_THEN(int, symlink, (const char* from, const char* to), (from, to), NOTE_WRITE(AT_FDCWD, to))
 
@@ -240,10 +243,11 @@ WRAP_LAUNCH(int, execv, (const char* path, Strings argv), (path, argv), path, tr
 WRAP_LAUNCH(int, execvp, (const char* path, Strings argv), (path, argv), path, true)
 WRAP_LAUNCH(int, execve, (const char* path, Strings argv, Strings variables), (path, argv, variables), path, true)
 WRAP_LAUNCH(int, execvpe, (const char* path, Strings argv, Strings variables), (path, argv, variables), path, true)
-#define WRAP_SPAWN(name)                                                                                        \
-    WRAP_LAUNCH(int, name,                                                                                      \
-                (pid_t * id, const char* path, const void* actions, const void* options, Strings argv, Strings variables), \
-                (id, path, actions, options, argv, variables), path, result != 0)
+#define WRAP_SPAWN(name)                                                                                           \
+    WRAP_LAUNCH(                                                                                                   \
+        int, name,                                                                                                 \
+        (pid_t * id, const char* path, const void* actions, const void* options, Strings argv, Strings variables), \
+        (id, path, actions, options, argv, variables), path, result != 0)
 WRAP_SPAWN(posix_spawn)
 WRAP_SPAWN(posix_spawnp)
 WRAP_LAUNCH(int, system, (const char* command), (command), "/bin/sh", result < 0)

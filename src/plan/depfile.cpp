@@ -38,7 +38,8 @@ void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
         }
         const auto destination = stage.argv[1];
         stage.inputs = std::exchange(preprocessed[stage.unit], {});
-        if (stage.inputs.empty() || last_kind == call.all.rend()) throw NotUnderstood("the stage list has an unexpected depfile");
+        if (stage.inputs.empty() || last_kind == call.all.rend())
+            throw NotUnderstood("the stage list has an unexpected depfile");
         stage.argv = {"dependencies", concat('-', last_kind->option->short_name)};
         stage.outputs = {stage.inputs.back() + ".list"};
 
@@ -97,7 +98,8 @@ std::string depfile_text(const Stage& stage, const Words& lists) {
         for (const auto& file : files) {
             if (!seen.insert(file).second) continue;
             prerequisites.push_back(complete ? escaped_for_make(file) : backslash_before(file, " "));
-            if (stage.has_argument("-MP") && &file != files.data()) phony_targets += concat('\n', prerequisites.back(), ":\n");
+            if (stage.has_argument("-MP") && &file != files.data())
+                phony_targets += concat('\n', prerequisites.back(), ":\n");
         }
     }
     return concat(stage.argv[1], " : ", join(prerequisites, " \\\n    "), '\n', phony_targets);

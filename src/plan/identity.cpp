@@ -9,13 +9,16 @@ namespace cudac::plan {
 namespace {
 
 bool records_absolute_paths(const Stage& stage) {
-    return stage.kind != StageKind::link && stage.has_argument_starting({"-g", "--generate-line-info", "--debug_mode", "-flto"});
+    return stage.kind != StageKind::link &&
+           stage.has_argument_starting({"-g", "--generate-line-info", "--debug_mode", "-flto"});
 }
 
 /// Where in the word a path to an input or a search directory begins. Macros and run paths stay as they are.
 std::size_t path_at(const std::string& before, const std::string& word, const std::set<std::string>& inputs) {
     if (before == "-Xlinker") return std::string::npos;
-    if (inputs.contains(word) || is_one_of(before, {"-I", "-L", "-isystem", "-iquote", "-include", "--orig_src_path_name"})) return 0;
+    if (inputs.contains(word) ||
+        is_one_of(before, {"-I", "-L", "-isystem", "-iquote", "-include", "--orig_src_path_name"}))
+        return 0;
     if (starts_with_any(word, {"-I", "-L"})) return 2;
     return word.starts_with("--ident=") ? word.find('=') + 1 : std::string::npos;
 }
@@ -27,7 +30,8 @@ std::string seed_from(const Hasher& hasher) {
 
 }  // namespace
 
-void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory, const std::string& base_dir) {
+void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory,
+                         const std::string& base_dir) {
     if (!path::is_within(working_directory, base_dir)) return;
     for (auto& unit : plan.units) unit.is_movable = true;
     for (const auto& stage : plan.stages) {
@@ -60,12 +64,14 @@ void seed_module_ids(Plan& plan, const std::string& working_directory, const std
             auto& words = preprocessing[stage.unit];
             if (words.empty()) words = stage.argv;
         }
-        if ((stage.kind != StageKind::cudafe && stage.kind != StageKind::cicc) || stage.has_argument("--frandom-seed")) continue;
+        if ((stage.kind != StageKind::cudafe && stage.kind != StageKind::cicc) || stage.has_argument("--frandom-seed"))
+            continue;
         Hasher hasher;
         hasher.add(preprocessing[stage.unit]).add(stage.argument_after("--module_id_file_name"));
         if (stage.has_argument("--device-c")) hasher.add(outputs);
         stage.salt = seed_from(hasher);
-        if (plan.version >= toolkit::Version{12, 9}) stage.argv.insert(stage.argv.begin() + 1, {"--frandom-seed", stage.salt});
+        if (plan.version >= toolkit::Version{12, 9})
+            stage.argv.insert(stage.argv.begin() + 1, {"--frandom-seed", stage.salt});
     }
 }
 

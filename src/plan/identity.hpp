@@ -7,7 +7,8 @@ namespace cudac::plan {
 
 /// Under cache.base_dir, names inputs and search directories relative to the working directory. A source whose
 /// debug data would hold absolute paths anyway is left as it is.
-void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory, const std::string& base_dir);
+void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory,
+                         const std::string& base_dir);
 
 /// A source with no external symbol gets a random module id. This derives the random part from all that tells two
 /// objects of one source apart, so that objects which can be linked together never share an id.

@@ -30,9 +30,11 @@ class ListSyntax : public shell::Syntax {
             word += trim(ask_(shell::cut(command, this)).out);
             return command.size() + 2;
         }
-        const bool is_live = contains("$`", rest[0]) ||
-                             (!in_quotes && (contains(";&|<>()*?[{", rest[0]) || (word.empty() && contains("#~", rest[0]))));
-        if (is_live) throw NotUnderstood(concat("the stage list holds shell syntax: ", quoted_text(rest.substr(0, 40))));
+        const bool is_live =
+            contains("$`", rest[0]) ||
+            (!in_quotes && (contains(";&|<>()*?[{", rest[0]) || (word.empty() && contains("#~", rest[0]))));
+        if (is_live)
+            throw NotUnderstood(concat("the stage list holds shell syntax: ", quoted_text(rest.substr(0, 40))));
         return 0;
     }
 
@@ -78,10 +80,13 @@ std::optional<Temporary> find_temporary(const std::string& word) {
     // With a directory it is a file, and without one the name that an #include will use.
     if (start == std::string::npos || (start > 0 && !word.substr(0, start).ends_with(folder))) return std::nullopt;
     const auto underscore = word.find('_', start + temporary_head);
-    const auto number = underscore == std::string::npos ? std::nullopt : to_number(word.substr(start + temporary_head, underscore - start - temporary_head));
+    const auto number = underscore == std::string::npos
+                            ? std::nullopt
+                            : to_number(word.substr(start + temporary_head, underscore - start - temporary_head));
     if (!number) throw NotUnderstood(concat("the stage list names an unknown temporary file: ", quoted_text(word)));
     const auto end = word.size() - (word.ends_with('"') ? 1 : 0);
-    return Temporary{start == 0 ? 0 : start - temporary_folder.size() - 1, end, *number, word.substr(underscore + 1, end - underscore - 1)};
+    return Temporary{start == 0 ? 0 : start - temporary_folder.size() - 1, end, *number,
+                     word.substr(underscore + 1, end - underscore - 1)};
 }
 
 void give_stable_names(Listing& listing) {

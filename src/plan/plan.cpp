@@ -9,15 +9,17 @@
 namespace cudac::plan {
 
 std::string_view name_of(StageKind kind) {
-    constexpr auto names = std::to_array<std::string_view>({"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile",
-        "device_link", "archive", "link", "placeholder", "embed", "assemble", "dependencies", "depfile", "resources"});
+    constexpr auto names = std::to_array<std::string_view>(
+        {"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile", "device_link", "archive", "link",
+         "placeholder", "embed", "assemble", "dependencies", "depfile", "resources"});
     return names.at(static_cast<std::size_t>(kind));
 }
 
 bool is_auxiliary(StageKind kind) { return kind >= StageKind::placeholder && kind != StageKind::assemble; }
 
 bool Stage::has_argument_starting(Names prefixes) const {
-    return std::any_of(argv.begin(), argv.end(), [&](const std::string& word) { return starts_with_any(word, prefixes); });
+    return std::any_of(argv.begin(), argv.end(),
+                       [&](const std::string& word) { return starts_with_any(word, prefixes); });
 }
 
 std::string Stage::argument_after(std::string_view option) const {
@@ -29,6 +31,8 @@ std::string in_scratch(std::string_view file) { return concat(os::SharedDirector
 
 std::string own_module_id(const Stage& cicc) { return path::name(cicc.outputs.back()) + ".module_id"; }
 
-std::string checkpoint_file(const Stage& cicc) { return concat(temporary_folder, '/', path::name(cicc.outputs.back()), os::checkpoint_suffix); }
+std::string checkpoint_file(const Stage& cicc) {
+    return concat(temporary_folder, '/', path::name(cicc.outputs.back()), os::checkpoint_suffix);
+}
 
 }  // namespace cudac::plan

@@ -11,20 +11,41 @@ namespace cudac::plan {
 namespace {
 
 bool is_host_tool(const Stage& stage) {
-    return stage.kind == StageKind::preprocess || stage.kind == StageKind::host_compile || stage.kind == StageKind::link;
+    return stage.kind == StageKind::preprocess || stage.kind == StageKind::host_compile ||
+           stage.kind == StageKind::link;
 }
 
 void refuse_side_files(const Plan& plan) {
     for (const auto& stage : plan.stages) {
         if (!is_host_tool(stage)) continue;
         for (const auto& word : stage.argv) {
-            const bool names_files = starts_with_any(
-                word, {"--coverage", "-coverage", "-ftest-coverage", "-fprofile-arcs", "-fprofile-generate", "-fprofile-use",
-                       "-fbranch-probabilities", "-gsplit-dwarf", "-fstack-usage", "-fcallgraph-info", "-fdump-", "-save-temps",
-                       "--save-temps", "-ftime-trace", "-fsave-optimization-record", "-fdiagnostics-format=sarif-file",
-                       "-fdiagnostics-format=json-file", "-MD", "-MMD", "-Wp,-M", "--dependency-file", "-Wl,--dependency-file"});
-            if (names_files) throw NeedsRealOutputName(concat("the host flag ", word, " makes files that are named after the output"));
-            if (word.starts_with('@') && stage.kind != StageKind::link) throw NotUnderstood(concat("the host flags in ", word, " cannot be seen"));
+            const bool names_files = starts_with_any(word, {"--coverage",
+                                                            "-coverage",
+                                                            "-ftest-coverage",
+                                                            "-fprofile-arcs",
+                                                            "-fprofile-generate",
+                                                            "-fprofile-use",
+                                                            "-fbranch-probabilities",
+                                                            "-gsplit-dwarf",
+                                                            "-fstack-usage",
+                                                            "-fcallgraph-info",
+                                                            "-fdump-",
+                                                            "-save-temps",
+                                                            "--save-temps",
+                                                            "-ftime-trace",
+                                                            "-fsave-optimization-record",
+                                                            "-fdiagnostics-format=sarif-file",
+                                                            "-fdiagnostics-format=json-file",
+                                                            "-MD",
+                                                            "-MMD",
+                                                            "-Wp,-M",
+                                                            "--dependency-file",
+                                                            "-Wl,--dependency-file"});
+            if (names_files)
+                throw NeedsRealOutputName(
+                    concat("the host flag ", word, " makes files that are named after the output"));
+            if (word.starts_with('@') && stage.kind != StageKind::link)
+                throw NotUnderstood(concat("the host flags in ", word, " cannot be seen"));
         }
     }
 }
@@ -34,19 +55,25 @@ void refuse_side_files(const Plan& plan) {
 bool can_stop_at_checkpoint(const Stage& cicc, toolkit::Version version) {
     if (!is_one_of(version.text(), {"12.0", "12.4", "12.9", "13.0", "13.2"}) || cicc.stub.empty()) return false;
     return std::all_of(cicc.argv.begin() + 1, cicc.argv.end(), [](const std::string& word) {
-        if (word.starts_with("--")) return !starts_with_any(word, {"--emit", "--debug", "--device-syntax", "--split", "--time"});
-        return !word.starts_with('-') || is_one_of(word, {"-arch", "-m64", "-tused", "-o", "-w", "-fast-math", "-generate-line-info", "-maxreg"}) ||
+        if (word.starts_with("--"))
+            return !starts_with_any(word, {"--emit", "--debug", "--device-syntax", "--split", "--time"});
+        return !word.starts_with('-') ||
+               is_one_of(word,
+                         {"-arch", "-m64", "-tused", "-o", "-w", "-fast-math", "-generate-line-info", "-maxreg"}) ||
                starts_with_any(word, {"-ftz=", "-prec_div=", "-prec_sqrt=", "-fmad="});
     });
 }
 
 void describe_device_compiles(Plan& plan, bool use_checkpoints) {
-    const auto file_after = [](const Stage& stage, std::string_view option) { return path::name(stage.argument_after(option)); };
+    const auto file_after = [](const Stage& stage, std::string_view option) {
+        return path::name(stage.argument_after(option));
+    };
     for (auto& stage : plan.stages) {
         if (stage.kind != StageKind::cicc || stage.outputs.empty()) continue;
         if (const auto id = file_after(stage, "--module_id_file_name"); has(stage.inputs, id)) stage.module_id = id;
         stage.stub = file_after(stage, "--stub_file_name");
-        stage.has_checkpoint = use_checkpoints && !stage.module_id.empty() && can_stop_at_checkpoint(stage, plan.version);
+        stage.has_checkpoint =
+            use_checkpoints && !stage.module_id.empty() && can_stop_at_checkpoint(stage, plan.version);
     }
 }
 
@@ -92,7 +119,8 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
         const auto absolute = os::real_path(path::join(working_directory, input));
         auto name = path::name(input);
         if (!command::is_live_in_quotes(input + absolute) && !contains(name, ',')) continue;
-        std::replace_if(name.begin(), name.end(), [](char c) { return c != '.' && !is_word_character(c); }, '_');
+        std::replace_if(
+            name.begin(), name.end(), [](char c) { return c != '.' && !is_word_character(c); }, '_');
         stand_ins.push_back({concat("/cudac-stand-in/", stand_ins.size(), '/', name), input, absolute});
     }
     return stand_ins;

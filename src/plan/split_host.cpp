@@ -5,10 +5,13 @@
 namespace cudac::plan {
 namespace {
 
-void replace_word(Words& argv, const std::string& from, const std::string& to) { std::replace(argv.begin(), argv.end(), from, to); }
+void replace_word(Words& argv, const std::string& from, const std::string& to) {
+    std::replace(argv.begin(), argv.end(), from, to);
+}
 
 bool is_gcc(const Stage& cudafe) {
-    return cudafe.has_argument_starting({"--gnu_version="}) && !cudafe.has_argument_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"});
+    return cudafe.has_argument_starting({"--gnu_version="}) &&
+           !cudafe.has_argument_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"});
 }
 
 bool can_split(const Stage& compile) {
@@ -24,12 +27,19 @@ void add_split(std::vector<Stage>& stages, Stage compile, std::size_t fatbinary_
     const auto whole_assembly = source + ".whole.s";
 
     auto& fatbinary = stages[fatbinary_index];
-    Stage placeholder{.kind = StageKind::placeholder, .unit = compile.unit, .argv = fatbinary.argv, .outputs = {included}};
-    std::erase_if(placeholder.argv, [](const std::string& word) { return starts_with_any(word, {"--image", "--create"}); });
+    Stage placeholder{
+        .kind = StageKind::placeholder, .unit = compile.unit, .argv = fatbinary.argv, .outputs = {included}};
+    std::erase_if(placeholder.argv, [](const std::string& word) {
+        return starts_with_any(word, {"--image", "--create"});
+    });
     replace_word(fatbinary.argv, "--embedded-fatbin=" + in_scratch(included), "--embedded-fatbin=" + in_scratch(real));
     replace_word(fatbinary.outputs, included, real);
 
-    const Stage embed{.kind = StageKind::embed, .unit = compile.unit, .argv = {"embed"}, .inputs = {assembly, included, real}, .outputs = {whole_assembly}};
+    const Stage embed{.kind = StageKind::embed,
+                      .unit = compile.unit,
+                      .argv = {"embed"},
+                      .inputs = {assembly, included, real},
+                      .outputs = {whole_assembly}};
 
     Stage assemble = compile;
     assemble.kind = StageKind::assemble;
@@ -40,7 +50,8 @@ void add_split(std::vector<Stage>& stages, Stage compile, std::size_t fatbinary_
     replace_word(compile.argv, "-c", "-S");
     replace_word(compile.argv, in_scratch(compile.outputs[0]), in_scratch(assembly));
     compile.outputs = {assembly};
-    compile.ignores_lines = !compile.has_argument_starting({"-fsanitize", "-fplugin", "-fopenacc", "-fcontracts", "-fopt-info", "-fvtable-verify"});
+    compile.ignores_lines = !compile.has_argument_starting(
+        {"-fsanitize", "-fplugin", "-fopenacc", "-fcontracts", "-fopt-info", "-fvtable-verify"});
     append(stages, {placeholder, compile, embed, assemble});
 }
 
@@ -63,7 +74,8 @@ void split_host_compiles(Plan& plan) {
     std::vector<Stage> stages;
     std::map<std::string, std::size_t> writers;
     for (auto& stage : plan.stages) {
-        if (can_split(stage) && is_gcc(stages[writers.at(stage.inputs[0])]) && stages[writers.at(stage.inputs[2])].kind == StageKind::fatbinary) {
+        if (can_split(stage) && is_gcc(stages[writers.at(stage.inputs[0])]) &&
+            stages[writers.at(stage.inputs[2])].kind == StageKind::fatbinary) {
             const auto fatbinary = writers.at(stage.inputs[2]);
             add_split(stages, std::move(stage), fatbinary);
         } else {

@@ -30,7 +30,8 @@ std::optional<std::size_t> output_at(const Stage& stage, std::size_t index) {
     const auto& word = stage.argv[index];
     const auto& before = stage.argv[index - 1];
     if (stage.kind == StageKind::archive) return index == 2 ? std::optional<std::size_t>(0) : std::nullopt;
-    if (starts_with_any(word, {"--create=", "--embedded-fatbin=", "--register-link-binaries="})) return word.find('=') + 1;
+    if (starts_with_any(word, {"--create=", "--embedded-fatbin=", "--register-link-binaries="}))
+        return word.find('=') + 1;
     const bool is_written = is_one_of(before, {"-o", "-olto", "--gen_c_file_name", "--gen_device_file_name"}) ||
                             (before == "--stub_file_name" && stage.kind == StageKind::cicc) ||
                             (before == "--module_id_file_name" && stage.has_argument("--gen_module_id_file"));
@@ -46,7 +47,8 @@ std::string scratch_file_in(std::string_view word) {
 }
 
 std::string value_of(const Stage& stage, std::string_view prefix) {
-    const auto found = std::find_if(stage.argv.begin(), stage.argv.end(), [&](const auto& word) { return word.starts_with(prefix); });
+    const auto found =
+        std::find_if(stage.argv.begin(), stage.argv.end(), [&](const auto& word) { return word.starts_with(prefix); });
     return found == stage.argv.end() ? "" : found->substr(prefix.size());
 }
 
@@ -93,7 +95,8 @@ class StageReader {
         for (const auto& stand_in : files_.stand_ins) {
             for (std::size_t i = 1; i < stage.argv.size(); ++i) {
                 const bool wants_absolute = stage.argv[i - 1] == "--orig_src_path_name";
-                stage.argv[i] = replace_all(stage.argv[i], stand_in.name, wants_absolute ? stand_in.absolute : stand_in.given);
+                stage.argv[i] =
+                    replace_all(stage.argv[i], stand_in.name, wants_absolute ? stand_in.absolute : stand_in.given);
             }
         }
     }
@@ -114,10 +117,12 @@ class StageReader {
     /// A stage never writes to the user's file, which is replaced only when all has gone well.
     std::string deliver(const std::string& named, StageKind kind) {
         const auto index = plan.deliverables.size();
-        if (!files_.destinations.empty() && index >= files_.destinations.size()) throw NotUnderstood("the stage list has too many outputs");
+        if (!files_.destinations.empty() && index >= files_.destinations.size())
+            throw NotUnderstood("the stage list has too many outputs");
         const auto destination = files_.destinations.empty() ? named : files_.destinations[index];
         // The linker writes the output's name into version definitions. Elsewhere the name would only spoil keys.
-        auto file = concat(output_folder, '/', kind == StageKind::link ? path::name(destination) : concat("result", index));
+        auto file =
+            concat(output_folder, '/', kind == StageKind::link ? path::name(destination) : concat("result", index));
         plan.deliverables.push_back({file, destination});
         return file;
     }
@@ -139,10 +144,13 @@ class StageReader {
     std::size_t unit_of(const Stage& stage) {
         std::set<std::size_t> units;
         for (const auto& file : stage.inputs) units.insert(writer_of(file).unit);
-        if (stage.kind == StageKind::device_link || stage.kind == StageKind::link || stage.kind == StageKind::archive) return 0;
+        if (stage.kind == StageKind::device_link || stage.kind == StageKind::link || stage.kind == StageKind::archive)
+            return 0;
         if (!units.empty()) return units.size() == 1 ? *units.begin() : 0;
-        const auto source = std::find_if(stage.argv.rbegin(), stage.argv.rend(), [&](const auto& word) { return inputs_.contains(word); });
-        if (source == stage.argv.rend()) throw NotUnderstood(concat("a stage of ", quoted_text(stage.argv[0]), " reads no known source"));
+        const auto source = std::find_if(stage.argv.rbegin(), stage.argv.rend(),
+                                         [&](const auto& word) { return inputs_.contains(word); });
+        if (source == stage.argv.rend())
+            throw NotUnderstood(concat("a stage of ", quoted_text(stage.argv[0]), " reads no known source"));
         const auto [place, is_new] = units_.emplace(*source, plan.units.size());
         if (is_new) plan.units.push_back({*source});
         return place->second;
@@ -152,8 +160,9 @@ class StageReader {
     void claim(const std::string& file) {
         if (const auto found = writers_.find(file); found != writers_.end()) {
             auto& earlier = plan.stages[found->second];
-            const auto is_read = std::any_of(plan.stages.begin() + static_cast<std::ptrdiff_t>(found->second), plan.stages.end(),
-                                             [&](const Stage& stage) { return has(stage.inputs, file); });
+            const auto is_read =
+                std::any_of(plan.stages.begin() + static_cast<std::ptrdiff_t>(found->second), plan.stages.end(),
+                            [&](const Stage& stage) { return has(stage.inputs, file); });
             if (is_read) throw NotUnderstood(concat("two stages in the list write ", quoted_text(file)));
             const auto unused = concat(earlier.arch, '.', file);
             for (auto& word : earlier.argv) word = replace_all(word, in_scratch(file), in_scratch(unused));
@@ -166,14 +175,19 @@ class StageReader {
         if (const auto major = value_of(stage, "-D__CUDACC_VER_MAJOR__="); !major.empty()) {
             plan.version = toolkit::read_version(concat(major, '.', value_of(stage, "-D__CUDACC_VER_MINOR__=")));
         }
-        if (plan.host_compiler.empty() && stage.has_argument_starting({"-D__CUDA_ARCH_LIST__="})) plan.host_compiler = stage.argv[0];
+        if (plan.host_compiler.empty() && stage.has_argument_starting({"-D__CUDA_ARCH_LIST__="}))
+            plan.host_compiler = stage.argv[0];
         for (const auto& word : stage.argv) {
             if (!word.starts_with("--image3=")) continue;
             const auto kind = between(word, "kind=", ",");
-            add_once(plan.architectures, concat(kind == "elf" ? "sm_" : kind == "ptx" ? "compute_" : "lto_", between(word, "sm=", ",")));
+            add_once(plan.architectures, concat(kind == "elf"   ? "sm_"
+                                                : kind == "ptx" ? "compute_"
+                                                                : "lto_",
+                                                between(word, "sm=", ",")));
         }
         const bool is_final = !stage.outputs.empty() && stage.outputs.back().starts_with(concat(output_folder, '/'));
-        if (is_final && (stage.kind == StageKind::cicc || stage.kind == StageKind::ptxas)) add_once(plan.architectures, stage.arch);
+        if (is_final && (stage.kind == StageKind::cicc || stage.kind == StageKind::ptxas))
+            add_once(plan.architectures, stage.arch);
     }
 
     const CallFiles& files_;
@@ -189,7 +203,8 @@ void set_aside_by_products(Plan& plan) {
     for (auto& stage : plan.stages) {
         // A depfile is made from the preprocessor's output.
         if (stage.kind == StageKind::preprocess) continue;
-        const auto unwanted = std::stable_partition(stage.outputs.begin(), stage.outputs.end(), [&](const auto& file) { return wanted.contains(file); });
+        const auto unwanted = std::stable_partition(stage.outputs.begin(), stage.outputs.end(),
+                                                    [&](const auto& file) { return wanted.contains(file); });
         stage.by_products.assign(unwanted, stage.outputs.end());
         stage.outputs.erase(unwanted, stage.outputs.end());
     }

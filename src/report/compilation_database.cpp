@@ -15,7 +15,10 @@ void update_compilation_database(const std::string& database, const std::vector<
     const auto lock = os::FileLock::take(database + ".lock");
     const auto before = os::is_file(database) ? os::read_file(database) : "";
     const auto entries = trim(before).empty() ? Json::array() : Json::parse(before, nullptr, false);
-    const auto is_entry = [](const Json& entry) { return entry.is_object() && entry.value("file", Json()).is_string() && entry.value("directory", Json()).is_string(); };
+    const auto is_entry = [](const Json& entry) {
+        return entry.is_object() && entry.value("file", Json()).is_string() &&
+               entry.value("directory", Json()).is_string();
+    };
     if (!entries.is_array() || !std::all_of(entries.begin(), entries.end(), is_entry)) {
         throw Failure(concat(quoted_text(database), " is not a list of compile commands; mend or remove it"));
     }
@@ -23,9 +26,12 @@ void update_compilation_database(const std::string& database, const std::vector<
     for (const auto& command : commands) replaced.insert(path::normal(path::join(command.directory, command.file)));
     Json kept = Json::array();
     for (const auto& entry : entries) {
-        if (!replaced.contains(path::normal(path::join(entry["directory"].get<std::string>(), entry["file"].get<std::string>())))) kept.push_back(entry);
+        if (!replaced.contains(
+                path::normal(path::join(entry["directory"].get<std::string>(), entry["file"].get<std::string>()))))
+            kept.push_back(entry);
     }
-    for (const auto& command : commands) kept.push_back({{"directory", command.directory}, {"file", command.file}, {"arguments", command.arguments}});
+    for (const auto& command : commands)
+        kept.push_back({{"directory", command.directory}, {"file", command.file}, {"arguments", command.arguments}});
     if (const auto after = to_text(kept); after != before) os::write_file(database, after);
 }
 

@@ -13,15 +13,19 @@ std::string uri_of(std::string_view file) {
     std::string uri = file.starts_with('/') ? "file://" : "";
     for (const char c : file) {
         const auto byte = static_cast<unsigned char>(c);
-        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c) : std::string{'%', digits[byte / 16], digits[byte % 16]};
+        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c)
+                                                           : std::string{'%', digits[byte / 16], digits[byte % 16]};
     }
     return uri;
 }
 
 Json sarif_result(const Report::Diagnostic& diagnostic) {
     // SARIF reads [text](target) in a message as a link.
-    const auto text = backslash_before(diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint), "[]");
-    Json result{{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code}, {"level", diagnostic.severity}, {"message", {{"text", text}}}};
+    const auto text = backslash_before(
+        diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint), "[]");
+    Json result{{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code},
+                {"level", diagnostic.severity},
+                {"message", {{"text", text}}}};
     if (diagnostic.file.empty()) return result;
     Json place{{"artifactLocation", {{"uri", uri_of(diagnostic.file)}}}};
     if (diagnostic.line > 0) place["region"]["startLine"] = diagnostic.line;
@@ -30,14 +34,18 @@ Json sarif_result(const Report::Diagnostic& diagnostic) {
     return result;
 }
 
-std::string field_name(const std::string& heading) { return replace_all(lower(heading.substr(0, heading.find(" ("))), " ", "_"); }
+std::string field_name(const std::string& heading) {
+    return replace_all(lower(heading.substr(0, heading.find(" ("))), " ", "_");
+}
 
 }  // namespace
 
 std::string as_json_summary(const Page& page, const Reports& reports) {
     const auto totals = totals_of(reports);
-    Json summary{{"schema_version", schema_version}, {"calls", totals.calls}, {"failed", totals.failed}, {"hits", totals.hits}, {"fallbacks", totals.fallbacks},
-                 {"wall_ms", totals.wall_ms}, {"stage_ms", totals.stage_ms}, {"saved_ms", totals.saved_ms}};
+    Json summary{{"schema_version", schema_version}, {"calls", totals.calls},
+                 {"failed", totals.failed},          {"hits", totals.hits},
+                 {"fallbacks", totals.fallbacks},    {"wall_ms", totals.wall_ms},
+                 {"stage_ms", totals.stage_ms},      {"saved_ms", totals.saved_ms}};
     for (const auto& table : page.tables) {
         auto& list = summary[field_name(table.title)] = Json::array();
         for (const auto& row : table.rows) {
@@ -59,8 +67,10 @@ std::string as_sarif(const Reports& reports) {
         }
     }
     Json run{{"tool", {{"driver", {{"name", "cudac"}, {"version", CUDAC_VERSION}}}}}, {"results", std::move(results)}};
-    return to_text({{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
-                    {"version", "2.1.0"}, {"runs", Json::array({std::move(run)})}});
+    return to_text(
+        {{"$schema", "https://docs.oasis-open.org/sarif/sarif/v2.1.0/errata01/os/schemas/sarif-schema-2.1.0.json"},
+         {"version", "2.1.0"},
+         {"runs", Json::array({std::move(run)})}});
 }
 
 std::string as_trace(const Reports& reports) {
@@ -69,9 +79,16 @@ std::string as_trace(const Reports& reports) {
     const char* separator = "";
     for (const auto& [stage, start_ms, lane] : lay_out_stages(reports, std::string::npos)) {
         text += std::exchange(separator, ",");
-        text += to_text({{"name", label_of(*stage)}, {"cat", stage->kind}, {"ph", "X"}, {"ts", std::llround(start_ms * 1000)},
-                         {"dur", std::llround(stage->duration_ms * 1000)}, {"pid", 1}, {"tid", lane},
-                         {"args", {{"status", stage->status}, {"where", stage->where}, {"peak_rss_kb", stage->peak_rss_kb}}}}, -1);
+        text += to_text(
+            {{"name", label_of(*stage)},
+             {"cat", stage->kind},
+             {"ph", "X"},
+             {"ts", std::llround(start_ms * 1000)},
+             {"dur", std::llround(stage->duration_ms * 1000)},
+             {"pid", 1},
+             {"tid", lane},
+             {"args", {{"status", stage->status}, {"where", stage->where}, {"peak_rss_kb", stage->peak_rss_kb}}}},
+            -1);
     }
     return text += "]}\n";
 }

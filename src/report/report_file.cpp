@@ -19,9 +19,17 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 Json or_null(unsigned position) { return position == 0 ? Json() : Json(position); }
 
 Json stage_as_json(const Report::Stage& stage) {
-    return {{"kind", stage.kind}, {"source", or_null(stage.source)}, {"arch", or_null(stage.arch)}, {"status", stage.status},
-            {"start_ms", rounded(stage.start_ms)}, {"duration_ms", rounded(stage.duration_ms)}, {"peak_rss_kb", stage.peak_rss_kb},
-            {"where", stage.where}, {"reason", or_null(stage.reason)}, {"saved_ms", stage.saved_ms}, {"after", stage.after}};
+    return {{"kind", stage.kind},
+            {"source", or_null(stage.source)},
+            {"arch", or_null(stage.arch)},
+            {"status", stage.status},
+            {"start_ms", rounded(stage.start_ms)},
+            {"duration_ms", rounded(stage.duration_ms)},
+            {"peak_rss_kb", stage.peak_rss_kb},
+            {"where", stage.where},
+            {"reason", or_null(stage.reason)},
+            {"saved_ms", stage.saved_ms},
+            {"after", stage.after}};
 }
 
 /// A field that is null or missing keeps its default.
@@ -44,28 +52,33 @@ const Json& list_in(const Json& object, const char* name) {
 }
 
 Report from_json(const Json& json) {
-    if (!json.is_object() || !json.contains("schema_version") || !json.contains("stages")) throw Failure("it is not a cudac report");
-    if (json.at("schema_version") != schema_version) throw Failure("its schema_version is not one that this cudac knows");
+    if (!json.is_object() || !json.contains("schema_version") || !json.contains("stages"))
+        throw Failure("it is not a cudac report");
+    if (json.at("schema_version") != schema_version)
+        throw Failure("its schema_version is not one that this cudac knows");
     Report report;
     read_field(json, "status", report.status, "exit_code", report.exit_code, "duration_ms", report.duration_ms,
                "started_at_ms", report.started_at_ms, "suppressed", report.suppressed);
     read_field(json.value("cache", Json::object()), "result", report.cache.result, "reason", report.cache.reason);
-    if (const auto fallback = json.value("fallback", Json()); !fallback.is_null()) report.fallback = fallback.get<std::string>();
+    if (const auto fallback = json.value("fallback", Json()); !fallback.is_null())
+        report.fallback = fallback.get<std::string>();
     for (const auto& each : list_in(json, "outputs")) read_field(each, "path", report.outputs.emplace_back().path);
     for (const auto& each : list_in(json, "stages")) {
         auto& stage = report.stages.emplace_back();
-        read_field(each, "kind", stage.kind, "source", stage.source, "arch", stage.arch, "status", stage.status, "start_ms", stage.start_ms,
-                   "duration_ms", stage.duration_ms, "peak_rss_kb", stage.peak_rss_kb, "where", stage.where, "saved_ms", stage.saved_ms, "after", stage.after);
+        read_field(each, "kind", stage.kind, "source", stage.source, "arch", stage.arch, "status", stage.status,
+                   "start_ms", stage.start_ms, "duration_ms", stage.duration_ms, "peak_rss_kb", stage.peak_rss_kb,
+                   "where", stage.where, "saved_ms", stage.saved_ms, "after", stage.after);
     }
     for (const auto& each : list_in(json, "diagnostics")) {
         auto& message = report.diagnostics.emplace_back();
-        read_field(each, "severity", message.severity, "file", message.file, "line", message.line, "column", message.column,
-                   "code", message.code, "message", message.message, "hint", message.hint);
+        read_field(each, "severity", message.severity, "file", message.file, "line", message.line, "column",
+                   message.column, "code", message.code, "message", message.message, "hint", message.hint);
     }
     for (const auto& each : list_in(json, "kernels")) {
         auto& kernel = report.kernels.emplace_back();
-        read_field(each, "name", kernel.name, "arch", kernel.arch, "source", kernel.source, "registers", kernel.registers,
-                   "shared_bytes", kernel.shared_bytes, "stack_bytes", kernel.stack_bytes, "spill_bytes", kernel.spill_bytes);
+        read_field(each, "name", kernel.name, "arch", kernel.arch, "source", kernel.source, "registers",
+                   kernel.registers, "shared_bytes", kernel.shared_bytes, "stack_bytes", kernel.stack_bytes,
+                   "spill_bytes", kernel.spill_bytes);
     }
     return report;
 }
@@ -89,17 +102,25 @@ Json diagnostics_as_json(const std::vector<Report::Diagnostic>& diagnostics) {
 
 }  // namespace
 
-std::string to_text(const Json& json, int indent) { return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n'; }
+std::string to_text(const Json& json, int indent) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 Json as_json(const Report::Kernel& kernel) {
-    return {{"name", kernel.name}, {"arch", kernel.arch}, {"source", kernel.source}, {"registers", kernel.registers},
-            {"shared_bytes", kernel.shared_bytes}, {"stack_bytes", kernel.stack_bytes}, {"spill_bytes", kernel.spill_bytes}};
+    return {{"name", kernel.name},
+            {"arch", kernel.arch},
+            {"source", kernel.source},
+            {"registers", kernel.registers},
+            {"shared_bytes", kernel.shared_bytes},
+            {"stack_bytes", kernel.stack_bytes},
+            {"spill_bytes", kernel.spill_bytes}};
 }
 
 Json as_json(const Report::Diagnostic& diagnostic) {
     constexpr std::size_t longest_text = 65536;
-    return {{"severity", diagnostic.severity}, {"file", or_null(diagnostic.file)}, {"line", or_null(diagnostic.line)},
-            {"column", or_null(diagnostic.column)}, {"code", or_null(diagnostic.code)}, {"message", diagnostic.message.substr(0, longest_text)},
+    return {{"severity", diagnostic.severity},  {"file", or_null(diagnostic.file)},
+            {"line", or_null(diagnostic.line)}, {"column", or_null(diagnostic.column)},
+            {"code", or_null(diagnostic.code)}, {"message", diagnostic.message.substr(0, longest_text)},
             {"hint", or_null(diagnostic.hint)}, {"text", diagnostic.text.substr(0, longest_text)}};
 }
 
@@ -118,7 +139,9 @@ Report read_report(std::string_view text) {
 
 void write_into_directory(const Report& report, const std::string& directory) {
     os::make_directories(directory);
-    os::write_file(path::join(directory, concat(os::wall_clock_ns(), '-', os::host_name(), '-', os::process_id(), ".json")), to_json(report));
+    os::write_file(
+        path::join(directory, concat(os::wall_clock_ns(), '-', os::host_name(), '-', os::process_id(), ".json")),
+        to_json(report));
 }
 
 }  // namespace cudac::report
@@ -131,12 +154,18 @@ std::string cudac::to_json(const Report& report) {
         {"exit_code", report.exit_code},
         {"started_at_ms", report::rounded(report.started_at_ms)},
         {"duration_ms", report::rounded(report.duration_ms)},
-        {"toolkit", {{"nvcc", or_null(report.toolkit.nvcc)}, {"version", or_null(report.toolkit.version)}, {"host_compiler", or_null(report.toolkit.host_compiler)}}},
+        {"toolkit",
+         {{"nvcc", or_null(report.toolkit.nvcc)},
+          {"version", or_null(report.toolkit.version)},
+          {"host_compiler", or_null(report.toolkit.host_compiler)}}},
         {"command", report.command},
         {"flags", {{"nvcc", report.flags.nvcc}, {"host", report.flags.host}, {"linker", report.flags.linker}}},
         {"architectures", report.architectures},
         {"architecture_reason", or_null(report.architecture_reason)},
-        {"outputs", list_of(report.outputs, [](const Report::Output& output) { return Json{{"path", output.path}, {"size", output.size}, {"digest", output.digest}}; })},
+        {"outputs", list_of(report.outputs,
+                            [](const Report::Output& output) {
+                                return Json{{"path", output.path}, {"size", output.size}, {"digest", output.digest}};
+                            })},
         {"stages", list_of(report.stages, report::stage_as_json)},
         {"cache", {{"result", report.cache.result}, {"reason", report.cache.reason}}},
         {"fallback", report.fallback ? Json(*report.fallback) : Json()},

@@ -16,7 +16,8 @@ std::string seconds(double milliseconds) { return fixed(milliseconds / 1000, 2);
 /// Keeps the first of equals first, and formats only the rows that are shown.
 template <typename T, typename Weight, typename Row>
 Table heaviest(Table table, std::vector<T> items, std::size_t most, Weight weight, Row row) {
-    std::stable_sort(items.begin(), items.end(), [&](const T& left, const T& right) { return weight(left) > weight(right); });
+    std::stable_sort(items.begin(), items.end(),
+                     [&](const T& left, const T& right) { return weight(left) > weight(right); });
     if (items.size() > most) table.title += concat(" (", most, " of ", items.size(), ')');
     for (std::size_t i = 0; i < std::min(most, items.size()); ++i) table.rows.push_back(row(items[i]));
     return table;
@@ -36,26 +37,38 @@ std::vector<const T*> gather(const Reports& reports, std::vector<T> Report::*mem
 Table slowest_files(const Reports& reports, std::size_t most) {
     using File = std::pair<std::string, double>;
     std::map<std::string, double> times;
-    for (const auto* stage : gather(reports, &Report::stages, [](const auto& each) { return !each.source.empty() && each.duration_ms > 0; })) {
+    for (const auto* stage : gather(reports, &Report::stages,
+                                    [](const auto& each) { return !each.source.empty() && each.duration_ms > 0; })) {
         times[stage->source] += stage->duration_ms;
     }
-    return heaviest({"Slowest files", {"File", "Seconds in stages"}, 1}, std::vector<File>(times.begin(), times.end()), most,
-                    [](const File& file) { return file.second; }, [](const File& file) { return Words{file.first, seconds(file.second)}; });
+    return heaviest(
+        {"Slowest files", {"File", "Seconds in stages"}, 1}, std::vector<File>(times.begin(), times.end()), most,
+        [](const File& file) { return file.second; },
+        [](const File& file) {
+            return Words{file.first, seconds(file.second)};
+        });
 }
 
 /// From the stage that ended last, back through whichever of its inputs' stages let it start.
 Table critical_path(const Reports& reports) {
     Table table{"Critical path of the longest call", {"Stage", "Start", "Seconds"}, 1};
-    const auto longest = std::max_element(reports.read.begin(), reports.read.end(), [](const auto& left, const auto& right) { return left.duration_ms < right.duration_ms; });
+    const auto longest =
+        std::max_element(reports.read.begin(), reports.read.end(),
+                         [](const auto& left, const auto& right) { return left.duration_ms < right.duration_ms; });
     if (longest == reports.read.end()) return table;
     const auto& stages = longest->stages;
     const auto end_of = [&](std::size_t index) { return stages[index].start_ms + stages[index].duration_ms; };
     std::vector<std::size_t> candidates;
-    for (std::size_t index = 0; index < stages.size(); ++index) candidates.push_back(index);
+    for (std::size_t index = 0; index < stages.size(); ++index) {
+        if (stages[index].status != "skipped") candidates.push_back(index);
+    }
     while (!candidates.empty()) {
-        const auto last = *std::max_element(candidates.begin(), candidates.end(), [&](auto left, auto right) { return end_of(left) < end_of(right); });
+        const auto last = *std::max_element(candidates.begin(), candidates.end(),
+                                            [&](auto left, auto right) { return end_of(left) < end_of(right); });
         const auto& stage = stages[last];
-        if (stage.duration_ms > 0) table.rows.insert(table.rows.begin(), {label_of(stage), seconds(stage.start_ms), seconds(stage.duration_ms)});
+        if (stage.duration_ms > 0)
+            table.rows.insert(table.rows.begin(),
+                              {label_of(stage), seconds(stage.start_ms), seconds(stage.duration_ms)});
         candidates = stage.after;
         std::erase_if(candidates, [&](std::size_t index) { return index >= last; });
         // A stage that guessed, or took an early output, started before some of its inputs' stages had ended.
@@ -67,16 +80,28 @@ Table critical_path(const Reports& reports) {
 }
 
 Table problems(const Reports& reports, std::size_t most) {
-    return heaviest({"Errors and warnings", {"Severity", "Place", "Message", "Hint"}, 4}, gather(reports, &Report::diagnostics, is_problem), most,
-                    [](const auto* each) { return each->severity == "error"; },
-                    [](const auto* each) { return Words{each->severity, place_of(*each), each->message, each->hint}; });
+    return heaviest(
+        {"Errors and warnings", {"Severity", "Place", "Message", "Hint"}, 4},
+        gather(reports, &Report::diagnostics, is_problem), most,
+        [](const auto* each) { return each->severity == "error"; },
+        [](const auto* each) {
+            return Words{each->severity, place_of(*each), each->message, each->hint};
+        });
 }
 
 Table kernels(const Reports& reports, std::size_t most) {
-    return heaviest({"Kernels", {"Kernel", "Architecture", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"}, 2},
-                    gather(reports, &Report::kernels, [](const auto&) { return true; }), most,
-                    [](const auto* each) { return std::pair(each->spill_bytes, each->registers); },
-                    [](const auto* each) { return Words{each->name, each->arch, concat(each->registers), concat(each->shared_bytes), concat(each->stack_bytes), concat(each->spill_bytes)}; });
+    return heaviest(
+        {"Kernels", {"Kernel", "Architecture", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"}, 2},
+        gather(reports, &Report::kernels, [](const auto&) { return true; }), most,
+        [](const auto* each) { return std::pair(each->spill_bytes, each->registers); },
+        [](const auto* each) {
+            return Words{each->name,
+                         each->arch,
+                         concat(each->registers),
+                         concat(each->shared_bytes),
+                         concat(each->stack_bytes),
+                         concat(each->spill_bytes)};
+        });
 }
 
 void load_file(const std::string& file, Reports& reports) {
@@ -95,7 +120,8 @@ Reports load_reports(const Words& paths) {
     Reports reports;
     for (const auto& place : paths) {
         const auto type = os::status(place).type;
-        if (type == os::FileType::missing) throw UsageError(concat("no such report or directory: ", quoted_text(place)));
+        if (type == os::FileType::missing)
+            throw UsageError(concat("no such report or directory: ", quoted_text(place)));
         if (type != os::FileType::directory) load_file(place, reports);
         for (const auto& name : os::list_directory(place)) {
             if (name.ends_with(".json")) load_file(path::join(place, name), reports);
@@ -107,7 +133,8 @@ Reports load_reports(const Words& paths) {
 Totals totals_of(const Reports& reports) {
     Totals totals{.calls = reports.read.size()};
     if (!reports.read.empty()) totals.first_start_ms = reports.read[0].started_at_ms;
-    for (const auto& report : reports.read) totals.first_start_ms = std::min(totals.first_start_ms, report.started_at_ms);
+    for (const auto& report : reports.read)
+        totals.first_start_ms = std::min(totals.first_start_ms, report.started_at_ms);
     for (const auto& report : reports.read) {
         totals.failed += report.status == "failed" ? 1 : 0;
         totals.hits += report.cache.result == "hit" ? 1 : 0;
@@ -122,23 +149,28 @@ Totals totals_of(const Reports& reports) {
 }
 
 std::string headline_of(const Totals& totals) {
-    return concat(totals.calls, totals.calls == 1 ? " call" : " calls", " in ", seconds(totals.wall_ms), " s: ", totals.failed, " failed, ",
-                  totals.hits, " from the cache, ", totals.fallbacks, " handed to nvcc whole. Stages ran for ", seconds(totals.stage_ms),
-                  " s, and the cache saved ", seconds(totals.saved_ms), " s.");
+    return concat(totals.calls, totals.calls == 1 ? " call" : " calls", " in ", seconds(totals.wall_ms),
+                  " s: ", totals.failed, " failed, ", totals.hits, " from the cache, ", totals.fallbacks,
+                  " handed to nvcc whole. Stages ran for ", seconds(totals.stage_ms), " s, and the cache saved ",
+                  seconds(totals.saved_ms), " s.");
 }
 
 Table slowest_stages(const Reports& reports, std::size_t most_rows) {
-    return heaviest({"Slowest stages", {"Stage", "Where", "Seconds", "Peak MB"}, 2},
-                    gather(reports, &Report::stages, [](const auto& each) { return each.duration_ms > 0; }), most_rows,
-                    [](const auto* each) { return each->duration_ms; },
-                    [](const auto* each) { return Words{label_of(*each), each->where, seconds(each->duration_ms), concat(each->peak_rss_kb / 1024)}; });
+    return heaviest(
+        {"Slowest stages", {"Stage", "Where", "Seconds", "Peak MB"}, 2},
+        gather(reports, &Report::stages, [](const auto& each) { return each.duration_ms > 0; }), most_rows,
+        [](const auto* each) { return each->duration_ms; },
+        [](const auto* each) {
+            return Words{label_of(*each), each->where, seconds(each->duration_ms), concat(each->peak_rss_kb / 1024)};
+        });
 }
 
 std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels) {
     Table skipped{"Skipped", {"Report"}, 1};
     for (const auto& each : reports.skipped) skipped.rows.push_back({each});
-    std::vector<Table> tables{problems(reports, 5 * most_rows), slowest_files(reports, most_rows), slowest_stages(reports, most_rows),
-                              critical_path(reports), kernels(reports, most_kernels), skipped};
+    std::vector<Table> tables{problems(reports, 5 * most_rows),   slowest_files(reports, most_rows),
+                              slowest_stages(reports, most_rows), critical_path(reports),
+                              kernels(reports, most_kernels),     skipped};
     std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
     return tables;
 }
@@ -147,7 +179,8 @@ Table compare_kernels(const Reports& before, const Reports& after) {
     const auto by_name = [](const Reports& reports) {
         std::map<Words, const Report::Kernel*> named;
         // Static kernels of different sources may share a name. The directory may differ between checkouts.
-        for (const auto* kernel : gather(reports, &Report::kernels, [](const auto&) { return true; })) named[{kernel->name, kernel->arch, path::name(kernel->source)}] = kernel;
+        for (const auto* kernel : gather(reports, &Report::kernels, [](const auto&) { return true; }))
+            named[{kernel->name, kernel->arch, path::name(kernel->source)}] = kernel;
         return named;
     };
     const auto old_kernels = by_name(before);
@@ -155,9 +188,12 @@ Table compare_kernels(const Reports& before, const Reports& after) {
     for (const auto& [key, now] : by_name(after)) {
         const auto old = old_kernels.find(key);
         if (old == old_kernels.end()) continue;
-        for (const auto& [name, member] : {std::pair{"registers", &Report::Kernel::registers}, {"shared_bytes", &Report::Kernel::shared_bytes},
-                                           {"stack_bytes", &Report::Kernel::stack_bytes}, {"spill_bytes", &Report::Kernel::spill_bytes}}) {
-            if (now->*member > old->second->*member) table.rows.push_back({now->name, now->arch, name, concat(old->second->*member), concat(now->*member)});
+        for (const auto& [name, member] : {std::pair{"registers", &Report::Kernel::registers},
+                                           {"shared_bytes", &Report::Kernel::shared_bytes},
+                                           {"stack_bytes", &Report::Kernel::stack_bytes},
+                                           {"spill_bytes", &Report::Kernel::spill_bytes}}) {
+            if (now->*member > old->second->*member)
+                table.rows.push_back({now->name, now->arch, name, concat(old->second->*member), concat(now->*member)});
         }
     }
     return table;
@@ -170,6 +206,8 @@ std::string label_of(const Report::Stage& stage) {
     return join(parts, " ");
 }
 
-std::string place_of(const Report::Diagnostic& diagnostic) { return diagnostic.line == 0 ? diagnostic.file : concat(diagnostic.file, ':', diagnostic.line); }
+std::string place_of(const Report::Diagnostic& diagnostic) {
+    return diagnostic.line == 0 ? diagnostic.file : concat(diagnostic.file, ':', diagnostic.line);
+}
 
 }  // namespace cudac::report

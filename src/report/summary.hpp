@@ -45,6 +45,8 @@ Table compare_kernels(const Reports& before, const Reports& after);
 std::string label_of(const Report::Stage& stage);
 /// "file:line", or what there is of it.
 std::string place_of(const Report::Diagnostic& diagnostic);
-inline bool is_problem(const Report::Diagnostic& diagnostic) { return is_one_of(diagnostic.severity, {"error", "warning"}); }
+inline bool is_problem(const Report::Diagnostic& diagnostic) {
+    return is_one_of(diagnostic.severity, {"error", "warning"});
+}
 
 }  // namespace cudac::report

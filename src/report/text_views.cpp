@@ -10,14 +10,17 @@ std::size_t character_size(std::string_view text) {
     if (lead < 0xC2 || lead > 0xF4) return 0;
     const std::size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
     const auto rest = text.substr(1, size - 1);
-    const bool is_whole = rest.size() == size - 1 && std::all_of(rest.begin(), rest.end(), [](char c) { return (static_cast<unsigned char>(c) & 0xC0U) == 0x80; });
+    const bool is_whole = rest.size() == size - 1 && std::all_of(rest.begin(), rest.end(), [](char c) {
+                              return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
+                          });
     return is_whole ? size : 0;
 }
 
 /// As entities, which no Markdown dialect reads as markup, a link or a mention.
 std::string markdown_text(std::string_view text) {
     std::string escaped;
-    for (const char c : printable(text)) escaped += contains("\\`*_[]<>|~&!#@$:", c) ? concat("&#", static_cast<int>(c), ';') : std::string(1, c);
+    for (const char c : printable(text))
+        escaped += contains("\\`*_[]<>|~&!#@$:", c) ? concat("&#", static_cast<int>(c), ';') : std::string(1, c);
     return escaped;
 }
 
@@ -39,7 +42,8 @@ std::string printable(std::string_view text) {
     while (!text.empty()) {
         const auto size = character_size(text);
         const auto first = static_cast<unsigned char>(text[0]);
-        const bool is_control = first < 0x20 || first == 0x7F || (first == 0xC2 && size == 2 && static_cast<unsigned char>(text[1]) < 0xA0);
+        const bool is_control =
+            first < 0x20 || first == 0x7F || (first == 0xC2 && size == 2 && static_cast<unsigned char>(text[1]) < 0xA0);
         result += contains(white_space, text[0]) ? " " : size == 0 || is_control ? "\uFFFD" : text.substr(0, size);
         text.remove_prefix(std::max<std::size_t>(size, 1));
     }
@@ -63,7 +67,8 @@ std::string as_text(const Table& table) {
         std::string line;
         for (std::size_t i = 0; i < row.size(); ++i) {
             const std::string padding(widths[i] - std::min(widths[i], row[i].size()), ' ');
-            line += concat(i > 0 || !table.title.empty() ? "  " : "", i < table.first_number ? row[i] + padding : padding + row[i]);
+            line += concat(i > 0 || !table.title.empty() ? "  " : "",
+                           i < table.first_number ? row[i] + padding : padding + row[i]);
         }
         text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
     }
@@ -92,8 +97,10 @@ std::string as_annotation(const Report::Diagnostic& diagnostic) {
     if (!diagnostic.file.empty()) properties.push_back("file=" + annotation_text(diagnostic.file, true));
     if (diagnostic.line > 0) properties.push_back(concat("line=", diagnostic.line));
     if (diagnostic.column > 0) properties.push_back(concat("col=", diagnostic.column));
-    const auto message = diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint);
-    return concat("::", diagnostic.severity, properties.empty() ? "" : " ", join(properties, ","), "::", annotation_text(message, false), '\n');
+    const auto message =
+        diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint);
+    return concat("::", diagnostic.severity, properties.empty() ? "" : " ", join(properties, ","),
+                  "::", annotation_text(message, false), '\n');
 }
 
 }  // namespace cudac::report

@@ -14,14 +14,17 @@ std::vector<Bar> lay_out_stages(const Reports& reports, std::size_t most) {
         }
     }
     if (bars.size() > most) {
-        std::sort(bars.begin(), bars.end(), [](const Bar& left, const Bar& right) { return left.stage->duration_ms > right.stage->duration_ms; });
+        std::sort(bars.begin(), bars.end(),
+                  [](const Bar& left, const Bar& right) { return left.stage->duration_ms > right.stage->duration_ms; });
         bars.resize(most);
     }
-    std::stable_sort(bars.begin(), bars.end(), [](const Bar& left, const Bar& right) { return left.start_ms < right.start_ms; });
+    std::stable_sort(bars.begin(), bars.end(),
+                     [](const Bar& left, const Bar& right) { return left.start_ms < right.start_ms; });
     std::multimap<double, std::size_t> busy_until;
     std::set<std::size_t> free_lanes;
     for (auto& bar : bars) {
-        for (; !busy_until.empty() && busy_until.begin()->first <= bar.start_ms; busy_until.erase(busy_until.begin())) free_lanes.insert(busy_until.begin()->second);
+        for (; !busy_until.empty() && busy_until.begin()->first <= bar.start_ms; busy_until.erase(busy_until.begin()))
+            free_lanes.insert(busy_until.begin()->second);
         bar.lane = free_lanes.empty() ? busy_until.size() : free_lanes.extract(free_lanes.begin()).value();
         busy_until.emplace(bar.start_ms + bar.stage->duration_ms, bar.lane);
     }

@@ -60,7 +60,8 @@ std::vector<Section> sections(std::string_view image) {
 std::vector<Symbol> symbols(const std::vector<Section>& sections, std::string_view table) {
     std::vector<Symbol> result;
     for_each_row(sections, table, 24, [&](std::string_view row, std::string_view names) {
-        result.push_back({string_at(names, read<uint32_t>(row, 0)), read<std::uint8_t>(row, 5), read<uint16_t>(row, 6) != 0});
+        result.push_back(
+            {string_at(names, read<uint32_t>(row, 0)), read<std::uint8_t>(row, 5), read<uint16_t>(row, 6) != 0});
     });
     return result;
 }

@@ -26,7 +26,8 @@ struct Symbol {
 template <typename T>
 T read(std::string_view bytes, std::uint64_t offset) {
     T value{};
-    if (offset <= bytes.size() && bytes.size() - offset >= sizeof(T)) std::memcpy(&value, bytes.data() + offset, sizeof(T));
+    if (offset <= bytes.size() && bytes.size() - offset >= sizeof(T))
+        std::memcpy(&value, bytes.data() + offset, sizeof(T));
     return value;
 }
 

@@ -45,7 +45,8 @@ class Cutter {
     void quoted(std::string& text) {
         const char quote = take();
         while (!rest_.starts_with(quote)) {
-            if (rest_.empty()) throw UsageError(concat("the quote ", quote, " is never closed in: ", whole_.substr(0, 300)));
+            if (rest_.empty())
+                throw UsageError(concat("the quote ", quote, " is never closed in: ", whole_.substr(0, 300)));
             if (quote == '"') {
                 character(text, true);
             } else {

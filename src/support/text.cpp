@@ -132,7 +132,7 @@ std::string quoted_text(std::string_view text) {
 std::string closest(std::string_view word, const Words& candidates) {
     constexpr std::size_t longest_word = 64;
     std::string best;
-    std::size_t best_distance = word.size() < 6 ? 2 : 3;
+    std::size_t best_distance = word.size() < 4 ? 2 : 3;
     if (word.size() > longest_word) return best;
     for (const auto& candidate : candidates) {
         const auto distance = edit_distance(word, candidate);

@@ -8,7 +8,8 @@ namespace {
 std::string why_missing(const os::CudaDriver& driver) {
     constexpr unsigned no_device = 100;
     if (driver.library.empty()) return "no NVIDIA driver is installed";
-    if (driver.error != 0 && driver.error != no_device) return concat("the NVIDIA driver fails with error ", driver.error);
+    if (driver.error != 0 && driver.error != no_device)
+        return concat("the NVIDIA driver fails with error ", driver.error);
     if (driver.gpus.empty()) return "no GPU is visible";
     return concat("only ", driver.gpus.size(), driver.gpus.size() == 1 ? " GPU is visible" : " GPUs are visible");
 }
@@ -17,7 +18,8 @@ std::string why_missing(const os::CudaDriver& driver) {
 
 void require_cuda_enabled(const config::Settings& settings) {
     if (!settings.flag("cuda.enabled")) {
-        throw UsageError(concat("CUDA is turned off: cuda.enabled is false (", settings.at("cuda.enabled").source, ')'));
+        throw UsageError(
+            concat("CUDA is turned off: cuda.enabled is false (", settings.at("cuda.enabled").source, ')'));
     }
     if (settings.flag("force_device") && settings.text("device") == "cpu" && !settings.is_default("device") &&
         settings.text("init_gpu_device").empty()) {

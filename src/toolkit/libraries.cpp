@@ -42,9 +42,11 @@ void require_driver_library(const Words& given, const Toolkit& toolkit, Linkage&
     Words stubs;
     for (const auto& directory : toolkit.library_dirs()) stubs.push_back(directory + "/stubs");
     if (const auto stub = find_library("cuda", stubs); !stub.empty()) {
-        if (path::parent(stub) != toolkit.own_library_dir() + "/stubs") add_once(linkage.library_dirs, path::parent(stub));
+        if (path::parent(stub) != toolkit.own_library_dir() + "/stubs")
+            add_once(linkage.library_dirs, path::parent(stub));
     } else if (find_library("cuda", given).empty() && find_library("cuda", system_library_dirs()).empty()) {
-        throw Failure(concat("cannot link against libcuda: no driver is installed, and the toolkit has no stub in ", join(stubs, ", ")));
+        throw Failure(concat("cannot link against libcuda: no driver is installed, and the toolkit has no stub in ",
+                             join(stubs, ", ")));
     }
 }
 
@@ -88,8 +90,10 @@ Linkage locate_libraries(Linkage wanted, const Toolkit& toolkit, const std::stri
     const auto use = [&](const std::string& file) {
         const auto directory = path::parent(file);
         if (file.empty() || has(system, directory)) return;
-        if (directory != own && find_library(':' + path::name(file), given).empty()) add_once(wanted.library_dirs, directory);
-        const auto absolute = path::is_absolute(directory) && !contains(directory, "..") ? path::normal(directory) : os::real_path(directory);
+        if (directory != own && find_library(':' + path::name(file), given).empty())
+            add_once(wanted.library_dirs, directory);
+        const auto absolute = path::is_absolute(directory) && !contains(directory, "..") ? path::normal(directory)
+                                                                                         : os::real_path(directory);
         if (is_shared_library(file) && path::name(absolute) != "stubs") add_once(wanted.run_paths, absolute);
     };
     for (auto& library : wanted.libraries) {
@@ -110,7 +114,8 @@ Linkage locate_libraries(Linkage wanted, const Toolkit& toolkit, const std::stri
     return wanted;
 }
 
-bool may_need_device_link(const Words& inputs, const Linkage& linkage, const Toolkit& toolkit, const os::Environment& environment) {
+bool may_need_device_link(const Words& inputs, const Linkage& linkage, const Toolkit& toolkit,
+                          const os::Environment& environment) {
     Words directories = linkage.library_dirs;
     append(directories, toolkit.library_dirs());
     append(directories, split(environment.get("LIBRARY_PATH"), ":"));

@@ -16,7 +16,8 @@ struct Linkage {
 Linkage locate_libraries(Linkage wanted, const Toolkit& toolkit, const std::string& compile_directory);
 
 /// Whether an object or archive, given or found through -l, may hold relocatable device code.
-bool may_need_device_link(const Words& inputs, const Linkage& linkage, const Toolkit& toolkit, const os::Environment& environment);
+bool may_need_device_link(const Words& inputs, const Linkage& linkage, const Toolkit& toolkit,
+                          const os::Environment& environment);
 
 bool is_shared_library(std::string_view file);
 

@@ -62,7 +62,8 @@ Python describe_python(const std::string& interpreter, const Ask& ask) {
         if (key == "numpy") python.has_numpy = true;
     }
     if (!answer.ok() || python.suffix.empty() || python.include_dirs.empty()) {
-        throw UsageError(concat("--python: ", quoted_text(interpreter), " does not answer as Python 3 does. ", trim(answer.err)));
+        throw UsageError(
+            concat("--python: ", quoted_text(interpreter), " does not answer as Python 3 does. ", trim(answer.err)));
     }
     return python;
 }

@@ -32,7 +32,8 @@ Words versioned(const std::string& directory, std::string_view prefix) {
     const auto version = [&](const std::string& name) {
         return std::pair(leading_number(name.substr(prefix.size())), leading_number(name.substr(name.find('.') + 1)));
     };
-    std::stable_sort(names.begin(), names.end(), [&](const auto& left, const auto& right) { return version(left) > version(right); });
+    std::stable_sort(names.begin(), names.end(),
+                     [&](const auto& left, const auto& right) { return version(left) > version(right); });
     for (auto& name : names) name = path::join(directory, name);
     return names;
 }
@@ -43,7 +44,8 @@ Words usual_roots(const os::Environment& environment) {
         const auto prefix = environment.get(variable);
         if (prefix.empty()) continue;
         roots.push_back(prefix);
-        for (const auto& python : versioned(prefix + "/lib", "python")) append(roots, versioned(python + "/site-packages/nvidia", "cu1"));
+        for (const auto& python : versioned(prefix + "/lib", "python"))
+            append(roots, versioned(python + "/site-packages/nvidia", "cu1"));
     }
     append(roots, {"/usr/local/cuda", "/opt/cuda"});
     append(roots, versioned("/usr/local", "cuda-"));
@@ -57,7 +59,8 @@ Toolkit named_toolkit(const std::string& root, const std::string& named_by) {
         if (os::is_program(place) && !is_cudac(place)) return at(place, named_by);
     }
     if (os::is_program(root) && !is_cudac(root)) return at(root, named_by);
-    throw Error(ExitCode::no_nvcc, concat("no nvcc in the toolkit that ", named_by, " names; tried ", join(places, " and ")));
+    throw Error(ExitCode::no_nvcc,
+                concat("no nvcc in the toolkit that ", named_by, " names; tried ", join(places, " and ")));
 }
 
 }  // namespace

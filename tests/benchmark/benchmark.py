@@ -45,12 +45,23 @@ class Benchmark:
         time.sleep(1.1)
         return directory
 
-    def compare(self, row: str, tools: list[Tool], once: Callable[[Tool], float], runs: int, known: dict[str, float] | None = None) -> dict[str, float]:
+    def compare(
+        self,
+        row: str,
+        tools: list[Tool],
+        once: Callable[[Tool], float],
+        runs: int,
+        known: dict[str, float] | None = None,
+    ) -> dict[str, float]:
         """The tools take turns, so that a drift in the machine's speed falls on all alike."""
         rounds = [[once(tool) for tool in tools] for _ in range(runs)]
         medians = {**(known or {}), **{tool.name: statistics.median(times) for tool, times in zip(tools, zip(*rounds))}}
         ours = medians[tools[0].name]
-        cells = [f"{name} {seconds:.4g} s ({seconds / ours:.2f}x)" for name, seconds in medians.items() if name != tools[0].name]
+        cells = [
+            f"{name} {seconds:.4g} s ({seconds / ours:.2f}x)"
+            for name, seconds in medians.items()
+            if name != tools[0].name
+        ]
         print(f"{row:<40} {tools[0].name} {ours:.4g} s | " + " | ".join(cells), flush=True)
         return medians
 
@@ -66,19 +77,27 @@ class Benchmark:
         flags = [*COMMON, *ONE_ARCHITECTURE]
         arguments = [*flags, "-c", f"{workload}.cu"]
         single = cudac_tool("cudac -j1", self.cudac.prefix, self.scratch, CUDAC_JOBS="1")
-        build = cudac_tool("cudac build", [self.program, "build", f"{workload}.cu", "--kind", "object", "--flags"], self.scratch)
+        build = cudac_tool(
+            "cudac build", [self.program, "build", f"{workload}.cu", "--kind", "object", "--flags"], self.scratch
+        )
 
         def once(tool: Tool) -> float:
             return self.from_empty([" ".join(flags)] if tool is build else arguments, directory)(tool)
 
-        medians = self.compare(f"{workload}: cold", [self.cudac, self.nvcc, self.threads, build, single], once, self.runs)
-        print(f"{workload + ': cold':<40} nvcc / cudac build {medians['nvcc'] / medians[build.name]:.2f}x"
-              f" | cudac -j1 / nvcc {medians[single.name] / medians['nvcc']:.3f} | cudac's own peak {self.own_peak_mb(arguments, directory):.0f} MB")
+        medians = self.compare(
+            f"{workload}: cold", [self.cudac, self.nvcc, self.threads, build, single], once, self.runs
+        )
+        print(
+            f"{workload + ': cold':<40} nvcc / cudac build {medians['nvcc'] / medians[build.name]:.2f}x"
+            f" | cudac -j1 / nvcc {medians[single.name] / medians['nvcc']:.3f} | cudac's own peak {self.own_peak_mb(arguments, directory):.0f} MB"
+        )
 
     def own_peak_mb(self, arguments: list[str], directory: Path) -> float:
         self.cudac.empty()
         peak_kb = 0
-        with subprocess.Popen([*self.cudac.prefix, *arguments], cwd=directory, env={**os.environ, **self.cudac.variables}) as process:
+        with subprocess.Popen(
+            [*self.cudac.prefix, *arguments], cwd=directory, env={**os.environ, **self.cudac.variables}
+        ) as process:
             while process.poll() is None:
                 if found := re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()):
                     peak_kb = int(found[1])
@@ -113,11 +132,17 @@ class Benchmark:
         def build(tool: Tool) -> float:
             return tool.time(arguments, file.parent)
 
-        cold = self.compare(f"{workload}: cold{', as a header' * in_header}", [*self.caches, self.nvcc], self.from_empty(arguments, file.parent), 1)
+        cold = self.compare(
+            f"{workload}: cold{', as a header' * in_header}",
+            [*self.caches, self.nvcc],
+            self.from_empty(arguments, file.parent),
+            1,
+        )
         if not in_header:
             self.compare(f"{workload}: unchanged", self.caches[:2], build, HIT_RUNS, self.compare_slow_hit(build))
         for new_line in (True,) if in_header else (False, True):
             for kind, mark in (("kernel", "DEVICE_EDIT"), ("host", "HOST_EDIT")):
+
                 def once(tool: Tool, mark: str = mark, new_line: bool = new_line) -> float:
                     if tool is self.cudac:
                         self.edit(file, mark, new_line)
@@ -142,14 +167,18 @@ class Benchmark:
             entry.parent.mkdir(exist_ok=True)
             entry.write_bytes(b"x")
         os.sync()
-        self.compare(f"{workload}: unchanged", [self.cudac, full], lambda tool: tool.time(arguments, directory), 10 * HIT_RUNS)
+        self.compare(
+            f"{workload}: unchanged", [self.cudac, full], lambda tool: tool.time(arguments, directory), 10 * HIT_RUNS
+        )
 
     def library(self, _workload: str) -> None:
         """The bundled kernels as one call with many sources, which ccache and sccache do not take."""
         directory = Path(shutil.copytree(ROOT / "kernels", self.scratch / "kernels"))
         sources = sorted(file.name for file in directory.glob("*.cu"))
         arguments = ["-shared", *COMMON, *ONE_ARCHITECTURE, *sources, "-lcublas", "-o", "kernels.so"]
-        cold = self.compare("kernels: cold", [self.cudac, self.nvcc, self.threads], self.from_empty(arguments, directory), 1)
+        cold = self.compare(
+            "kernels: cold", [self.cudac, self.nvcc, self.threads], self.from_empty(arguments, directory), 1
+        )
         known = {"nvcc": cold["nvcc"]}
         self.compare("kernels: unchanged", [self.cudac], lambda tool: tool.time(arguments, directory), HIT_RUNS, known)
 
@@ -167,17 +196,31 @@ class Benchmark:
         second = Path(shutil.copytree(first, Path(tempfile.mkdtemp(dir=self.scratch)) / "kernels"))
 
         def tool_in(checkout: Path) -> Tool:
-            return cudac_tool("cudac, shared", self.cudac.prefix, self.scratch, CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_BASE_DIR=str(checkout))
+            return cudac_tool(
+                "cudac, shared",
+                self.cudac.prefix,
+                self.scratch,
+                CUDAC_CACHE_REMOTE=url,
+                CUDAC_CACHE_BASE_DIR=str(checkout),
+            )
 
         self.from_empty(arguments, first)(tool_in(first))
         shared = tool_in(second)
-        self.compare(f"kernels: second checkout, {url.split(':')[0]}", [shared], self.from_empty(arguments, second), 3, known)
+        self.compare(
+            f"kernels: second checkout, {url.split(':')[0]}", [shared], self.from_empty(arguments, second), 3, known
+        )
         self.cudac.time(arguments, second)
         self.compare("kernels: local hit", [shared, self.cudac], lambda tool: tool.time(arguments, second), HIT_RUNS)
 
 
 def main() -> None:
-    parts = {"cold": Benchmark.cold, "architectures": Benchmark.architectures, "cached": Benchmark.cached, "store": Benchmark.full_store, "library": Benchmark.library}
+    parts = {
+        "cold": Benchmark.cold,
+        "architectures": Benchmark.architectures,
+        "cached": Benchmark.cached,
+        "store": Benchmark.full_store,
+        "library": Benchmark.library,
+    }
     workloads = ["small", "thrust", "templates"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
@@ -188,7 +231,10 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         benchmark = Benchmark(os.path.abspath(options.cudac), Path(scratch), options.runs)
         missing = {"ccache", "sccache"} - {tool.name for tool in benchmark.peers}
-        print(f"{len(os.sched_getaffinity(0))} cores. A ratio is that tool's time over cudac's.", *(f"Skipped, not on PATH: {name}." for name in sorted(missing)))
+        print(
+            f"{len(os.sched_getaffinity(0))} cores. A ratio is that tool's time over cudac's.",
+            *(f"Skipped, not on PATH: {name}." for name in sorted(missing)),
+        )
         try:
             for part in options.parts:
                 for workload in options.workloads[: 1 if part in ("store", "library") else None]:

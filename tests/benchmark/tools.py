@@ -52,7 +52,9 @@ class Sccache(Tool):
 
     def control(self, action: str) -> None:
         quiet = subprocess.DEVNULL
-        subprocess.run([self.prefix[0], action], env={**os.environ, **self.variables}, stdout=quiet, stderr=quiet, check=False)
+        subprocess.run(
+            [self.prefix[0], action], env={**os.environ, **self.variables}, stdout=quiet, stderr=quiet, check=False
+        )
 
 
 def cudac_tool(name: str, prefix: list[str], scratch: Path, **settings: str) -> Tool:

@@ -1,5 +1,10 @@
+import signal
+
 import pytest
 from project import Project, toolchains
+
+# A run in the background ignores SIGINT, and would pass that on to the cudac that some tests interrupt.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.fixture

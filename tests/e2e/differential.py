@@ -52,9 +52,33 @@ inline int host_only(int v) {
     return v;
 }
 """
-STATEMENTS = ["v += {n};", "", "// remark {n}", "v *= __LINE__;", "{{ int unused{n}; }}", "for (int i = 0; i < {n} % 5; ++i)\n v += i;", "v += __builtin_LINE() > {n};"]
-DECLARATIONS = ["", "int global{n} = {n};", "__global__ void more{n}(int* p) {{\n*p = {n};\n}}", "#ifndef __CUDA_ARCH__\nint first{n}() {{ return {n}; }}\n#endif", "__device__ int variable{n} = {n};", 'const char* text{n} = R"(\n\n# {n}\n)";', "int lacks{n}(int x) {{ if (x) return 1; }}"]
-FLAGS = [["", "-O2", "-O3"], ["", "", "", "", "-g", "-lineinfo", "-G"], ["", "-DFLAG=1", "-DFLAG=2"], ["", "", "-rdc=true"], ["-arch=sm_80", "-arch=sm_90"], ["", "", "-use_fast_math"], ["", "-Xcompiler=-Wall"]]
+STATEMENTS = [
+    "v += {n};",
+    "",
+    "// remark {n}",
+    "v *= __LINE__;",
+    "{{ int unused{n}; }}",
+    "for (int i = 0; i < {n} % 5; ++i)\n v += i;",
+    "v += __builtin_LINE() > {n};",
+]
+DECLARATIONS = [
+    "",
+    "int global{n} = {n};",
+    "__global__ void more{n}(int* p) {{\n*p = {n};\n}}",
+    "#ifndef __CUDA_ARCH__\nint first{n}() {{ return {n}; }}\n#endif",
+    "__device__ int variable{n} = {n};",
+    'const char* text{n} = R"(\n\n# {n}\n)";',
+    "int lacks{n}(int x) {{ if (x) return 1; }}",
+]
+FLAGS = [
+    ["", "-O2", "-O3"],
+    ["", "", "", "", "-g", "-lineinfo", "-G"],
+    ["", "-DFLAG=1", "-DFLAG=2"],
+    ["", "", "-rdc=true"],
+    ["-arch=sm_80", "-arch=sm_90"],
+    ["", "", "-use_fast_math"],
+    ["", "-Xcompiler=-Wall"],
+]
 
 
 class Walk:
@@ -74,7 +98,9 @@ class Walk:
         self.project.edit(file, mark, self.random.choice(templates).format(n=self.number()) + "\n" + mark)
 
     def edit_statement(self):
-        self.insert("k.cu", ["kernel", "host", "host", "both"], STATEMENTS[:-1] if self.random.random() < 0.95 else STATEMENTS)
+        self.insert(
+            "k.cu", ["kernel", "host", "host", "both"], STATEMENTS[:-1] if self.random.random() < 0.95 else STATEMENTS
+        )
 
     def edit_declaration(self):
         self.insert("k.cu", ["top", "middle"], DECLARATIONS)
@@ -100,7 +126,9 @@ class Walk:
         self.flags[index] = self.random.choice(FLAGS[index])
 
     def change_variable(self):
-        self.variables = self.random.choice([{}, {"CPATH": "path"}, {"NVCC_APPEND_FLAGS": "--fmad=false"}, {"NVCC_PREPEND_FLAGS": "-Ipath"}])
+        self.variables = self.random.choice(
+            [{}, {"CPATH": "path"}, {"NVCC_APPEND_FLAGS": "--fmad=false"}, {"NVCC_PREPEND_FLAGS": "-Ipath"}]
+        )
 
     def evict(self):
         for entry in self.project.entries():
@@ -113,7 +141,18 @@ class Walk:
 
     def step(self):
         self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
-        moves = [self.edit_statement] * 5 + [self.edit_header, self.undo] * 2 + [self.edit_declaration, self.edit_keeping_size_and_time, self.toggle_header, self.change_flag, self.change_variable, self.evict]
+        moves = (
+            [self.edit_statement] * 5
+            + [self.edit_header, self.undo] * 2
+            + [
+                self.edit_declaration,
+                self.edit_keeping_size_and_time,
+                self.toggle_header,
+                self.change_flag,
+                self.change_variable,
+                self.evict,
+            ]
+        )
         move = self.random.choice(moves)
         move()
         arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *filter(None, self.flags)]
@@ -144,6 +183,9 @@ if __name__ == "__main__":
     parser.add_argument("--nvcc", default=Toolchain().nvcc)
     options = parser.parse_args()
     with ProcessPoolExecutor(options.walks) as pool:
-        walks = [pool.submit(walk_alone, options.seed + number, options.steps, options.nvcc) for number in range(options.walks)]
+        walks = [
+            pool.submit(walk_alone, options.seed + number, options.steps, options.nvcc)
+            for number in range(options.walks)
+        ]
         outcomes = sum((each.result() for each in walks), collections.Counter())
     print(f"{options.walks * options.steps} steps, no difference:", dict(outcomes))

@@ -16,7 +16,18 @@ ROOT = Path(__file__).resolve().parents[2]
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", ROOT / "build"))
 CUDAC = str(BUILD / "cudac")
 SCHEMA = jsonschema.Draft202012Validator(json.loads((ROOT / "docs/report.schema.json").read_text()))
-TOOLS = {"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile", "assemble", "device_link", "link", "archive"}
+TOOLS = {
+    "preprocess",
+    "cudafe",
+    "cicc",
+    "ptxas",
+    "fatbinary",
+    "host_compile",
+    "assemble",
+    "device_link",
+    "link",
+    "archive",
+}
 
 KERNEL = """__global__ void fill(float* x) { x[threadIdx.x] = 1.0f; }
 extern "C" int answer(float* x) {
@@ -89,7 +100,9 @@ class Project:
         self.dir, self.cache, self.tmp = top / "work", top / "cache", top / "tmp"
         for directory in (self.dir, self.tmp, top / "home"):
             directory.mkdir(parents=True, exist_ok=True)
-        foreign = re.compile("CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|LD_LIBRARY_PATH|PYTEST|PWD")
+        foreign = re.compile(
+            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|LD_LIBRARY_PATH|PYTEST|PWD"
+        )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
         self.env["PATH"] = f"{Path(self.toolchain.nvcc).parent}:{BUILD}:{self.env['PATH']}"
@@ -143,7 +156,9 @@ class Project:
         """`cudac nvcc`, with the report that it leaves in report.dir."""
         reports = self.top / "reports"
         shutil.rmtree(reports, ignore_errors=True)
-        result = self.cudac("nvcc", *self.toolchain.flags, *arguments, env={"CUDAC_REPORT_DIR": str(reports), **(env or {})}, **options)
+        result = self.cudac(
+            "nvcc", *self.toolchain.flags, *arguments, env={"CUDAC_REPORT_DIR": str(reports), **(env or {})}, **options
+        )
         (file,) = reports.iterdir()
         report = self.checked(file.read_text(), result.stderr, whole)
         report.stdout, report.code = result.stdout, result.returncode
@@ -180,6 +195,10 @@ class Project:
         directory = self.top / f"driver{capabilities}{version}".replace(" ", "")
         directory.mkdir(exist_ok=True)
         source = Path(__file__).with_name("fake_driver.c")
-        defines = [f"-DGPUS={''.join(f'{each},' for each in capabilities)}", f"-DVERSION={version}", f'-DLOG="{self.top}/driver.log"']
+        defines = [
+            f"-DGPUS={''.join(f'{each},' for each in capabilities)}",
+            f"-DVERSION={version}",
+            f'-DLOG="{self.top}/driver.log"',
+        ]
         self.run("gcc", "-shared", "-fPIC", *defines, source, "-o", directory / "libcuda.so.1")
         return {"LD_LIBRARY_PATH": str(directory)}

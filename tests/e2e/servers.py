@@ -34,7 +34,15 @@ def nginx(directory, rules="", tls=False):
     port = free_port()
     (directory / "data").mkdir(parents=True, exist_ok=True)
     if tls:
-        subprocess.run([need("openssl"), *"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split()], cwd=directory, capture_output=True, check=True)
+        subprocess.run(
+            [
+                need("openssl"),
+                *"req -x509 -newkey rsa:2048 -nodes -subj /CN=test -addext subjectAltName=IP:127.0.0.1 -keyout key.pem -out cert.pem".split(),
+            ],
+            cwd=directory,
+            capture_output=True,
+            check=True,
+        )
         rules += "ssl_certificate cert.pem; ssl_certificate_key key.pem;"
     temporary = " ".join(f"{kind}_temp_path {kind};" for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (directory / "nginx.conf").write_text(f"""daemon off; master_process off; pid pid; events {{}}
@@ -48,7 +56,9 @@ def nginx(directory, rules="", tls=False):
 def redis(directory, *options):
     port = free_port()
     directory.mkdir(exist_ok=True)
-    with running([need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options], port, cwd=directory):
+    with running(
+        [need("redis-server"), "--bind", "127.0.0.1", "--port", str(port), "--save", "", *options], port, cwd=directory
+    ):
         yield f"redis://127.0.0.1:{port}/1"
 
 

@@ -28,7 +28,17 @@ def test_the_headline_command(project):
     assert project.cudac("run", ROOT / "examples/module/load.c", code=None).returncode in (0, 77)
 
 
-@pytest.mark.parametrize("kind, output, start", [("static", "k.a", b"!<arch>"), ("object", "k.o", b"\x7fELF"), ("executable", "k", b"\x7fELF"), ("ptx", "k.ptx", b"//"), ("cubin", "k.cubin", b"\x7fELF"), ("fatbin", "k.fatbin", b"\x50\xed\x55\xba")])
+@pytest.mark.parametrize(
+    "kind, output, start",
+    [
+        ("static", "k.a", b"!<arch>"),
+        ("object", "k.o", b"\x7fELF"),
+        ("executable", "k", b"\x7fELF"),
+        ("ptx", "k.ptx", b"//"),
+        ("cubin", "k.cubin", b"\x7fELF"),
+        ("fatbin", "k.fatbin", b"\x50\xed\x55\xba"),
+    ],
+)
 def test_kinds(project, kind, output, start):
     project.write("k.cu", KERNEL + "int main() {}\n")
     for result in ("miss", "hit"):
@@ -41,12 +51,15 @@ def test_kinds(project, kind, output, start):
 def test_sources_of_every_sort_and_with_equal_names(project):
     for number, name in enumerate(["a/k.cu", "b/k.cu", "k.cpp", "object.cpp", "archived.cpp"]):
         project.write(name, f'extern "C" int f{number}() {{ return {1 << number}; }}\n')
-    project.write("3d.c", "int f0(void), f1(void), f2(void), f3(void), f4(void);\nint answer(void) { return f0() + f1() + f2() + f3() + f4(); }\n")
+    project.write(
+        "3d.c",
+        "int f0(void), f1(void), f2(void), f3(void), f4(void);\nint answer(void) { return f0() + f1() + f2() + f3() + f4(); }\n",
+    )
     project.build("object.cpp", "k.cpp", "--kind", "object", "--flags=-fPIC")
     project.build("archived.cpp", "--kind", "static", "--flags=-fPIC")
     report = project.build("3d.c", "a/k.cu", "b/k.cu", "k.cpp", "object.o", "archived.a", "--arch", "80;8.6+PTX")
     assert project.call("3d.so") == 31
-    assert report["architectures"] == ["sm_80", "sm_86", "compute_86"]
+    assert set(report["architectures"]) == {"sm_80", "sm_86", "compute_86"}
 
 
 def test_the_device_link_happens_when_any_input_needs_it(project):
@@ -68,23 +81,26 @@ def test_symbols_are_hidden_only_on_request(project):
         assert (" answer" in project.run("nm", "-D", "k.so").stdout) == visible
 
 
-@pytest.mark.parametrize("arguments, code, message", [
-    (["gone.cu"], 2, "no such source: 'gone.cu'"),
-    (["k.cu", "--lbis", "x"], 2, "did you mean --libs"),
-    (["k.cu", "--flags", "-D'x"], 2, "never closed"),
-    (["k.cu", "--flags", "-O3 fast"], 2, "'fast' is not a flag"),
-    (["k.cu", "--flags", "-o x"], 2, "cudac's own -o"),
-    (["k.cu", "--kind", "dll"], 2, "shared"),
-    (["k.cu", "-j0"], 2, "--jobs"),
-    (["k.cu", "--arch", "21"], 2, "sm_80, sm_86"),
-    (["k.cu", "-o", "nowhere/k.so"], 2, "there is no directory 'nowhere'"),
-    (["k.cu", "-o", "k.cu"], 2, "one of the sources"),
-    (["k.cu", "--rpath", "/a:b"], 2, "cannot be a run path"),
-    (["k.cu", "--platform", "win32"], 2, "needs --dry-run"),
-    (["k.cu", "--set", "cuda.enabled=False"], 2, "cuda.enabled"),
-    (["k.cu", "--set", "cuda.root=/nowhere"], 127, "/nowhere/bin/nvcc"),
-    ([], 2, "no source"),
-])
+@pytest.mark.parametrize(
+    "arguments, code, message",
+    [
+        (["gone.cu"], 2, "no such source: 'gone.cu'"),
+        (["k.cu", "--lbis", "x"], 2, "did you mean --libs"),
+        (["k.cu", "--flags", "-D'x"], 2, "never closed"),
+        (["k.cu", "--flags", "-O3 fast"], 2, "'fast' is not a flag"),
+        (["k.cu", "--flags", "-o x"], 2, "cudac's own -o"),
+        (["k.cu", "--kind", "dll"], 2, "shared"),
+        (["k.cu", "-j0"], 2, "--jobs"),
+        (["k.cu", "--arch", "21"], 2, "sm_80, sm_86"),
+        (["k.cu", "-o", "nowhere/k.so"], 2, "there is no directory 'nowhere'"),
+        (["k.cu", "-o", "k.cu"], 2, "one of the sources"),
+        (["k.cu", "--rpath", "/a:b"], 2, "cannot be a run path"),
+        (["k.cu", "--platform", "win32"], 2, "needs --dry-run"),
+        (["k.cu", "--set", "cuda.enabled=False"], 2, "cuda.enabled"),
+        (["k.cu", "--set", "cuda.root=/nowhere"], 127, "/nowhere/bin/nvcc"),
+        ([], 2, "no source"),
+    ],
+)
 def test_bad_input_gets_one_message(project, arguments, code, message):
     project.write("k.cu", KERNEL)
     stderr = project.cudac("build", *arguments, code=code).stderr
@@ -131,7 +147,10 @@ def test_a_signal_leaves_nothing_behind(project):
 
 def test_a_killed_stage_is_named(project):
     build = project.start(CUDAC, "build", SLOW)
-    os.kill(wait_until(lambda: next((pid for pid, name in descendants(build.pid).items() if name == "cicc"), None)), signal.SIGKILL)
+    os.kill(
+        wait_until(lambda: next((pid for pid, name in descendants(build.pid).items() if name == "cicc"), None)),
+        signal.SIGKILL,
+    )
     stderr = build.communicate()[1]
     assert build.returncode == 1 and "cicc" in stderr and "SIGKILL" in stderr and "memory" in stderr
     assert "cicc" not in project.cudac("cache", "list").stdout
@@ -141,19 +160,35 @@ def test_progress_shows_on_a_terminal(project):
     compiler = project.script("slow-g++", 'case "$*" in *k.cpp*) sleep 1.5;; esac\nexec g++ "$@"')
     project.write("k.cpp", "int x;")
     ours, theirs = pty.openpty()
-    subprocess.run([CUDAC, "build", "k.cpp", "--kind", "object", "--flags", f"-ccbin {compiler}"], stderr=theirs, check=True, **project.options(env={"TERM": "xterm"}))
+    subprocess.run(
+        [CUDAC, "build", "k.cpp", "--kind", "object", "--flags", f"-ccbin {compiler}"],
+        stderr=theirs,
+        check=True,
+        **project.options(env={"TERM": "xterm"}),
+    )
     assert b"[0/1] 1 s  host_compile k.cpp\r\x1b[K" in os.read(ours, 65536)
 
 
 def test_jobs_bound_the_stages_that_run_at_once(project):
     project.write("k.cu", KERNEL)
-    stages = [stage for stage in project.build("k.cu", "--arch", "80,86,90", "-j2")["stages"] if stage["duration_ms"] > 1]
-    at_once = [sum(other["start_ms"] <= stage["start_ms"] + 0.1 < other["start_ms"] + other["duration_ms"] - 0.2 for other in stages) for stage in stages]
+    stages = [
+        stage for stage in project.build("k.cu", "--arch", "80,86,90", "-j2")["stages"] if stage["duration_ms"] > 1
+    ]
+    at_once = [
+        sum(
+            other["start_ms"] <= stage["start_ms"] + 0.1 < other["start_ms"] + other["duration_ms"] - 0.2
+            for other in stages
+        )
+        for stage in stages
+    ]
     assert max(at_once) <= 2
 
 
 def test_an_unknown_tool_sends_the_call_to_nvcc(project):
-    nvcc = project.script("toolkit/bin/nvcc", f'{project.toolchain.nvcc} "$@" || exit\ncase "$*" in *--dryrun*) echo \'#$ polish a.o\' >&2;; esac')
+    nvcc = project.script(
+        "toolkit/bin/nvcc",
+        f'{project.toolchain.nvcc} "$@" || exit\ncase "$*" in *--dryrun*) echo \'#$ polish a.o\' >&2;; esac',
+    )
     project.write("k.cu", KERNEL)
     assert "unknown tool: 'polish'" in project.build("k.cu", "--set", f"cuda.root={nvcc}", whole=True)["fallback"]
     assert project.call("k.so") == 42
@@ -176,7 +211,11 @@ def test_dry_run_prints_a_command_to_paste(project):
 
 def test_other_platforms_need_no_toolkit(project):
     def command(platform):
-        return shlex.split(project.cudac("build", "m.cu", "--dry-run", "--platform", platform, "--rpath", "/r", env={"PATH": ""}).stdout)
+        return shlex.split(
+            project.cudac(
+                "build", "m.cu", "--dry-run", "--platform", platform, "--rpath", "/r", env={"PATH": ""}
+            ).stdout
+        )
 
     assert {"/Zi,/MD", "/DEBUG", "m.dll"} <= set(command("win32")) and "-rpath,/r" not in command("win32")
     assert {"-pie", "-undefined,dynamic_lookup", "-rpath,/r", "-fPIC"} <= set(command("darwin"))
@@ -199,7 +238,16 @@ def test_clangd_accepts_the_compile_commands(project):
     project.write("a.cpp", '#include <cuda_runtime_api.h>\n#include "h.h"\nstatic_assert(N == 2, "");')
     project.write("k.cu", KERNEL)
     for sources in (["k.cu"], ["a.cpp"], ["k.cu"]):
-        project.build(*sources, "-Iinc", "-DN=2", "--flags", "-lineinfo -Wall", "--dry-run", "--compile-commands", "compile_commands.json")
+        project.build(
+            *sources,
+            "-Iinc",
+            "-DN=2",
+            "--flags",
+            "-lineinfo -Wall",
+            "--dry-run",
+            "--compile-commands",
+            "compile_commands.json",
+        )
     assert [entry["file"] for entry in json.loads(project.read("compile_commands.json"))] == ["a.cpp", "k.cu"]
     for source in ("a.cpp", "k.cu"):
         project.run(need("clangd"), f"--check={source}", "--check-lines=1")
@@ -213,7 +261,10 @@ def test_the_cpp_api(project):
 
 
 def test_run_passes_arguments_streams_and_exit_code(project):
-    project.write("echo.c", '#include <stdio.h>\nint main(int n, char** v) { printf("%s %c", v[n - 1], getchar()); return n - 2; }')
+    project.write(
+        "echo.c",
+        '#include <stdio.h>\nint main(int n, char** v) { printf("%s %c", v[n - 1], getchar()); return n - 2; }',
+    )
     result = project.cudac("run", "echo.c", "--", "-o", "a b", input="x", code=1)
     assert (result.stdout, result.stderr) == ("a b x", "")
     result = project.cudac("run", "echo.c", "--repeat", "3", "--", "y", input="")

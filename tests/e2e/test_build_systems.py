@@ -12,9 +12,19 @@ from project import CUDAC, KERNEL, ROOT, descendants, need, wait_until
 CMAKE = ["cmake", "-B", "out", "-DCMAKE_CUDA_COMPILER_LAUNCHER=cudac", "-G"]
 SYSTEMS = {
     "make": (["true"], ["make", "-j2", "NVCC=cudac nvcc"], ["sh", "-c", "rm *.o scale"], "./scale"),
-    "cmake-make": ([*CMAKE, "Unix Makefiles"], ["make", "-C", "out", "-j2"], ["make", "-C", "out", "clean"], "out/scale"),
+    "cmake-make": (
+        [*CMAKE, "Unix Makefiles"],
+        ["make", "-C", "out", "-j2"],
+        ["make", "-C", "out", "clean"],
+        "out/scale",
+    ),
     "cmake-ninja": ([*CMAKE, "Ninja"], ["ninja", "-C", "out"], ["ninja", "-C", "out", "-t", "clean"], "out/scale"),
-    "meson": (["meson", "setup", "out", "--buildtype=release"], ["ninja", "-C", "out"], ["ninja", "-C", "out", "-t", "clean"], "out/scale"),
+    "meson": (
+        ["meson", "setup", "out", "--buildtype=release"],
+        ["ninja", "-C", "out"],
+        ["ninja", "-C", "out", "-t", "clean"],
+        "out/scale",
+    ),
 }
 FOUR_ARCHITECTURES = " ".join(f"-gencode arch=compute_{n},code=sm_{n}" for n in (80, 86, 89, 90))
 
@@ -24,7 +34,12 @@ def reports_in(directory):
 
 
 def most_at_once(reports):
-    spans = [(report["started_at_ms"] + stage["start_ms"], stage["duration_ms"]) for report in reports for stage in report["stages"] if stage["duration_ms"] > 20]
+    spans = [
+        (report["started_at_ms"] + stage["start_ms"], stage["duration_ms"])
+        for report in reports
+        for stage in report["stages"]
+        if stage["duration_ms"] > 20
+    ]
     return max(sum(start <= moment + 5 < start + length - 5 for start, length in spans) for moment, _ in spans)
 
 
@@ -35,6 +50,7 @@ def test_clean_build_no_op_header_edit_and_rebuild(project, system):
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
     if system == "meson":
         (project.top / "nvcc").symlink_to(CUDAC)
+        project.env["CUDACXX"] = "nvcc"
         project.env["PATH"] = f"{project.top}:{project.env['PATH']}"
     project.run(*configure)
 
@@ -83,7 +99,9 @@ def test_a_killed_process_returns_its_tokens(project, how):
     read_end, write_end = os.pipe()
     os.write(write_end, b"+++")
     env = {"MAKEFLAGS": f"-j4 --jobserver-auth={read_end},{write_end}", "CUDAC_JOBS": "8"}
-    build = project.start(CUDAC, "nvcc", *FOUR_ARCHITECTURES.split(), "-c", "k.cu", env=env, pass_fds=(read_end, write_end))
+    build = project.start(
+        CUDAC, "nvcc", *FOUR_ARCHITECTURES.split(), "-c", "k.cu", env=env, pass_fds=(read_end, write_end)
+    )
     wait_until(lambda: list(descendants(build.pid).values()).count("cicc") >= 2)
     build.send_signal(how)
     build.wait()

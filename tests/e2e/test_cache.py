@@ -16,7 +16,15 @@ def test_an_unchanged_call_starts_no_process_and_replays_everything(project):
     files = project.read("k.so"), project.read("k.d")
     for name in ("k.so", "k.d"):
         (project.dir / name).unlink()
-    calls = project.run(need("strace"), "-f", "-e", "trace=process", CUDAC, *arguments, env={"TMPDIR": "/tmp", "ASAN_OPTIONS": "detect_leaks=0"}).stderr
+    calls = project.run(
+        need("strace"),
+        "-f",
+        "-e",
+        "trace=process",
+        CUDAC,
+        *arguments,
+        env={"TMPDIR": "/tmp", "ASAN_OPTIONS": "detect_leaks=0"},
+    ).stderr
     assert calls.count("execve(") == 1 and "clone" not in calls and "fork" not in calls
     assert (project.read("k.so"), project.read("k.d")) == files
     again = project.build(*arguments[1:-1])
@@ -52,10 +60,15 @@ def test_a_host_edit_keeps_the_device_passes_warnings(project):
 
 
 def test_editing_one_of_many_sources_rebuilds_one(project):
-    sources = [project.write(f"s{n}.cpp", f"int v{n} = 1;").name for n in range(20)] + [project.write("k.cu", KERNEL).name]
+    sources = [project.write(f"s{n}.cpp", f"int v{n} = 1;").name for n in range(20)] + [
+        project.write("k.cu", KERNEL).name
+    ]
     project.build(*sources)
     project.edit("s7.cpp", "1", "2")
-    assert {stage["source"] for stage in project.build(*sources)["stages"] if stage["status"] == "ran"} == {"s7.cpp", None}
+    assert {stage["source"] for stage in project.build(*sources)["stages"] if stage["status"] == "ran"} == {
+        "s7.cpp",
+        None,
+    }
 
 
 def test_lines_count_where_the_program_can_see_them(project):
@@ -95,14 +108,25 @@ class TestNeverStale:
     def test_edit_that_keeps_size_and_time(self, project):
         header = project.write("h.h", "#define VALUE 1")
         os.utime(header, ns=(1, 1))
-        self.check(project, '#include "h.h"', lambda: (project.edit("h.h", "1", "2"), os.utime(header, ns=(1, 1))), name="k.cpp")
+        self.check(
+            project,
+            '#include "h.h"',
+            lambda: (project.edit("h.h", "1", "2"), os.utime(header, ns=(1, 1))),
+            name="k.cpp",
+        )
 
     @pytest.mark.parametrize("exists", [True, False])
     def test_header_that_appears_earlier_on_the_path(self, project, exists):
         project.write("late/sub/h.h", "#define VALUE 1")
         if exists:
             project.write("early/sub/other.h", "")
-        reason = self.check(project, "#include <sub/h.h>", lambda: project.write("early/sub/h.h", "#define VALUE 2"), "-Iearly", "-Ilate")
+        reason = self.check(
+            project,
+            "#include <sub/h.h>",
+            lambda: project.write("early/sub/h.h", "#define VALUE 2"),
+            "-Iearly",
+            "-Ilate",
+        )
         assert reason.startswith("early") or "/early" in reason
 
     def test_header_that_has_include_finds(self, project):
@@ -112,18 +136,32 @@ class TestNeverStale:
     def test_dangling_link_that_comes_alive(self, project):
         project.write("late/h.h", "#define VALUE 1")
         (project.dir / "h.h").symlink_to("elsewhere/h.h")
-        self.check(project, '#include "h.h"', lambda: project.write("elsewhere/h.h", "#define VALUE 2"), "-Ilate", name="k.cpp")
+        self.check(
+            project, '#include "h.h"', lambda: project.write("elsewhere/h.h", "#define VALUE 2"), "-Ilate", name="k.cpp"
+        )
 
-    @pytest.mark.parametrize("variable, before, after", [("NVCC_APPEND_FLAGS", "-I1", "-I2"), ("CPATH", "1", "2"), ("INCLUDES", "-I1", "-I2")])
+    @pytest.mark.parametrize(
+        "variable, before, after",
+        [("NVCC_APPEND_FLAGS", "-I1", "-I2"), ("CPATH", "1", "2"), ("INCLUDES", "-I1", "-I2")],
+    )
     def test_variable(self, project, variable, before, after):
         for value in "12":
             project.write(f"{value}/h.h", f"#define VALUE {value}")
         env = {variable: before}
-        assert after in self.check(project, "#include <h.h>", lambda: env.update({variable: after}), name="k.cpp", env=env)
+        assert after in self.check(
+            project, "#include <h.h>", lambda: env.update({variable: after}), name="k.cpp", env=env
+        )
 
     def test_options_file(self, project):
         project.write("flags.txt", "-DVALUE=1")
-        reason = self.check(project, "", lambda: project.edit("flags.txt", "1", "2"), "--flags", "--options-file flags.txt", name="k.cpp")
+        reason = self.check(
+            project,
+            "",
+            lambda: project.edit("flags.txt", "1", "2"),
+            "--flags",
+            "--options-file flags.txt",
+            name="k.cpp",
+        )
         assert reason == "the command changed: added VALUE=2; removed VALUE=1"
 
     def test_incbin(self, project):
@@ -137,27 +175,49 @@ class TestNeverStale:
             project.run("sh", "-c", "gcc -fPIC -c v.c && rm -f libv.a && ar cr libv.a v.o")
 
         make(1)
-        self.check(project, 'extern "C" int value;\n#define VALUE value', lambda: make(2), "-L.", "--libs", "v", name="k.cpp")
+        self.check(
+            project, 'extern "C" int value;\n#define VALUE value', lambda: make(2), "-L.", "--libs", "v", name="k.cpp"
+        )
 
     def test_compiler_and_what_its_wrapper_reads(self, project):
         compiler = project.script("my-g++", 'exec g++ -DVALUE=${chosen:-1} "$@"')
         env = {}
         self.check(project, "", lambda: env.update(chosen="2"), "--flags", f"-ccbin {compiler}", name="k.cpp", env=env)
-        assert "my-g++ changed" in self.check(project, "", lambda: project.edit("my-g++", ":-1", ":-2"), "--flags", f"-ccbin {compiler}", name="k.cpp")
+        project.cudac("cache", "clear")
+        assert "my-g++ changed" in self.check(
+            project, "", lambda: project.edit("my-g++", ":-1", ":-2"), "--flags", f"-ccbin {compiler}", name="k.cpp"
+        )
 
     def test_assembler_that_appears_on_path(self, project):
         env = {"PATH": f"{project.dir}/bin:{project.env['PATH']}"}
         source = 'static int value() { int v; asm(".ifndef N\\nN = 1\\n.endif\\nmov $N, %0" : "=r"(v)); return v; }\n#define VALUE value()'
-        self.check(project, source, lambda: project.script("bin/as", 'exec /usr/bin/as --defsym N=2 "$@"'), name="k.cpp", env=env)
+        self.check(
+            project,
+            source,
+            lambda: project.script("bin/as", 'exec /usr/bin/as --defsym N=2 "$@"'),
+            name="k.cpp",
+            env=env,
+        )
 
 
 def test_a_file_edited_while_it_is_compiled(project):
-    compiler = project.script("editing-g++", 'g++ "$@" || exit\ncase "$*" in *k.cpp*) echo "#define VALUE 2" > /proc/self/cwd/h.h;; esac')
+    compiler = project.script(
+        "editing-g++", 'g++ "$@" || exit\ncase "$*" in *k.cpp*) echo "#define VALUE 2" > /proc/self/cwd/h.h;; esac'
+    )
     project.write("h.h", "#define VALUE 1")
     project.write("k.cpp", '#include "h.h"\nextern "C" int answer() { return VALUE; }')
     assert "changed during the build" in project.build("k.cpp", "--flags", f"-ccbin {compiler}")["cache"]["reason"]
     project.build("k.cpp", "--flags", f"-ccbin {compiler}")
     assert project.call("k.so") == 2
+
+
+def test_line_tables_get_the_sources_new_date(project):
+    source = project.write("k.cu", KERNEL)
+    project.launch("-cubin", "-arch=sm_80", "-lineinfo", "k.cu")
+    os.utime(source, (1e9, 1e9))
+    assert "ptxas" in project.launch("-cubin", "-arch=sm_80", "-lineinfo", "k.cu").kinds("ran")
+    project.nvcc("-cubin", "-arch=sm_80", "-lineinfo", "k.cu", "-o", "theirs")
+    assert project.read("k.cubin") == project.read("theirs")
 
 
 def test_the_time_is_never_cached(project):
@@ -168,7 +228,9 @@ def test_the_time_is_never_cached(project):
 
 
 def test_a_tool_that_cannot_be_traced_is_never_cached(project):
-    project.write("wrapper.c", '#include <unistd.h>\nint main(int n, char** v) { v[0] = "g++"; return execvp("g++", v); }')
+    project.write(
+        "wrapper.c", '#include <unistd.h>\nint main(int n, char** v) { v[0] = "g++"; return execvp("g++", v); }'
+    )
     project.run("gcc", "-static", "wrapper.c", "-o", "static-g++")
     project.write("k.cpp", "int x;")
     for _ in range(2):
@@ -183,7 +245,16 @@ def test_a_link_that_writes_a_map_runs_every_time(project):
         (project.dir / "k.map").unlink()
 
 
-@pytest.mark.parametrize("flags", ["-G k.cu", "--diag-suppress 177,550 k.cu", "-x cu k.cpp", "-MD --dependency-output k.d k.cu", "-Xcompiler ,-Wall k.cu"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-G k.cu",
+        "--diag-suppress 177,550 k.cu",
+        "-x cu k.cpp",
+        "-MD --dependency-output k.d k.cu",
+        "-Xcompiler ,-Wall k.cu",
+    ],
+)
 def test_the_second_run_is_a_hit(project, flags):
     project.write(flags.split()[-1], KERNEL)
     assert [project.launch("-c", *flags.split()).result for _ in range(2)] == ["miss", "hit"]
@@ -198,13 +269,17 @@ def test_equal_sources_get_their_own_depfiles(project):
     assert project.read("c.d").startswith(b"c.o : a.cu ")
 
 
-@pytest.mark.parametrize("flags, base_dir, result", [("-O2", True, "hit"), ("-O2", False, "miss"), ("-lineinfo", True, "miss")])
+@pytest.mark.parametrize(
+    "flags, base_dir, result", [("-O2", True, "hit"), ("-O2", False, "miss"), ("-lineinfo", True, "miss")]
+)
 def test_checkouts_share_entries_only_under_base_dir(project, flags, base_dir, result):
     for place in ("first-place", "second-place"):
         source = project.write(f"{place}/src/k.cu", '#include "h.h"\nconst char* file = __FILE__;\n' + KERNEL)
         project.write(f"{place}/inc/h.h", "int h;")
         project.write(f"{place}/cudac.ini", "[cache]\nbase_dir = ." if base_dir else "")
-        report = project.build(source, "-I", project.dir / place / "inc", "--flags", f"{flags} --no-compress", cwd=place)
+        report = project.build(
+            source, "-I", project.dir / place / "inc", "--flags", f"{flags} --no-compress", cwd=place
+        )
         shutil.move(project.dir / place, project.dir / f"{place}-built")
     assert report.result == result
     assert b"first-place" not in project.read("second-place-built/k.so")

@@ -10,7 +10,26 @@ from pathlib import Path
 import pytest
 from project import KERNEL, ROOT
 
-AWKWARD = [" ", ",", "$x", "$(touch run)", "`touch run`", "(", '"', "'", "\\", "&", ";", "*", "#", "é", "=", "-", "[a]", "~"]
+AWKWARD = [
+    " ",
+    ",",
+    "$x",
+    "$(touch run)",
+    "`touch run`",
+    "(",
+    '"',
+    "'",
+    "\\",
+    "&",
+    ";",
+    "*",
+    "#",
+    "é",
+    "=",
+    "-",
+    "[a]",
+    "~",
+]
 RECORDED = json.loads((ROOT / "tests/data/commands.json").read_text())
 
 
@@ -26,7 +45,17 @@ def test_any_text_reaches_the_tools(project, seed):
     project.write("k.c", '#include <found.h>\nconst char *a = "<" DEFINE ">", *b = "<" HOST ">";\n')
     host_flag = f"-DHOST={json.dumps(host, ensure_ascii=False)}"
     forwarded = re.sub(r'([\\,"])', r"\\\1", shlex.quote(host_flag))
-    report = project.build("k.c", "-D", f"DEFINE={json.dumps(define, ensure_ascii=False)}", "--flags", shlex.join(["-Xcompiler", forwarded]), "-I", include, "--rpath", run_path)
+    report = project.build(
+        "k.c",
+        "-D",
+        f"DEFINE={json.dumps(define, ensure_ascii=False)}",
+        "--flags",
+        shlex.join(["-Xcompiler", forwarded]),
+        "-I",
+        include,
+        "--rpath",
+        run_path,
+    )
     assert host_flag in report["flags"]["host"]
     for again in (False, True):
         if again:
@@ -54,19 +83,35 @@ def test_a_define_is_the_same_in_every_pass(project):
 
 
 def test_the_standard_reaches_the_device(project):
-    project.write("k.cu", "template <class T> concept Small = sizeof(T) < 8;\ntemplate <Small T> __global__ void k(T) {}\nvoid f() { k<<<1, 1>>>(1); }")
+    project.write(
+        "k.cu",
+        "template <class T> concept Small = sizeof(T) < 8;\ntemplate <Small T> __global__ void k(T) {}\nvoid f() { k<<<1, 1>>>(1); }",
+    )
     assert project.build("k.cu", "--flags", "-ccbin=g++ -fPIC -std=c++20")["flags"]["host"] == ["-fPIC"]
 
 
 def test_the_command_lines_architecture_wins_with_no_warning(project):
     project.write("k.cu", KERNEL)
     for option in (["--arch", "90"], ["--flags", "-arch sm_90"]):
-        report = project.build("k.cu", "--dry-run", *option, env={"THEANO_FLAGS": "nvcc.flags=-arch=sm_80 -DA,nvcc.fastmath=True"})
+        report = project.build(
+            "k.cu", "--dry-run", *option, env={"THEANO_FLAGS": "nvcc.flags=-arch=sm_80 -DA,nvcc.fastmath=True"}
+        )
         assert report["architectures"] == ["sm_90", "compute_90"] and not report["diagnostics"]
         assert {"-DA", "-use_fast_math"} <= set(report["flags"]["nvcc"])
 
 
-@pytest.mark.parametrize("case", [case for case in RECORDED["cases"] if case["wrong_on_current_nvcc"] and case["preargs"] and case["platform"] == "linux" and case["name"] not in ("old_arch", "bindir_and_ccbin")], ids=lambda case: case["name"])
+@pytest.mark.parametrize(
+    "case",
+    [
+        case
+        for case in RECORDED["cases"]
+        if case["wrong_on_current_nvcc"]
+        and case["preargs"]
+        and case["platform"] == "linux"
+        and case["name"] not in ("old_arch", "bindir_and_ccbin")
+    ],
+    ids=lambda case: case["name"],
+)
 def test_flags_that_theano_got_wrong_now_work(project, case):
     project.write("k.cpp", "int sym;")
     assert project.build("k.cpp", "--flags", shlex.join(case["preargs"]))["status"] == "ok"
@@ -85,7 +130,11 @@ def test_a_users_shared_library_loads_with_no_search_path(project):
 def test_the_driver_library_is_linked_against_the_stub(project):
     project.write("k.c", "int cuInit(unsigned);\nint f(void) { return cuInit(0); }")
     report = project.build("k.c", "--libs", "cuda", code=None)
-    assert "no stub" in report.stderr if report["exit_code"] else "stubs" not in project.run("readelf", "-d", "k.so").stdout
+    assert (
+        "no stub" in report.stderr
+        if report["exit_code"]
+        else "stubs" not in project.run("readelf", "-d", "k.so").stdout
+    )
 
 
 def wheel_layout(project):
@@ -104,7 +153,9 @@ def wheel_layout(project):
     project.run("cp", real / "bin/nvcc", root / "bin")
     profile = (root / "bin/nvcc.profile").read_text().splitlines(keepends=True)
     (root / "bin/nvcc.profile").unlink()
-    (root / "bin/nvcc.profile").write_text("".join("TOP = $(_HERE_)/..\n" if line.startswith("TOP") else line for line in profile))
+    (root / "bin/nvcc.profile").write_text(
+        "".join("TOP = $(_HERE_)/..\n" if line.startswith("TOP") else line for line in profile)
+    )
     return root
 
 

@@ -19,9 +19,13 @@ def test_the_library_builds_with_no_other_flag(project):
 
 
 def test_the_module_builds_for_every_architecture_and_a_program_links_against_it(project):
-    report = project.build(*SOURCES, "--libs", "cublas", "--unity", "--module", "--name", "cudac_kernels", "--arch", "all")
+    report = project.build(
+        *SOURCES, "--libs", "cublas", "--unity", "--module", "--name", "cudac_kernels", "--arch", "all"
+    )
     assert set(project.nvcc("--list-gpu-code").stdout.split()) <= set(report["architectures"])
-    client = project.cudac("run", ROOT / "examples/kernels_client/client.cu", "-I", ROOT / "kernels", "--libs", "cudac_kernels", code=None)
+    client = project.cudac(
+        "run", ROOT / "examples/kernels_client/client.cu", "-I", ROOT / "kernels", "--libs", "cudac_kernels", code=None
+    )
     assert client.returncode in (0, SKIPPED), client.stderr
 
 

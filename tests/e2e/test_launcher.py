@@ -3,7 +3,6 @@
 import json
 import os
 import re
-import shutil
 
 import pytest
 from project import CUDAC, KERNEL, ROOT
@@ -17,10 +16,12 @@ def files_in(project):
 
 
 def restore(project, files):
-    shutil.rmtree(project.dir)
-    project.dir.mkdir()
-    for name, data in files.items():
-        (project.dir / name).write_bytes(data)
+    """Sources stay untouched, since line tables record their dates."""
+    for name, data in files_in(project).items():
+        if name not in files:
+            (project.dir / name).unlink()
+        elif data != files[name]:
+            (project.dir / name).write_bytes(files[name])
 
 
 def steady(text):
@@ -52,22 +53,43 @@ def test_recorded_command_lines(project, case):
             assert ours.result == result or theirs.returncode
 
 
-@pytest.mark.parametrize("arguments", [
-    "-c -MD k.cu", "-c -MMD -MP k.cu -o d/o.o", "-c -MD -MT t -MF x.d -odir d k.cu", "-c -MD -odir d k.cu host.cpp", "-c -MMD -odir d -o o.o host.cpp",
-    "-ptx --generate-nonsystem-dependencies-with-compile --generate-dependency-targets k.cu",
-    "-shared -Xcompiler=-fPIC -MMD k.cu host.cpp -o z.so", "-lib k.cu host.cpp -o old.a", "-c -MD host.cpp bad.cu k.cu", "-c -arch=sm_1 k.cu", "-c gone.cu",
-    "-optf flags.txt k.cu",
-])
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "-c -MD k.cu",
+        "-c -MMD -MP k.cu -o d/o.o",
+        "-c -MD -MT t -MF x.d -odir d k.cu",
+        "-c -MD -odir d k.cu host.cpp",
+        "-c -MMD -odir d -o o.o host.cpp",
+        "-ptx --generate-nonsystem-dependencies-with-compile --generate-dependency-targets k.cu",
+        "-shared -Xcompiler=-fPIC -MMD k.cu host.cpp -o z.so",
+        "-lib k.cu host.cpp -o old.a",
+        "-c -MD host.cpp bad.cu k.cu",
+        "-c -arch=sm_1 k.cu",
+        "-c gone.cu",
+        "-optf flags.txt k.cu",
+    ],
+)
 def test_files_messages_and_exit_code_are_nvccs(any_toolchain, arguments):
     project = any_toolchain
     includes = '#include "a b#$é.h"\n#include <stddef.h>\n#line 5 "host.cpp"\n'
-    for name, text in {"a b#$é.h": "", "k.cu": includes + KERNEL, "host.cpp": includes, "bad.cu": "int x = y;", "old.a": "junk", "flags.txt": "-c -t2 -MMD -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90"}.items():
+    for name, text in {
+        "a b#$é.h": "",
+        "k.cu": includes + KERNEL,
+        "host.cpp": includes,
+        "bad.cu": "int x = y;",
+        "old.a": "junk",
+        "flags.txt": "-c -t2 -MMD -gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=sm_90",
+    }.items():
         project.write(name, text)
     given = files_in(project)
     results = []
-    for run in (project.nvcc_with_our_names, lambda *words, code: project.cudac("nvcc", *project.toolchain.flags, *words, code=code)):
+    for run in (
+        project.nvcc_with_our_names,
+        lambda *words, code: project.cudac("nvcc", *project.toolchain.flags, *words, code=code),
+    ):
         restore(project, given)
-        (project.dir / "d").mkdir()
+        (project.dir / "d").mkdir(exist_ok=True)
         result = run(*arguments.split(), code=None)
         results.append((result.returncode, result.stdout, result.stderr, files_in(project)))
     assert results[0] == results[1]

@@ -43,17 +43,25 @@ def test_a_worker_needs_neither_our_directory_nor_our_variables(project, expecte
     assert not sent(project.build("k.cu", "--no-cache", env={**env, "CUDAC_REMOTE_MIN_STAGE_MS": "60000"}))
 
 
-@pytest.mark.parametrize("script, message", [
-    ("echo no nodes >&2; exit 1", "no nodes"),
-    ("exec sleep 60", "no sign of the job"),
-    ('"$@" | head -c 100', "cut short"),
-    ("""exec unshare -m sh -c 'mount --bind /bin/true "$(command -v cudafe++)" && exec "$@"' - "$@" """, "cudafe++ differs"),
-])
+@pytest.mark.parametrize(
+    "script, message",
+    [
+        ("echo no nodes >&2; exit 1", "no nodes"),
+        ("exec sleep 60", "no sign of the job"),
+        ('"$@" | head -c 100', "cut short"),
+        (
+            """exec unshare -m sh -c 'mount --bind /bin/true "$(command -v cudafe++)" && exec "$@"' - "$@" """,
+            "cudafe++ differs",
+        ),
+    ],
+)
 def test_whatever_goes_wrong_the_stage_runs_here(project, expected, script, message):
     if "unshare" in script and project.run("unshare", "-m", "true", code=None).returncode:
         pytest.skip("may not make a mount namespace")
     timeout = "1" if "sleep" in script else "30"
-    report = project.build("k.cu", env={"CUDAC_REMOTE_LAUNCHER": project.script("launcher", script), "CUDAC_REMOTE_TIMEOUT": timeout})
+    report = project.build(
+        "k.cu", env={"CUDAC_REMOTE_LAUNCHER": project.script("launcher", script), "CUDAC_REMOTE_TIMEOUT": timeout}
+    )
     assert report["outputs"] == expected and message in report.stderr and "cudafe" not in sent(report)
 
 

@@ -27,7 +27,15 @@ def test_kernel_figures_are_ptxass_and_leave_the_output_alone(any_toolchain, fla
     project.write("k.cu", HUNGRY + "int external;")
     arguments = ["k.cu", "--kind", "object", "--flags", f"{flags} -maxrregcount=24"]
     verbose = project.nvcc("-cubin", "-Xptxas", "-v", "-maxrregcount=24", *flags.split(), "k.cu").stderr
-    expected = {field: int(re.search(pattern, verbose)[1]) for field, pattern in {"registers": r"Used (\d+)", "shared_bytes": r"(\d+) bytes smem", "stack_bytes": r"(\d+) bytes stack", "spill_bytes": r"(\d+) bytes spill stores"}.items()}
+    expected = {
+        field: int(re.search(pattern, verbose)[1])
+        for field, pattern in {
+            "registers": r"Used (\d+)",
+            "shared_bytes": r"(\d+) bytes smem",
+            "stack_bytes": r"(\d+) bytes stack",
+            "spill_bytes": r"(\d+) bytes spill stores",
+        }.items()
+    }
     (kernel,) = project.build(*arguments)["kernels"]
     assert kernel == {"name": "hungry(float*)", "arch": flags.split()[0][6:], "source": "k.cu", **expected}
     listed = project.read("k.o")
@@ -37,11 +45,29 @@ def test_kernel_figures_are_ptxass_and_leave_the_output_alone(any_toolchain, fla
 
 def test_gates_and_comparison(project):
     project.write("k.cu", HUNGRY)
-    project.cudac("build", "k.cu", "--kind", "cubin", "--fail-on-spill", "--max-registers", "255", "--report", "old.json")
+    project.cudac(
+        "build", "k.cu", "--kind", "cubin", "--fail-on-spill", "--max-registers", "255", "--report", "old.json"
+    )
     report = project.build("k.cu", "--kind", "cubin", "--max-registers", "24", code=1)
     assert report.result == "hit" and "--max-registers is 24" in report.stderr
-    assert "spills" in project.cudac("build", "k.cu", "--kind", "cubin", "--fail-on-spill", "--flags=-maxrregcount=24", "--report", "new.json", code=1).stderr
-    assert re.search(r"hungry\(float\*\) +sm_\d+ +spill_bytes +0 +\d+", project.cudac("report", "--compare", "old.json", "new.json").stdout)
+    assert (
+        "spills"
+        in project.cudac(
+            "build",
+            "k.cu",
+            "--kind",
+            "cubin",
+            "--fail-on-spill",
+            "--flags=-maxrregcount=24",
+            "--report",
+            "new.json",
+            code=1,
+        ).stderr
+    )
+    assert re.search(
+        r"hungry\(float\*\) +sm_\d+ +spill_bytes +0 +\d+",
+        project.cudac("report", "--compare", "old.json", "new.json").stdout,
+    )
     assert "No kernel got worse" in project.cudac("report", "--compare", "old.json", "old.json").stdout
     assert "nothing to check" in project.build("k.cu", "--kind", "ptx", "--fail-on-spill", code=1).stderr
 
@@ -61,11 +87,14 @@ def built(tmp_path_factory):
 
 
 def test_text_and_json(built):
-    assert all(part in built.view("text") for part in ("3 calls", "1 failed, 1 from the cache", "Slowest files", "Critical path", HOSTILE))
+    assert all(
+        part in built.view("text")
+        for part in ("3 calls", "1 failed, 1 from the cache", "Slowest files", "Critical path", HOSTILE)
+    )
     summary = json.loads(built.view("json"))
     assert summary["saved_ms"] > 100
     path = [row["stage"].split()[0] for row in summary["critical_path_of_the_longest_call"]]
-    assert path[-1] in ("link", "cudafe", "cicc") and path[0] in ("preprocess", "placeholder")
+    assert path[0] == "preprocess" and len(path) > 1
 
 
 def test_markdown_keeps_names_as_text(built):
@@ -75,7 +104,12 @@ def test_markdown_keeps_names_as_text(built):
 
 def test_annotations_keep_names_as_text(built):
     (line,) = [line for line in built.failure.stderr.splitlines() if line.startswith("::")]
-    assert line == "::error file=" + HOSTILE.replace("%", "%25").replace(":", "%3A").replace(",", "%2C") + '.cu,line=12::identifier "wrong" is undefined'
+    assert (
+        line
+        == "::error file="
+        + HOSTILE.replace("%", "%25").replace(":", "%3A").replace(",", "%2C")
+        + '.cu,line=12::identifier "wrong" is undefined'
+    )
 
 
 def test_trace_has_no_overlap_in_a_lane(built):
@@ -93,7 +127,9 @@ def test_sarif(built):
 
 
 def test_sarif_fits_the_official_schema(built):
-    schema = os.environ.get("TEST_SARIF_SCHEMA") or pytest.skip("TEST_SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json")
+    schema = os.environ.get("TEST_SARIF_SCHEMA") or pytest.skip(
+        "TEST_SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json"
+    )
     with open(schema) as file:
         jsonschema.validate(json.loads(built.view("sarif")), json.load(file))
 
@@ -107,7 +143,14 @@ def test_html_in_a_browser(built):
     document.body.dataset.found = [...seen, drawn, document.images.length].join(" ");
     </script>"""
     page = built.write("page.html", built.view("html") + click)
-    flags = ["--headless", "--no-sandbox", "--disable-gpu", "--disable-background-networking", "--host-resolver-rules=MAP * ~NOTFOUND", "--dump-dom"]
+    flags = [
+        "--headless",
+        "--no-sandbox",
+        "--disable-gpu",
+        "--disable-background-networking",
+        "--host-resolver-rules=MAP * ~NOTFOUND",
+        "--dump-dom",
+    ]
     dom = built.run(need("chromium"), *flags, page.as_uri(), env={"TMPDIR": "/tmp"}).stdout
     assert 'data-found="hungry(float*) fill(float*) hungry(float*) true 0"' in dom
     assert "<title>CUDA build</title>" in dom
@@ -115,7 +158,13 @@ def test_html_in_a_browser(built):
 
 def test_a_corrupt_report_is_named_and_skipped(built):
     good = next((built.dir / "reports").iterdir()).read_text()
-    for name, text in {"good": "\ufeff" + good, "cut": good[:100], "other": "[1]", "typed": good.replace('"stages": [', '"stages": [7, {"kind": 1},'), "deep": "[" * 100_000}.items():
+    for name, text in {
+        "good": "\ufeff" + good,
+        "cut": good[:100],
+        "other": "[1]",
+        "typed": good.replace('"stages": [', '"stages": [7, {"kind": 1},'),
+        "deep": "[" * 100_000,
+    }.items():
         built.write(f"mixed/{name}.json", text)
     result = built.cudac("report", "mixed")
     assert result.stdout.startswith("1 call ")

@@ -10,7 +10,9 @@ __global__ void hidden(int* x) { *x = VALUE; }
 struct Starter { Starter() { hidden<<<1, 1>>>(nullptr); } } starter;
 }
 """
-HOST_ONLY_FIRST = "#ifndef __CUDA_ARCH__\nint first() { return 1; }\n#endif\n" + UNNAMED + "int second() { return 2; }\n"
+HOST_ONLY_FIRST = (
+    "#ifndef __CUDA_ARCH__\nint first() { return 1; }\n#endif\n" + UNNAMED + "int second() { return 2; }\n"
+)
 TWO_ARCHITECTURES = "-gencode arch=compute_80,code=sm_80 -gencode arch=compute_90,code=[sm_90,compute_90]"
 
 
@@ -27,11 +29,33 @@ def compare(project, *arguments):
 
 @pytest.mark.parametrize("workload", ["small", "thrust", "templates"])
 def test_workloads(project, workload):
-    report = compare(project, "-c", "-O3", "-Xcompiler", "-fPIC", "-arch=sm_90", str(ROOT / f"tests/benchmark/workloads/{workload}.cu"))
+    report = compare(
+        project,
+        "-c",
+        "-O3",
+        "-Xcompiler",
+        "-fPIC",
+        "-arch=sm_90",
+        str(ROOT / f"tests/benchmark/workloads/{workload}.cu"),
+    )
     assert "assemble" in report.kinds("ran")
 
 
-@pytest.mark.parametrize("flags", ["-c", "-c -O3", "-c -g", "-c -G", "-c -lineinfo", "-dc", f"-c {TWO_ARCHITECTURES}", "-ptx", "-shared -Xcompiler -fPIC -rdc=true", "-c -use_fast_math -maxrregcount=32"])
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "-c",
+        "-c -O3",
+        "-c -g",
+        "-c -G",
+        "-c -lineinfo",
+        "-dc",
+        f"-c {TWO_ARCHITECTURES}",
+        "-ptx",
+        "-shared -Xcompiler -fPIC -rdc=true",
+        "-c -use_fast_math -maxrregcount=32",
+    ],
+)
 def test_flags(any_toolchain, flags):
     any_toolchain.write("k.cu", KERNEL + UNNAMED + "__device__ __managed__ int shared_value;\n")
     compare(any_toolchain, *flags.split(), "-DVALUE=1", "k.cu")

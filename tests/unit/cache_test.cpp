@@ -35,8 +35,13 @@ TEST_CASE("no flipped bit or cut makes an entry read as something else") {
 TEST_CASE("an entry that unpacks past its limit is refused") {
     std::string packed;
     const std::string zeros(1U << 20U, '\0');
-    cache::pack({}, zeros.size(), [&](const os::Sink& sink) { sink(zeros); }, [&](std::string_view piece) { packed += piece; });
-    CHECK(contains(error_of([&] { cache::unpack({}, 1000, [&](const os::Sink& sink) { sink(packed); }, [](std::string_view) {}); }), "too large"));
+    cache::pack(
+        {}, zeros.size(), [&](const os::Sink& sink) { sink(zeros); }, [&](std::string_view piece) { packed += piece; });
+    CHECK(contains(error_of([&] {
+                       cache::unpack(
+                           {}, 1000, [&](const os::Sink& sink) { sink(packed); }, [](std::string_view) {});
+                   }),
+                   "too large"));
 }
 
 TEST_CASE("the least recently used entry goes first") {

@@ -12,13 +12,21 @@ Words sorted_words(Words words) {
 /// Theano's commands are those of Python modules, with no default -O3.
 command::Command compose_recorded(const nlohmann::json& each) {
     const auto& config = each["config"];
-    command::Recipe recipe{.version = toolkit::read_version(each["nvcc_version"].get<std::string>()), .inputs = {"mod.cu"}, .output = "m.so",
-                           .flags = flags::sort_flags(each["preargs"]), .include_dirs = each["include_dirs"],
-                           .linkage = {each["libs"], each["lib_dirs"], each["rpaths"]}, .hide_symbols = each["hide_symbols"], .python = true,
-                           .drop_optimisation = config.value("cmodule.remove_gxx_opt", false), .add_default_optimisation = false};
-    if (const auto root = config.value("cuda.root", each["env"].value("CUDA_ROOT", "")); !root.empty()) recipe.toolkit_library_dirs = each["existing_dirs"];
+    command::Recipe recipe{.version = toolkit::read_version(each["nvcc_version"].get<std::string>()),
+                           .inputs = {"mod.cu"},
+                           .output = "m.so",
+                           .flags = flags::sort_flags(each["preargs"]),
+                           .include_dirs = each["include_dirs"],
+                           .linkage = {each["libs"], each["lib_dirs"], each["rpaths"]},
+                           .hide_symbols = each["hide_symbols"],
+                           .python = true,
+                           .drop_optimisation = config.value("cmodule.remove_gxx_opt", false),
+                           .add_default_optimisation = false};
+    if (const auto root = config.value("cuda.root", each["env"].value("CUDA_ROOT", "")); !root.empty())
+        recipe.toolkit_library_dirs = each["existing_dirs"];
     if (config.contains("cuda.root")) append(recipe.linkage.run_paths, recipe.toolkit_library_dirs);
-    if (config.contains("nvcc.compiler_bindir")) flags::add_flags(recipe.flags, flags::sort_flags({"--compiler-bindir", config["nvcc.compiler_bindir"]}));
+    if (config.contains("nvcc.compiler_bindir"))
+        flags::add_flags(recipe.flags, flags::sort_flags({"--compiler-bindir", config["nvcc.compiler_bindir"]}));
     return command::compose(recipe, command::find_platform(each["platform"].get<std::string>()));
 }
 
@@ -39,7 +47,10 @@ TEST_CASE("the groups and platform flags are Theano's") {
         CHECK(sorted_words(host) == sorted_words(each["host"]));
         CHECK(linker == each["linker"].get<Words>());
 
-        const auto is_option = [](const std::string& word) { return starts_with_any(word, {"-I", "-L", "-m", "-shared", "--", "-O", "-g", "-arch", "-undefined", "-lcublas"}); };
+        const auto is_option = [](const std::string& word) {
+            return starts_with_any(word,
+                                   {"-I", "-L", "-m", "-shared", "--", "-O", "-g", "-arch", "-undefined", "-lcublas"});
+        };
         Words ours;
         Words theirs;
         std::copy_if(command.argv.begin(), command.argv.end(), std::back_inserter(ours), is_option);
@@ -53,12 +64,16 @@ TEST_CASE("the groups and platform flags are Theano's") {
 }
 
 TEST_CASE("win32 drops every copy of a gcc flag") {
-    const auto command = command::compose({.inputs = {"a.cu"}, .flags = flags::sort_flags({"-fno-math-errno", "-fno-math-errno"})}, command::find_platform("win32"));
+    const auto command =
+        command::compose({.inputs = {"a.cu"}, .flags = flags::sort_flags({"-fno-math-errno", "-fno-math-errno"})},
+                         command::find_platform("win32"));
     CHECK(command.groups.host == Words{"/Zi", "/MD"});
 }
 
 TEST_CASE("-O3 is added unless the flags choose") {
-    const auto adds = [](const Words& words) { return has(command::compose({.flags = flags::sort_flags(words)}, command::find_platform("linux")).argv, "-O3"); };
+    const auto adds = [](const Words& words) {
+        return has(command::compose({.flags = flags::sort_flags(words)}, command::find_platform("linux")).argv, "-O3");
+    };
     CHECK(adds({"-lineinfo", "-gencode=arch=compute_80,code=sm_80"}));
     for (const auto* flag : {"-O1", "-Os", "-g", "-G", "-ggdb"}) CHECK_FALSE(adds({flag}));
 }

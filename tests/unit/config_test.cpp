@@ -8,7 +8,8 @@ namespace {
 
 using nlohmann::json;
 
-config::Settings settings_from(const std::map<std::string, std::string>& files, std::map<std::string, std::string> variables = {}) {
+config::Settings settings_from(const std::map<std::string, std::string>& files,
+                               std::map<std::string, std::string> variables = {}) {
     const os::TemporaryDirectory directory("");
     for (const auto& [name, text] : files) os::write_file(directory.path() + '/' + name, text);
     variables.insert({{"HOME", "/home/user"}, {"USER", "user"}, {"THEANORC", "rc0"}});
@@ -50,7 +51,10 @@ TEST_CASE("nvcc.flags is cut and checked as Theano does it") {
     for (const auto& each : recorded("nvcc_flags_filter.json")) {
         CAPTURE(each["name"]);
         const auto own = departure("nvcc_flags", each["name"]);
-        const auto words = [&] { return flags::cut_setting(std::get<std::string>(config::read_value(config::Type::flags, each["input"].get<std::string>(), ""))); };
+        const auto words = [&] {
+            return flags::cut_setting(
+                std::get<std::string>(config::read_value(config::Type::flags, each["input"].get<std::string>(), "")));
+        };
         if (own.is_null() ? !each["valid"].get<bool>() : own.is_boolean()) {
             CHECK(contains(error_of(words), "is not a flag"));
         } else {
@@ -69,20 +73,23 @@ TEST_CASE("a .theanorc gives Theano's values") {
         const auto own = departure("theanorc", each["name"]);
         REQUIRE((!each.contains("cudac") || !own.is_null()));
         if (const auto error = (own.is_null() ? each : own).value("error", json()); !error.is_null()) {
-            CHECK(contains(error_of(load), error.contains("key") ? error["key"].get<std::string>() : "rc0:" + error["line"].dump()));
+            CHECK(contains(error_of(load),
+                           error.contains("key") ? error["key"].get<std::string>() : "rc0:" + error["line"].dump()));
             continue;
         }
         auto expected = each.value("values", json::object());
         if (!own.is_null()) expected.update(own);
         const auto settings = load();
-        for (const auto& [key, value] : expected.items()) CHECK(json{key, json_of(settings.at(key).value)} == json{key, value});
+        for (const auto& [key, value] : expected.items())
+            CHECK(json{key, json_of(settings.at(key).value)} == json{key, value});
     }
 }
 
 TEST_CASE("every key of Theano's passes without a warning") {
     for (const auto& key : split(os::read_file(TEST_DATA "/theano_keys.txt"))) {
         CAPTURE(key);
-        CHECK((config::find_key(key) != nullptr || settings_from({}, {{"THEANO_FLAGS", key + "=1"}}).warnings().empty()));
+        CHECK(
+            (config::find_key(key) != nullptr || settings_from({}, {{"THEANO_FLAGS", key + "=1"}}).warnings().empty()));
     }
 }
 
@@ -94,7 +101,8 @@ TEST_CASE("a settings file reads the same however it was saved") {
         little += {c, '\0'};
         big += {'\0', c};
     }
-    for (const auto& text : {"\uFEFF" + clean, replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00A0"), little, big, little.substr(2)}) {
+    for (const auto& text : {"\uFEFF" + clean, replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00A0"),
+                             little, big, little.substr(2)}) {
         const auto settings = settings_from({{"rc0", text}});
         CHECK(settings.text("cuda.root") == "/opt/caf\u00E9");
         CHECK(settings.at("device").source.ends_with("rc0:2"));
@@ -102,11 +110,16 @@ TEST_CASE("a settings file reads the same however it was saved") {
 }
 
 TEST_CASE("a wrong value or key is named with its place") {
-    CHECK(error_of([] { settings_from({{"rc0", "[nvcc]\n\ncudafe = never"}}); }).ends_with("rc0:3: nvcc.cudafe: 'never' is not allowed; write always or heuristic"));
+    CHECK(error_of([] {
+              settings_from({{"rc0", "[nvcc]\n\ncudafe = never"}});
+          }).ends_with("rc0:3: nvcc.cudafe: 'never' is not allowed; write always or heuristic"));
     CHECK(settings_from({{"rc0", "[nvcc]\nfastmaht = 1"}}).warnings().at(0).ends_with("did you mean nvcc.fastmath?"));
     CHECK(settings_from({{"rc0", "device = gpu\ndevice = cpu"}}).warnings().at(0).ends_with("the last wins"));
     CHECK(contains(settings_from({{"rc0", "device = gpu\n profile = 1"}}).warnings().at(0), "indented"));
-    CHECK_FALSE(contains(error_of([] { settings_from({}, {{"CUDAC_CACHE_REMOTE", "http://me:secret@localhost"}}); }), "secret"));
+    CHECK_FALSE(contains(error_of([] {
+                             settings_from({}, {{"CUDAC_CACHE_REMOTE", "http://me:secret@localhost"}});
+                         }),
+                         "secret"));
 }
 
 TEST_CASE("oversized and exploding settings are refused") {
@@ -114,21 +127,25 @@ TEST_CASE("oversized and exploding settings are refused") {
     CHECK(contains(error_of([] { config::read_flag_string(std::string(config::largest_text + 1, ',')); }), "limit"));
     for (const std::string seed : {"", "x"}) {
         std::string text = concat("[cuda]\nroot = %(k8)s\nk0 = ", seed);
-        for (int level = 1; level <= 8; ++level) text += concat("\nk", level, " = ", join(Words(50, concat("%(k", level - 1, ")s")), ""));
+        for (int level = 1; level <= 8; ++level)
+            text += concat("\nk", level, " = ", join(Words(50, concat("%(k", level - 1, ")s")), ""));
         CHECK(contains(error_of([&] { settings_from({{"rc0", text}}); }), "limit"));
     }
 }
 
 TEST_CASE("sizes take units") {
     CHECK(json_of(config::read_value(config::Type::size, "1.5 GiB", "")) == 1'610'612'736);
-    for (const auto* wrong : {"", "G", "1.2.3M", "-1", "5 apples", "1,5G"}) CHECK(contains(error_of([&] { config::read_value(config::Type::size, wrong, ""); }), "such as 500M"));
+    for (const auto* wrong : {"", "G", "1.2.3M", "-1", "5 apples", "1,5G"})
+        CHECK(contains(error_of([&] { config::read_value(config::Type::size, wrong, ""); }), "such as 500M"));
 }
 
 TEST_CASE("any value survives the escapes of a flag string") {
     std::mt19937 random(2);
     for (int round = 0; round < 2000; ++round) {
         const auto value = concat('x', random_text(random, {"a", " ", "'", "\"", "\\", ",", "#", "=", "\n"}, 8), 'x');
-        REQUIRE(config::read_flag_string(concat("k=", backslash_before(value, "\\,\"'"), ",b=2")).assignments.at(0).second == value);
+        REQUIRE(config::read_flag_string(concat("k=", backslash_before(value, "\\,\"'"), ",b=2"))
+                    .assignments.at(0)
+                    .second == value);
     }
 }
 

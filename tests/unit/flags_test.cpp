@@ -30,12 +30,15 @@ TEST_CASE("the table has every option of the installed nvcc, with its arity") {
 }
 
 TEST_CASE("flags are routed by exact name, each with its value") {
-    const auto nvcc_only = "-Xptxas -v -gencode arch=compute_90,code=sm_90 --maxrregcount 32 -lineinfo -G -Werror cross-execution-space-call";
+    const auto nvcc_only =
+        "-Xptxas -v -gencode arch=compute_90,code=sm_90 --maxrregcount 32 -lineinfo -G -Werror "
+        "cross-execution-space-call";
     CHECK(flags::spelling(sorted(nvcc_only).nvcc) == shell::cut(nvcc_only));
     const auto host_only = "-Werror -Wall -Werror=format -Os -Ofast -Og -ggdb -g3 -march=native -fPIC -iquote dir";
     CHECK(sorted(host_only).host == shell::cut(host_only));
     CHECK(sorted(host_only).nvcc.empty());
-    CHECK(sorted("-Wl,-z,defs -u sym -Xlinker -a,b").linker == std::vector<Words>{{"-z", "defs"}, {"-u", "sym"}, {"-a", "b"}});
+    CHECK(sorted("-Wl,-z,defs -u sym -Xlinker -a,b").linker ==
+          std::vector<Words>{{"-z", "defs"}, {"-u", "sym"}, {"-a", "b"}});
     CHECK(sorted("-lfoo -l bar").libraries == Words{"foo", "bar"});
     CHECK(contains(error_of([] { sorted("-O3 -arch"); }), "-arch needs a value"));
 }
@@ -47,7 +50,8 @@ TEST_CASE("a GNU dialect goes to the host, and its standard to the device") {
 }
 
 TEST_CASE("an explicit -Xcompiler is cut as nvcc cuts it") {
-    CHECK(flags::sort_flags({"-Xcompiler", R"(,"-fPIC",'-O2' -DA=1\,2 -DB=$x)"}).host == Words{"-fPIC", "-O2", "-DA=1,2", "-DB=$x"});
+    CHECK(flags::sort_flags({"-Xcompiler", R"(,"-fPIC",'-O2' -DA=1\,2 -DB=$x)"}).host ==
+          Words{"-fPIC", "-O2", "-DA=1,2", "-DB=$x"});
 }
 
 TEST_CASE("later flags replace the earlier ones that nvcc would warn of") {
@@ -57,9 +61,12 @@ TEST_CASE("later flags replace the earlier ones that nvcc would warn of") {
 }
 
 TEST_CASE("architectures are read in every spelling") {
-    const auto targets = [](const Words& names) { return flags::named_architectures(flags::architecture_options(names)); };
+    const auto targets = [](const Words& names) {
+        return flags::named_architectures(flags::architecture_options(names));
+    };
     CHECK(targets({"9.0"}) == Words{"sm_90", "compute_90"});
-    CHECK(targets({"80", "sm_90a", "8.6+PTX", "compute_120", "80"}) == Words{"sm_80", "sm_90a", "sm_86", "compute_86", "compute_120"});
+    CHECK(targets({"80", "sm_90a", "8.6+PTX", "compute_120", "80"}) ==
+          Words{"sm_80", "sm_90a", "sm_86", "compute_86", "compute_120"});
     CHECK(contains(error_of([&] { targets({"ampere"}); }), "not an architecture"));
 }
 

@@ -1,5 +1,5 @@
-#include "plan/listing.hpp"
 #include "plan/plan.hpp"
+#include "plan/listing.hpp"
 #include "plan/stages.hpp"
 #include "testing.hpp"
 
@@ -7,7 +7,8 @@ namespace cudac {
 namespace {
 
 plan::Listing listing_of(const std::string& text) {
-    return plan::read_listing(replace_all(text, "@", plan::in_scratch("tmp/tmpxft_00000a55_00000000-")), [](const Words&) { return os::Exit{.out = "/bin/ar\n"}; });
+    return plan::read_listing(replace_all(text, "@", plan::in_scratch("tmp/tmpxft_00000a55_00000000-")),
+                              [](const Words&) { return os::Exit{.out = "/bin/ar\n"}; });
 }
 
 }  // namespace
@@ -19,8 +20,10 @@ TEST_CASE("a stage list is read as a shell would run it") {
 #$ "`gcc -print-prog-name=ar`" cr a.a "@4_3d.o" "@11_k.o" "@5_k.o" > @6_x_stdout 2>@6_x_stderr
 )");
     CHECK(listing.warnings == "nvcc warning : mind\n");
-    CHECK(listing.commands.at(0) == Words{"/my cuda/bin/cicc", "/usr/bin/g++", concat("-DF=\"", plan::in_scratch("m.fatbin.c"), '"'), "$ORIGIN"});
-    CHECK(listing.commands.at(1) == Words{"/bin/ar", "cr", "a.a", plan::in_scratch("_3d.o"), plan::in_scratch("other1_k.o"), plan::in_scratch("k.o")});
+    CHECK(listing.commands.at(0) ==
+          Words{"/my cuda/bin/cicc", "/usr/bin/g++", concat("-DF=\"", plan::in_scratch("m.fatbin.c"), '"'), "$ORIGIN"});
+    CHECK(listing.commands.at(1) == Words{"/bin/ar", "cr", "a.a", plan::in_scratch("_3d.o"),
+                                          plan::in_scratch("other1_k.o"), plan::in_scratch("k.o")});
 }
 
 TEST_CASE("whatever a shell would expand or run is not understood") {

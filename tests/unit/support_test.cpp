@@ -14,7 +14,8 @@ TEST_CASE("any words survive quoting") {
     std::mt19937 random(1);
     for (int round = 0; round < 2000; ++round) {
         Words words(random() % 4);
-        for (auto& word : words) word = random_text(random, {"a", " ", "'", "\"", "\\", "\n", "$", "`", ",", "\xFF", "#"}, 6);
+        for (auto& word : words)
+            word = random_text(random, {"a", " ", "'", "\"", "\\", "\n", "$", "`", ",", "\xFF", "#"}, 6);
         REQUIRE(shell::cut(shell::command_line(words)) == words);
     }
 }

@@ -1,0 +1,10 @@
+#!/usr/bin/env bash
+# Installs what is missing, builds cudac, and builds an example with it.
+set -euo pipefail
+cd "$(dirname "$0")/.."
+source scripts/setup.sh
+
+install_build_tools
+build_cudac
+build/cudac build examples/module/mod.cu --libs cublas -o build/mod.so
+echo "cudac is at $PWD/build/cudac, and uses $(command -v nvcc)"
