@@ -11,6 +11,13 @@ target_compile_options(unit_tests PRIVATE -O0)
 target_link_libraries(unit_tests PRIVATE cudac::cudac Catch2::Catch2 nlohmann_json::nlohmann_json)
 add_test(NAME unit COMMAND unit_tests)
 
+if(CUDAC_SANITIZE MATCHES fuzzer)
+  add_executable(fuzz_parsers fuzz/parsers.cpp)
+  target_include_directories(fuzz_parsers PRIVATE ../src)
+  target_link_libraries(fuzz_parsers PRIVATE cudac::cudac)
+  target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
+endif()
+
 find_program(CUDAC_PYTEST NAMES pytest-3 pytest REQUIRED)
 add_test(NAME end_to_end COMMAND ${CUDAC_PYTEST} ${CMAKE_CURRENT_SOURCE_DIR}/e2e)
 set_tests_properties(end_to_end PROPERTIES ENVIRONMENT TEST_BUILD_DIR=${PROJECT_BINARY_DIR} TIMEOUT 3600)

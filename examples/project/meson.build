@@ -1,5 +1,4 @@
-# An ordinary Meson project. Put a link named nvcc, pointing at cudac, early on PATH.
-# If ccache is installed, also set CUDACXX=nvcc, or Meson puts ccache in front.
+# An ordinary Meson project:  meson setup build --native-file cudac-native.ini
 project('scale', 'cuda')
 
 executable('scale', 'main.cu', 'scale.cu')

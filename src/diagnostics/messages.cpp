@@ -26,13 +26,12 @@ class MessageReader {
         const bool continues = line.empty() || contains(white_space, line[0]) || line[0] == '^' ||
                                is_caret_line(line) || is_excerpt || line.ends_with("): here") ||
                                starts_with_any(line, {suppression_remark, "Note #", "compilation terminated."});
-        if (!continues && (!headline || (headline->line == 0 && line.ends_with(':'))) && introduces_message(line)) {
+        const bool may_introduce = !headline || (headline->line == 0 && line.ends_with(':'));
+        if (continues ? !headline && !introduction_.empty() : may_introduce && introduces_message(line)) {
             introduction_ += raw;
         } else if (headline && !(headline->severity == "note" && in_message())) {
             headline->text = std::exchange(introduction_, "").append(raw);
             messages.push_back(std::move(*headline));
-        } else if (continues && !introduction_.empty()) {
-            introduction_ += raw;
         } else if ((headline || continues) && !messages.empty()) {
             messages.back().text += std::exchange(introduction_, "").append(raw);
         } else {

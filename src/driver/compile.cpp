@@ -119,12 +119,30 @@ std::string remember_call(CallMemory& memory, const Compiled& compiled, const pl
     return "";
 }
 
+os::Exit list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,
+                     execute::Inquirer& inquirer) {
+    const auto* architecture = flags::find_item(call.all, "gpu-architecture");
+    const bool asks_gpu = architecture != nullptr && architecture->value == "native";
+    // --threads in an options file or a variable cannot be left out, and before 12.9 it breaks --dryrun.
+    const auto count_threads = [](const flags::Items& items) {
+        return std::count_if(items.begin(), items.end(), [](const auto& item) { return item.is("threads"); });
+    };
+    execute::Variables variables;
+    if (count_threads(call.all) > count_threads(call.given))
+        variables["NVCC_APPEND_FLAGS"] = environment.get("NVCC_APPEND_FLAGS") + " --threads 1";
+    auto list = inquirer.ask(plan::listing_command(call, files), real_inputs(call), !asks_gpu, variables);
+    if (const auto at = list.err.find("option 'threads'"); !variables.empty() && at != std::string::npos) {
+        const auto start = list.err.rfind('\n', at) + 1;
+        list.err.erase(start, list.err.find('\n', at) + 1 - start);
+    }
+    if (!list.ok() && !contains(list.err, "nvcc fatal")) throw NotUnderstood("nvcc --dryrun fails");
+    return list;
+}
+
 Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
     const auto options = plan_options(task, session);
     execute::Inquirer inquirer(session.surroundings);
-    const auto* architecture = flags::find_item(task.call.all, "gpu-architecture");
-    const bool asks_gpu = architecture != nullptr && architecture->value == "native";
-    const auto list = inquirer.ask(plan::listing_command(task.call, options.files), real_inputs(task.call), !asks_gpu);
+    const auto list = list_stages(task.call, options.files, session.environment, inquirer);
     if (!list.ok())
         return {.exit_code = list.code, .was_refused = true, .warnings = plan::without_stages(list.out + list.err)};
 

@@ -4,7 +4,7 @@
 
 namespace cudac::execute {
 
-os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall) {
+os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall, const Variables& variables) {
     auto& cache = surroundings_.cache;
     const auto& environment = surroundings_.environment;
     Hasher hasher;
@@ -17,7 +17,7 @@ os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall)
         return {.out = known->transcripts[0].out, .err = known->transcripts[0].err};
     }
     if (!workspace_) workspace_.emplace(environment);
-    Workspace::Run run(*workspace_, argv, {}, traced);
+    Workspace::Run run(*workspace_, argv, variables, traced);
     auto exit = os::run(run.launch);
     facts_.push_back(std::async(
         traced ? std::launch::async : std::launch::deferred, [&cache, run = std::move(run), exit, key, traced] {

@@ -14,7 +14,7 @@ class Inquirer {
     explicit Inquirer(const Surroundings& surroundings) : surroundings_(surroundings) {}
 
     /// `context` is whatever else decides the answer. Without `may_recall` it always runs, and has no facts.
-    os::Exit ask(const Words& argv, const Words& context = {}, bool may_recall = true);
+    os::Exit ask(const Words& argv, const Words& context = {}, bool may_recall = true, const Variables& variables = {});
     [[nodiscard]] toolkit::Ask as_function() {
         return [this](const Words& argv) { return ask(argv); };
     }

@@ -7,7 +7,7 @@
 
 namespace cudac::execute {
 
-std::vector<KernelUse> read_kernel_use(std::string_view cubin) {
+std::vector<KernelUse> read_kernel_use(std::string_view cubin, std::string_view arch) {
     constexpr std::uint8_t entry_mark = 0x10;
     constexpr std::uint8_t sized_format = 4;
     constexpr std::uint8_t frame_size = 0x11;
@@ -38,7 +38,8 @@ std::vector<KernelUse> read_kernel_use(std::string_view cubin) {
             kernel.stack_bytes = std::max<std::uint64_t>(kernel.stack_bytes, value);
     }
     // From sm_90 on, the first kilobyte of a linked kernel's shared memory is the system's.
-    const bool has_reserve = named.contains(".nv.shared.reserved.0");
+    const bool is_linked = elf::read<std::uint16_t>(cubin, 0x10) == 2;
+    const bool has_reserve = is_linked && leading_number(arch.substr(arch.find('_') + 1)) >= 90;
     std::vector<KernelUse> result;
     for (auto& [symbol, kernel] : kernels) {
         kernel.symbol = symbols[symbol].name;

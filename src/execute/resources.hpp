@@ -21,7 +21,7 @@ struct KernelUse {
     }
 };
 
-std::vector<KernelUse> read_kernel_use(std::string_view cubin);
+std::vector<KernelUse> read_kernel_use(std::string_view cubin, std::string_view arch);
 
 /// From the output of `ptxas -v`: the bytes stored by the kernel and by the functions that it calls.
 void add_spills(std::vector<KernelUse>& kernels, std::string_view verbose_output);

@@ -190,7 +190,8 @@ StageResult StageJob::run_elsewhere() {
 
 StageResult StageJob::list_resources() {
     constexpr std::size_t longest_argument = 100'000;
-    auto kernels = read_kernel_use(os::MappedFile(workshop_.workspace.path_of(stage_.inputs.back())).bytes());
+    auto kernels =
+        read_kernel_use(os::MappedFile(workshop_.workspace.path_of(stage_.inputs.back())).bytes(), stage_.arch);
     Words with_stack;
     for (const auto& kernel : kernels) {
         if (kernel.stack_bytes > 0) with_stack.push_back(kernel.symbol);

@@ -21,6 +21,23 @@ Stage depfile_stage(const flags::Call& call, const std::string& source, bool com
     return stage;
 }
 
+/// A line marker holds a name as a C string, which nvcc copies as it is.
+std::string unescaped(std::string_view name) {
+    std::string plain;
+    for (std::size_t i = 0; i < name.size(); ++i) {
+        if (name[i] != '\\' || i + 1 == name.size()) {
+            plain += name[i];
+        } else if (is_digit(name[i + 1]) && i + 3 < name.size()) {
+            // clang writes other bytes than ASCII in octal.
+            plain += static_cast<char>((name[i + 1] - '0') * 64 + (name[i + 2] - '0') * 8 + (name[i + 3] - '0'));
+            i += 3;
+        } else {
+            plain += name[++i];
+        }
+    }
+    return plain;
+}
+
 }  // namespace
 
 void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
@@ -72,18 +89,7 @@ void DependencyList::read_line(std::string_view line) {
     const bool is_entered = marks.starts_with(" 1") || seen_.empty();
     if (!is_entered || name.starts_with('<') || (!with_system_ && contains(marks, '3')) || seen_.contains(name)) return;
     seen_.emplace(name);
-    for (std::size_t i = 0; i < name.size(); ++i) {
-        if (name[i] != '\\' || i + 1 == name.size()) {
-            text_ += name[i];
-        } else if (is_digit(name[i + 1]) && i + 3 < name.size()) {
-            // clang writes other bytes than ASCII in octal.
-            text_ += static_cast<char>((name[i + 1] - '0') * 64 + (name[i + 2] - '0') * 8 + (name[i + 3] - '0'));
-            i += 3;
-        } else {
-            text_ += name[++i];
-        }
-    }
-    text_ += '\n';
+    text_ += concat(name, '\n');
 }
 
 std::string escaped_for_make(std::string_view file) { return replace_all(backslash_before(file, " #"), "$", "$$"); }
@@ -97,7 +103,7 @@ std::string depfile_text(const Stage& stage, const Words& lists) {
         const auto files = split(list, "\n");
         for (const auto& file : files) {
             if (!seen.insert(file).second) continue;
-            prerequisites.push_back(complete ? escaped_for_make(file) : backslash_before(file, " "));
+            prerequisites.push_back(complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
             if (stage.has_argument("-MP") && &file != files.data())
                 phony_targets += concat('\n', prerequisites.back(), ":\n");
         }

@@ -43,12 +43,6 @@ class ListSyntax : public shell::Syntax {
     const toolkit::Ask& ask_;
 };
 
-/// With --threads, which can come from an options file, nvcc sends each stage's output to a file.
-std::string_view without_redirections(std::string_view line) {
-    const auto start = line.find(concat(" > ", in_scratch(temporary_folder)));
-    return start != std::string_view::npos && trim(line).ends_with("_stderr") ? line.substr(0, start) : line;
-}
-
 void read_line(std::string_view line, Listing& listing, const toolkit::Ask& ask) {
     if (const auto length = name_length(line); length > 0 && line.substr(length).starts_with('=')) {
         listing.variables[std::string(line.substr(0, length))] = line.substr(length + 1);
@@ -59,7 +53,7 @@ void read_line(std::string_view line, Listing& listing, const toolkit::Ask& ask)
     } else if (!trim(line).empty()) {
         ListSyntax syntax(listing, ask);
         try {
-            listing.commands.push_back(shell::cut(without_redirections(line), &syntax));
+            listing.commands.push_back(shell::cut(line, &syntax));
         } catch (const UsageError&) {
             throw NotUnderstood("a line of the stage list ends inside quotes");
         }

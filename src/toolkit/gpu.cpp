@@ -44,11 +44,10 @@ GpuChoice choose_gpu(const config::Settings& settings, const os::CudaDriver& dri
 std::string architecture_for(const os::Gpu& gpu, const Words& supported) {
     auto own = concat("sm_", gpu.capability);
     if (has(supported, own)) return own;
-    for (auto older = supported.rbegin(); older != supported.rend(); ++older) {
-        const auto number = leading_number(older->substr(3));
-        if (number < gpu.capability) return concat("compute_", number);
-    }
-    return own;
+    const auto older = std::find_if(supported.rbegin(), supported.rend(), [&](const std::string& name) {
+        return leading_number(name.substr(3)) < gpu.capability;
+    });
+    return older == supported.rend() ? own : "compute_" + older->substr(3);
 }
 
 bool can_run(const os::Gpu& gpu, const Words& targets) {

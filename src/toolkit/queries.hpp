@@ -16,7 +16,7 @@ struct Version {
     unsigned major = 0;
     unsigned minor = 0;
 
-    auto operator<=>(const Version&) const = default;
+    auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
     [[nodiscard]] std::string text() const { return concat(major, '.', minor); }
 };
 

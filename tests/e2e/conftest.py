@@ -1,7 +1,7 @@
 import signal
 
 import pytest
-from project import Project, toolchains
+from project import KERNEL, Project, toolchains
 
 # A run in the background ignores SIGINT, and would pass that on to the cudac that some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -16,3 +16,10 @@ def project(tmp_path):
 def any_toolchain(request, tmp_path):
     """A project for the default nvcc, and for each that TEST_TOOLKITS and TEST_HOST_COMPILERS name."""
     return Project(tmp_path, request.param)
+
+
+@pytest.fixture
+def expected(project):
+    """The outputs of k.cu, built with no cache."""
+    project.write("k.cu", KERNEL)
+    return project.build("k.cu", "--no-cache")["outputs"]

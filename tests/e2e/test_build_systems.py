@@ -20,7 +20,7 @@ SYSTEMS = {
     ),
     "cmake-ninja": ([*CMAKE, "Ninja"], ["ninja", "-C", "out"], ["ninja", "-C", "out", "-t", "clean"], "out/scale"),
     "meson": (
-        ["meson", "setup", "out", "--buildtype=release"],
+        ["meson", "setup", "out", "--buildtype=release", "--native-file=cudac-native.ini"],
         ["ninja", "-C", "out"],
         ["ninja", "-C", "out", "-t", "clean"],
         "out/scale",
@@ -48,10 +48,6 @@ def test_clean_build_no_op_header_edit_and_rebuild(project, system):
     configure, build, clean, program = SYSTEMS[system]
     need(configure[0])
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
-    if system == "meson":
-        (project.top / "nvcc").symlink_to(CUDAC)
-        project.env["CUDACXX"] = "nvcc"
-        project.env["PATH"] = f"{project.top}:{project.env['PATH']}"
     project.run(*configure)
 
     def compiles(step):

@@ -42,7 +42,7 @@ def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
     def after(old, new):
         project.edit(edited, old, new)
         report = project.build("k.cu", *OBJECT, "--explain")
-        assert f"ran: {edited} changed" in report.stderr
+        assert f"{edited} changed" in report.stderr
         assert report["outputs"] == project.build("k.cu", *OBJECT, "--no-cache", "-j1")["outputs"]
         return report.kinds("cached")
 

@@ -8,13 +8,7 @@ import subprocess
 import time
 
 import pytest
-from project import CUDAC, KERNEL, descendants, wait_until
-
-
-@pytest.fixture
-def expected(project):
-    project.write("k.cu", KERNEL)
-    return project.build("k.cu", "--no-cache")["outputs"]
+from project import CUDAC, descendants, wait_until
 
 
 @pytest.fixture

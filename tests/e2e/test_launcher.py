@@ -25,7 +25,7 @@ def restore(project, files):
 
 
 def steady(text):
-    return re.sub(r"tmpxft_\w+|Compile time = .*|/proc/self/fd/199/\S*", "", text)
+    return re.sub(r"tmpxft_\w+|Compile time = .*|.*\(CPU\).*|/proc/self/fd/199/\S*", "", text)
 
 
 @pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: case["origin"])

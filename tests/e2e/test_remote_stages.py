@@ -7,7 +7,7 @@ import shlex
 import signal
 
 import pytest
-from project import CUDAC, KERNEL, ROOT, descendants, wait_until
+from project import CUDAC, ROOT, descendants, wait_until
 from slurm import Cluster
 
 SLOW = ROOT / "tests/benchmark/workloads/templates.cu"
@@ -16,12 +16,6 @@ EVERY_STAGE = {"CUDAC_REMOTE_MIN_STAGE_MS": "0"}
 
 def sent(report):
     return {stage["kind"] for stage in report["stages"] if stage["where"] == "remote"}
-
-
-@pytest.fixture
-def expected(project):
-    project.write("k.cu", KERNEL)
-    return project.build("k.cu", "--no-cache")["outputs"]
 
 
 @pytest.fixture

@@ -17,7 +17,7 @@ TEST_CASE("a stage list is read as a shell would run it") {
     const auto listing = listing_of(R"(nvcc warning : mind
 #$ CICC_PATH=/my cuda/bin
 #$ "$CICC_PATH/cicc" "/usr/bin"/g++ -DF="\"@9_m.fatbin.c\"" \$ORIGIN
-#$ "`gcc -print-prog-name=ar`" cr a.a "@4_3d.o" "@11_k.o" "@5_k.o" > @6_x_stdout 2>@6_x_stderr
+#$ "`gcc -print-prog-name=ar`" cr a.a "@4_3d.o" "@11_k.o" "@5_k.o"
 )");
     CHECK(listing.warnings == "nvcc warning : mind\n");
     CHECK(listing.commands.at(0) ==
