@@ -6,13 +6,14 @@ source scripts/setup.sh
 
 install_build_tools
 apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace \
-    clang openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client chromium
-conda_install testing make actionlint clang-tools meson
+    clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client chromium
+conda_install testing make actionlint meson
 conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
 build_cudac -DCUDAC_TESTS=ON -DCUDAC_WERROR=ON
 
 mkdir -p build/test-tools
-ln -sf "$tools"/testing/bin/{actionlint,clangd,meson} build/test-tools
+ln -sf "$tools"/testing/bin/{actionlint,meson} build/test-tools
+ln -sf "$(command -v clangd-19)" build/test-tools/clangd
 export PATH=$PWD/build/test-tools:$PATH
 export TEST_NEW_MAKE=$tools/testing/bin/make
 export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}

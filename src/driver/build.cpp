@@ -30,14 +30,17 @@ command::Command compose_into(Report& report, const command::Recipe& recipe, con
     return command;
 }
 
-Compiled run_command(const Words& argv, const Request& request, const Preparation& preparation, Session& session) {
+Compiled run_command(
+    const Words& argv, const Request& request, const Preparation& preparation, Session& session,
+    const std::function<bool()>& is_wanted = [] { return true; }) {
     const Task task{.call = flags::read_call(argv[0], {argv.begin() + 1, argv.end()}, session.environment),
                     .destinations = preparation.destinations,
                     .list_resources = request.list_kernels || !session.settings.text("report.dir").empty() ||
                                       request.max_registers || request.fail_on_spill,
-                    .plan_only = request.dry_run};
+                    .plan_only = request.dry_run,
+                    .is_wanted = is_wanted};
     auto compiled = compile(task, session);
-    if (compiled.fallback && !request.dry_run) run_whole_literally(task, session, compiled);
+    if (compiled.fallback && !request.dry_run && is_wanted()) run_whole_literally(task, session, compiled);
     if (request.dry_run && !plan::stand_ins_for(task.call.inputs(), session.surroundings.working_directory).empty()) {
         compiled.troubles.emplace_back(
             "do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
@@ -51,11 +54,20 @@ Compiled run_command(const Words& argv, const Request& request, const Preparatio
 std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session,
                                       Report& report) {
     if (session.settings.text("nvcc.cudafe") != "heuristic") return std::nullopt;
-    const auto recipe = bypass_cuda_stages(preparation.recipe, *preparation.toolkit, session);
-    if (recipe.inputs == preparation.recipe.inputs) return std::nullopt;
+    const auto& sources = preparation.recipe.inputs;
+    const auto proposal = propose_bypass(preparation.recipe, session);
+    if (proposal.inputs == sources) return std::nullopt;
+    // Finding the headers takes half as long as the compile, so the two go side by side.
+    const auto confirmed =
+        std::async(std::launch::async, [&] { return confirm_bypass(proposal, sources, session); }).share();
+    const auto stands = [&] { return confirmed.get().inputs == proposal.inputs; };
     Report attempt = report;
     auto compiled =
-        run_command(compose_into(attempt, recipe, *preparation.platform).argv, request, preparation, session);
+        run_command(compose_into(attempt, proposal, *preparation.platform).argv, request, preparation, session, stands);
+    if (confirmed.get().inputs == sources) return std::nullopt;
+    if (!stands())
+        compiled = run_command(compose_into(attempt, confirmed.get(), *preparation.platform).argv, request, preparation,
+                               session);
     if (compiled.exit_code != 0) return std::nullopt;
     report = attempt;
     return compiled;
@@ -91,6 +103,7 @@ ExitCode build_in(Session& session, const Request& request, Preparation& prepara
     const auto command = compose_into(report, preparation.recipe, *preparation.platform);
     if (!preparation.toolkit) return ExitCode::ok;
 
+    session.note_call_of(command.argv[0]);
     const auto lock = request.dry_run ? std::nullopt : make_room(request, preparation, session);
     if (!request.compile_commands.empty()) add_compile_commands(request, preparation, command.groups);
     auto compiled = try_heuristic(request, preparation, session, report);

@@ -159,6 +159,7 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
                                  !task.is_literal(), session.listener.on_progress};
     auto execution = execute::run_plan(workshop, limits, session.clock);
 
+    if (!task.is_wanted()) return compiled;
     publish(task, plan, execution, workspace, compiled);
     add_results(compiled, execution);
     add_once(compiled.troubles, dispatcher.warning());
@@ -181,7 +182,6 @@ Compiled recall_or_run(const Task& task, Session& session) {
 }  // namespace
 
 Compiled compile(const Task& task, Session& session) {
-    session.note_call_of(task.call.nvcc);
     Compiled compiled;
     compiled.fallback = flags::pass_through_reason(task.call);
     auto counter = "passed through: " + compiled.fallback.value_or("not understood");

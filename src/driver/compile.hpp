@@ -14,6 +14,8 @@ struct Task {
     Words destinations = {};
     bool list_resources = false;
     bool plan_only = false;
+    /// Asked when the stages have run. If not, the outputs are neither delivered nor remembered.
+    std::function<bool()> is_wanted = [] { return true; };
 
     [[nodiscard]] bool is_literal() const { return !destinations.empty(); }
 };

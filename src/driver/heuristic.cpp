@@ -1,5 +1,6 @@
 #include "driver/heuristic.hpp"
 
+#include "command/escape.hpp"
 #include "driver/generated.hpp"
 #include "support/path.hpp"
 
@@ -49,6 +50,15 @@ bool header_needs_cuda(const std::string& header, const std::string& toolkit_hea
     return !os::is_file(header) || mentions_cuda(file.bytes()) || calls_cuda_overload(file.bytes());
 }
 
+bool headers_need_cuda(const Words& files) {
+    const auto runtime =
+        std::find_if(files.begin(), files.end(), [](const auto& file) { return path::name(file) == "cuda_runtime.h"; });
+    // Where the toolkit's headers lie among everyone else's, as in Debian's, the two cannot be told apart.
+    if (runtime == files.end() || path::parent(*runtime) == "/usr/include") return true;
+    return std::any_of(files.begin(), files.end(),
+                       [&](const auto& file) { return header_needs_cuda(file, path::parent(*runtime)); });
+}
+
 /// From the rule that `nvcc -M` prints, which has one a line.
 Words files_in_rule(std::string_view rule) {
     Words files;
@@ -74,38 +84,34 @@ Words listing_of_headers(command::Recipe recipe, const std::string& wrapper) {
 
 }  // namespace
 
-command::Recipe bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session) {
+command::Recipe propose_bypass(const command::Recipe& recipe, const Session& session) {
     auto result = recipe;
-    // A spelling of the working directory that only the wrappers use, and that __FILE__ is told to leave out.
-    const auto here = session.surroundings.working_directory + "/./";
     const bool wants_device_code =
         recipe.kind == Kind::ptx || recipe.kind == Kind::cubin || recipe.kind == Kind::fatbin;
-    if (wants_device_code || flags::find_item(recipe.flags.nvcc, "x") != nullptr ||
-        mentions_cuda(join(flags::spelling(recipe.flags.nvcc), " ") + join(recipe.flags.host, " ")))
+    const auto all_flags = join(flags::spelling(recipe.flags.nvcc), " ") + join(recipe.flags.host, " ");
+    if (wants_device_code || flags::find_item(recipe.flags.nvcc, "x") != nullptr || mentions_cuda(all_flags))
         return result;
-    execute::Inquirer inquirer(session.surroundings);
+    // A spelling of the working directory that only the wrappers use, and that __FILE__ is told to leave out.
+    const auto here = session.surroundings.working_directory + "/./";
     for (auto& input : result.inputs) {
-        const auto is_plain = [](char c) { return is_word_character(c) || contains("-. ", c); };
-        const auto name = path::name(input);
-        if (!is_cuda_source(input) || !std::all_of(name.begin(), name.end(), is_plain) ||
-            has_any_of(here + input, "=\"\n") || header_needs_cuda(input, ""))
+        if (!is_cuda_source(input) || has_any_of(here + input, "=\"\n") ||
+            command::is_live_in_quotes(path::name(input)) || header_needs_cuda(input, ""))
             continue;
-        const auto wrapper = generated_source(
-            path::stem(input) + ".cpp", concat(prelude, include_line(path::join(here, input))), session.environment);
-        const auto rule = inquirer.ask(listing_of_headers(recipe, wrapper));
-        const auto files = files_in_rule(rule.out);
-        const auto runtime = std::find_if(files.begin(), files.end(),
-                                          [](const auto& file) { return path::name(file) == "cuda_runtime.h"; });
-        if (!rule.ok() || runtime == files.end()) continue;
-        // Debian puts the toolkit's headers among everyone else's.
-        const auto toolkit_headers =
-            path::parent(*runtime) == "/usr/include" ? toolkit.root + "/lib/cuda" : path::parent(*runtime);
-        if (std::none_of(files.begin(), files.end(),
-                         [&](const auto& file) { return header_needs_cuda(file, toolkit_headers); }))
-            input = wrapper;
+        input = generated_source(path::stem(input) + ".cpp", concat(prelude, include_line(path::join(here, input))),
+                                 session.environment);
     }
     result.flags.host.push_back(concat("-fmacro-prefix-map=", here, '='));
     return result;
+}
+
+command::Recipe confirm_bypass(command::Recipe proposal, const Words& sources, const Session& session) {
+    execute::Inquirer inquirer(session.surroundings);
+    for (std::size_t i = 0; i < sources.size(); ++i) {
+        if (proposal.inputs[i] == sources[i]) continue;
+        const auto rule = inquirer.ask(listing_of_headers(proposal, proposal.inputs[i]));
+        if (!rule.ok() || headers_need_cuda(files_in_rule(rule.out))) proposal.inputs[i] = sources[i];
+    }
+    return proposal;
 }
 
 }  // namespace cudac::driver

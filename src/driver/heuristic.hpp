@@ -6,7 +6,10 @@
 
 namespace cudac::driver {
 
-/// The recipe, with a C++ wrapper in the place of each such source. In any doubt a source stays as it is.
-command::Recipe bypass_cuda_stages(const command::Recipe& recipe, const toolkit::Toolkit& toolkit, Session& session);
+/// The recipe, with a C++ wrapper in the place of each source whose own text shows no need for nvcc.
+command::Recipe propose_bypass(const command::Recipe& recipe, const Session& session);
+
+/// Puts back the `sources` whose headers do, or may.
+command::Recipe confirm_bypass(command::Recipe proposal, const Words& sources, const Session& session);
 
 }  // namespace cudac::driver

@@ -62,6 +62,7 @@ int stand_in_for_nvcc(const std::string& nvcc, const Words& arguments) {
     const bool wants_report = !session.settings.text("report.dir").empty();
     const Task task{.call = flags::read_call(find_real_nvcc(nvcc, session), arguments, session.environment),
                     .list_resources = wants_report};
+    session.note_call_of(task.call.nvcc);
     Compiled compiled;
     try {
         // CMake puts its launcher before whichever CUDA compiler it has.

@@ -189,4 +189,7 @@ def test_host_code_skips_the_cuda_stages_and_does_the_same(project):
 def test_anything_that_needs_nvcc_gets_it(project, header):
     project.write("h.h", header)
     project.write("k.cu", '#include "h.h"')
-    assert "cicc" in project.build("k.cu", "--kind", "object", *HEURISTIC).kinds("ran")
+    project.write("plain.cu", "int plain;")
+    report = project.build("k.cu", "plain.cu", "--kind", "object", *HEURISTIC)
+    assert "k.cu" in {stage["source"] for stage in report["stages"] if stage["kind"] == "cicc"}
+    assert b"fatbin" in project.read("k.o")
