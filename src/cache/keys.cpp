@@ -16,14 +16,29 @@ bool starts_raw_string(std::string_view line) {
     return false;
 }
 
+/// From glibc 2.38 on, assert calls __builtin_LINE. Only in a default argument or a member's initialiser does that
+/// give some other place's line.
+bool asks_only_its_own_line(std::string_view line) {
+    for (auto at = line.find("__builtin_LINE"); at != std::string_view::npos;
+         at = line.find("__builtin_LINE", at + 1)) {
+        const auto before = line.substr(0, at);
+        const auto call = before.rfind("__assert_fail(");
+        if (call == std::string_view::npos || !before.ends_with("__builtin_FILE(), ")) return false;
+        if (contains(before.substr(0, call).substr(before.find_last_of(";{}", call) + 1), " = ")) return false;
+    }
+    return true;
+}
+
 class LineBlindHasher {
   public:
     void read(std::string_view line) {
+        ++line_number_;
         if (skipped_depth_ > 0) {
             skip(line);
         } else if (line == "#if 0") {
             skipped_depth_ = 1;
         } else if (line.starts_with("# ") && line.size() > 2 && is_digit(line[2])) {
+            line_number_ = leading_number(line.substr(2)) - 1;
             // The file stays, since it says whether the code is a system header's, where less is an error.
             if (const auto quote = line.find('"'); quote != std::string_view::npos) next_file_ = line.substr(quote);
         } else if (!trim(line).empty()) {
@@ -43,9 +58,13 @@ class LineBlindHasher {
     }
 
     void keep(std::string_view line) {
-        if (contains_any(line, {"__builtin_LINE", "__builtin_COLUMN", "__builtin_source_location", "__LINE__"}) ||
+        if (contains_any(line, {"__builtin_COLUMN", "__builtin_source_location", "__LINE__"}) ||
             starts_raw_string(line) || line.ends_with('\\')) {
             is_safe_ = false;
+        }
+        if (contains(line, "__builtin_LINE")) {
+            is_safe_ = is_safe_ && asks_only_its_own_line(line);
+            hasher_.add(concat(line_number_));
         }
         if (next_file_ != file_) hasher_.add(file_ = next_file_);
         hasher_.update(line);
@@ -53,6 +72,7 @@ class LineBlindHasher {
     }
 
     Hasher hasher_;
+    std::uint64_t line_number_ = 0;
     unsigned skipped_depth_ = 0;
     std::string file_;
     std::string next_file_;

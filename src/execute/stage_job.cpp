@@ -121,6 +121,10 @@ StageResult StageJob::run_here(Words argv) {
     }
     run_.emplace(workshop_.workspace, std::move(argv), workshop_.plan.variables, cache_.is_on());
     os::Process process(run_->launch);
+    // These end the longest chain, so in a new cache their digests would be the last thing that a build waits for.
+    if (cache_.is_on() && (stage_.kind == StageKind::ptxas || stage_.kind == StageKind::device_link)) {
+        cache_.witness().digest_now(os::find_program(stage_.argv[0], workshop_.search_path()));
+    }
     StageResult result;
     Hasher ir;
     std::size_t front_end_output = 0;

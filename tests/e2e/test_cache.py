@@ -79,6 +79,21 @@ def test_lines_count_where_the_program_can_see_them(project):
         project.edit("k.cu", "extern", "\nextern")
 
 
+def test_an_assert_as_glibc_2_38_writes_it_pins_only_its_own_line(project):
+    check = 'extern "C" void __assert_fail(const char*, const char*, unsigned, const char*) noexcept;\nvoid NAME(int x) {\n    x ? void(0) : __assert_fail("x", __builtin_FILE(), __builtin_LINE(), "f");\n}\n'
+    project.write("k.cu", check.replace("NAME", "above") + "//one\n" + KERNEL + "//two\n")
+    project.build("k.cu", *OBJECT)
+    for old, new, is_saved in (
+        ("//one", "\n//one", True),
+        ("//two", check.replace("NAME", "below"), False),
+        ("//one", "\n//one", False),
+    ):
+        project.edit("k.cu", old, new)
+        report = project.build("k.cu", *OBJECT)
+        assert ("host_compile" in report.kinds("cached")) == is_saved
+        assert report["outputs"] == project.build("k.cu", *OBJECT, "--no-cache", "-j1")["outputs"]
+
+
 def test_warnings_move_with_their_lines(project):
     project.write("k.cu", "int f(unsigned a, int b) { return a < b; }")
     for line in (1, 2):
