@@ -22,11 +22,14 @@ struct Node {
     Phase phase = Phase::waiting;
     std::uint64_t chain_ms = 0;  ///< Its own time, and that of the longest chain that waits for it.
     bool is_guess = false;       ///< Its outputs are held back until its module id is confirmed.
+    std::uint64_t memory_kb = 0;
     bool is_remote = false;
     bool has_front_end = false;
     bool must_repeat = false;
     bool must_stay_here = false;
     std::unique_ptr<Tokens::Token> token;
+    std::atomic<bool> was_given_spare = false;
+    std::unique_ptr<Tokens::Token> spare;  ///< For a FrontEndProbe.
     std::jthread thread;
 };
 
@@ -53,7 +56,7 @@ class Scheduler {
             os::throw_if_interrupted();
             open_units();
             advance();
-            start_stages();
+            if (start_stages()) lend_spare_cores();
             const bool closed_any = close_units();
             if (busy_ == 0 && !closed_any) break;
             if (busy_ == 0) continue;
@@ -150,7 +153,8 @@ class Scheduler {
         });
     }
 
-    void start_stages() {
+    /// False if some stage has to wait for a core.
+    bool start_stages() {
         // Guesses come last: they pay only on a core that would be idle.
         std::vector<std::tuple<bool, std::int64_t, std::size_t>> startable;
         for_each_open_stage([&](std::size_t index, const Node& node, const plan::Stage& stage) {
@@ -169,13 +173,14 @@ class Scheduler {
             auto& node = nodes_[index];
             const auto& stage = stages_[index];
             may_run_here = may_run_here && !tokens_.are_all_taken();
-            if (!may_run_here && remote_ == workshop_.dispatcher.jobs()) return;
+            if (!may_run_here && remote_ == workshop_.dispatcher.jobs()) return false;
             std::uint64_t input_bytes = 0;
             for (const auto& path : workshop_.workspace.paths_of(stage.inputs))
                 input_bytes += os::status(path).stamp.size;
             const auto cost = expected_cost(stage, units_[stage.unit].history(), input_bytes);
             node.is_remote = !node.must_stay_here && remote_ < workshop_.dispatcher.jobs() &&
                              workshop_.dispatcher.would_send(stage, cost.duration_ms);
+            node.memory_kb = cost.peak_rss_kb;
             if (!node.is_remote && may_run_here) node.token = tokens_.try_take(cost.peak_rss_kb);
             if (node.is_remote || node.token) {
                 start(index, is_guess);
@@ -183,12 +188,25 @@ class Scheduler {
                 may_run_here = false;
             }
         }
+        return may_run_here;
+    }
+
+    /// Only to a cicc whose optimiser is at work, since only that can be skipped.
+    void lend_spare_cores() {
+        for_each_open_stage([&](std::size_t, Node& node, const plan::Stage& stage) {
+            const bool is_optimising =
+                stage.has_checkpoint && node.token && node.has_front_end && ready_.contains(stage.module_id);
+            if (!is_optimising || node.was_given_spare) return;
+            node.spare = tokens_.try_take(node.memory_kb);
+            node.was_given_spare = node.spare != nullptr;
+        });
     }
 
     void start(std::size_t index, bool is_guess) {
         auto& node = nodes_[index];
         node.phase = Node::Phase::running;
         node.is_guess = is_guess;
+        node.was_given_spare = false;
         ++busy_;
         remote_ += node.is_remote ? 1 : 0;
         node.thread = std::jthread([this, index, is_guess, is_remote = node.is_remote](const std::stop_token& stop) {
@@ -196,7 +214,9 @@ class Scheduler {
                 mailbox_.post([this, index] { nodes_[index].has_front_end = true; });
             };
             try {
-                work(index, {is_guess, is_remote, stop, on_front_end});
+                work(index, {is_guess, is_remote, stop, on_front_end,
+                             [this, index] { return nodes_[index].was_given_spare.load(); },
+                             [this, index] { mailbox_.post([this, index] { nodes_[index].spare.reset(); }); }});
             } catch (...) {
                 mailbox_.post([error = std::current_exception()] { std::rethrow_exception(error); });
             }
@@ -237,6 +257,7 @@ class Scheduler {
         auto& node = nodes_[index];
         node.phase = Node::Phase::recording;
         node.token.reset();
+        node.spare.reset();
         remote_ -= node.is_remote ? 1 : 0;
         ++finished_;
         if (result.reason.empty() && result.status != Status::cached)

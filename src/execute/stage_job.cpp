@@ -10,14 +10,6 @@ namespace cudac::execute {
 
 using plan::StageKind;
 
-namespace {
-
-bool is_whole_stub(std::string_view stub) {
-    return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop");
-}
-
-}  // namespace
-
 std::string Workshop::search_path() const {
     const auto found = plan.variables.find("PATH");
     return found != plan.variables.end() ? found->second : surroundings.environment.get("PATH");
@@ -113,66 +105,68 @@ Words StageJob::command() const {
     return argv;
 }
 
+/// Empty until cicc's front end has written all of it, and the module id.
+std::string StageJob::finished_stub() const {
+    if (os::status(workshop_.workspace.path_of(files_.back())).stamp.size == 0) return "";
+    auto stub = os::read_file_or_nothing(workshop_.workspace.path_of(stage_.stub));
+    return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop") ? stub : "";
+}
+
 StageResult StageJob::run_here(Words argv) {
-    std::optional<os::Fifo> checkpoint;
-    if (stage_.has_checkpoint) {
-        checkpoint.emplace(workshop_.workspace.path_of(plan::checkpoint_file(stage_)));
-        append(argv, {"-olto", plan::in_scratch(plan::checkpoint_file(stage_))});
-    }
-    run_.emplace(workshop_.workspace, std::move(argv), workshop_.plan.variables, cache_.is_on());
+    auto& workspace = workshop_.workspace;
+    run_.emplace(workspace, argv, workshop_.plan.variables, cache_.is_on());
     os::Process process(run_->launch);
     // These end the longest chain, so in a new cache their digests would be the last thing that a build waits for.
     if (cache_.is_on() && (stage_.kind == StageKind::ptxas || stage_.kind == StageKind::device_link)) {
         cache_.witness().digest_now(os::find_program(stage_.argv[0], workshop_.search_path()));
     }
-    StageResult result;
-    Hasher ir;
-    std::size_t front_end_output = 0;
+    std::optional<FrontEndProbe> probe;
     std::string early_stub;
-    while (process.pump(checkpoint ? &*checkpoint : nullptr)) {
-        if (assignment_.stop.stop_requested() || os::pending_signal() != 0) return result;
-        if (!checkpoint || !checkpoint->drain([&](std::string_view piece) { ir.update(piece); })) continue;
-        early_stub = os::read_file_or_nothing(workshop_.workspace.path_of(stage_.stub));
-        if (!is_whole_stub(early_stub)) {
-            early_stub.clear();
-            continue;
-        }
-        front_end_output = process.output_size();
-        assignment_.on_front_end();
-        if (finish_from_checkpoint(process, ir.digest(), result)) return result;
+    constexpr int moment_ms = 5;
+    while (stage_.has_checkpoint ? process.pump(moment_ms) : process.pump()) {
+        if (assignment_.stop.stop_requested() || os::pending_signal() != 0) return {};
+        if (!stage_.has_checkpoint) continue;
+        if (early_stub.empty() && !(early_stub = finished_stub()).empty()) assignment_.on_front_end();
+        if (!probe && assignment_.has_spare_core())
+            probe.emplace(stage_, argv, workshop_.plan.variables, workspace, workshop_.surroundings.environment);
+        if (!probe || !probe->has_just_ended()) continue;
+        assignment_.return_spare_core();
+        if (auto recalled = finish_from_checkpoint(process, *probe)) return *recalled;
     }
-    result.exit = process.wait();
+    StageResult result{.exit = process.wait()};
     result.status = result.exit.ok() ? Status::ran : Status::failed;
-    if (result.exit.ok() && !early_stub.empty() &&
-        early_stub != os::read_file(workshop_.workspace.path_of(stage_.stub))) {
+    if (result.exit.ok() && !early_stub.empty() && early_stub != finished_stub()) {
         throw NotUnderstood("cicc changed its stub after its front end had finished");
     }
     // What the optimiser prints would be lost on a build that skips it.
-    if (result.exit.out.size() + result.exit.err.size() != front_end_output) checkpoint_key_.reset();
+    if (probe && (result.exit.out != probe->exit().out || result.exit.err != probe->exit().err))
+        checkpoint_key_.reset();
     return result;
 }
 
-bool StageJob::finish_from_checkpoint(os::Process& process, const Digest& ir, StageResult& result) {
-    auto& workspace = workshop_.workspace;
-    checkpoint_key_ = Hasher().add("checkpoint").add(workshop_.keys.of_command(stage_)).add(ir).digest();
-    // cicc is still running, and must not get the chance to overwrite what is restored.
-    const auto restored = workspace.path_of(plan::checkpoint_file(stage_) + ".ptx");
+std::optional<StageResult> StageJob::finish_from_checkpoint(os::Process& process, const FrontEndProbe& probe) {
+    if (!probe.ir()) return std::nullopt;
+    checkpoint_key_ = Hasher().add("checkpoint").add(workshop_.keys.of_command(stage_)).add(*probe.ir()).digest();
+    // The real cicc is still running, so the PTX goes beside the probe's files until it has been stopped.
+    const auto ptx = probe.workspace().path_of(stage_.outputs.back());
     auto found = cache_
                      .find({*checkpoint_key_, cache::Reach::shared, workshop_.search_path(),
-                            [&](const cache::Result&) { return Words{restored}; }})
+                            [&](const cache::Result& result) {
+                                return result.transcripts.size() == 1 ? std::optional(Words{ptx}) : std::nullopt;
+                            }})
                      .result;
-    if (!found || found->transcripts.size() != 1) return false;
+    if (!found) return std::nullopt;
     process.kill();
-    const auto front_end = process.wait();
-    os::copy_file(restored, workspace.path_of(stage_.outputs.back()));
-    os::remove_file(restored);
+    process.wait();
+    for (const auto& file : assignment_.guess ? files_ : stage_.outputs)
+        os::copy_file(probe.workspace().path_of(file), workshop_.workspace.path_of(file));
+    run_.reset();
     checkpoint_key_.reset();
     facts_ = std::move(found->facts);
-    result = {.status = Status::cached,
-              .exit = {.peak_rss_kb = front_end.peak_rss_kb, .out = front_end.out, .err = front_end.err},
-              .saved_ms = found->transcripts[0].duration_ms,
-              .reason = "its front end ran, and the optimiser's result was cached"};
-    return true;
+    return StageResult{.status = Status::cached,
+                       .exit = probe.exit(),
+                       .saved_ms = found->transcripts[0].duration_ms,
+                       .reason = "its front end ran, and the optimiser's result was cached"};
 }
 
 StageResult StageJob::run_elsewhere() {

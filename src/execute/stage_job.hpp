@@ -5,7 +5,7 @@
 
 #include "cache/keys.hpp"
 #include "execute/dispatcher.hpp"
-#include "execute/workspace.hpp"
+#include "execute/front_end_probe.hpp"
 
 namespace cudac::execute {
 
@@ -39,6 +39,8 @@ struct Assignment {
     bool remote = false;
     std::stop_token stop;
     std::function<void()> on_front_end;  ///< Called when cicc's stub and module id are complete.
+    std::function<bool()> has_spare_core;
+    std::function<void()> return_spare_core;
 };
 
 class StageJob {
@@ -58,7 +60,8 @@ class StageJob {
     StageResult run_here(Words argv);
     StageResult run_elsewhere();
     StageResult list_resources();
-    bool finish_from_checkpoint(os::Process& process, const Digest& ir, StageResult& result);
+    std::optional<StageResult> finish_from_checkpoint(os::Process& process, const FrontEndProbe& probe);
+    [[nodiscard]] std::string finished_stub() const;
     void store(const Digest& key, const Words& files, const cache::Facts& facts, const cache::Transcript& transcript);
 
     Workshop& workshop_;

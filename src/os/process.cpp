@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <spawn.h>
 #include <sys/resource.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -74,21 +73,6 @@ void kill_tree(int root) {
 
 }  // namespace
 
-Fifo::Fifo(const std::string& path) {
-    remove_file(path);
-    if (::mkfifo(path.c_str(), 0600) == 0) pipe_ = Descriptor(::open(path.c_str(), O_RDONLY | O_NONBLOCK | O_CLOEXEC));
-    if (!pipe_) fail("make the pipe", path);
-}
-
-bool Fifo::drain(const Sink& sink) {
-    // A read cannot tell "no writer yet" from "the writer has left"; poll can.
-    pollfd wanted{pipe_.number(), POLLIN, 0};
-    while (pipe_ && ::poll(&wanted, 1, 0) > 0) {
-        if (!read_available(pipe_.number(), sink)) return pipe_.close();
-    }
-    return false;
-}
-
 Process::Process(const Launch& launch) {
     const auto program = find_program(launch.argv.at(0), launch.environment.find("PATH").value_or("/usr/bin:/bin"));
     if (program.empty()) {
@@ -127,12 +111,9 @@ Process::~Process() {
     while (::waitpid(id_, nullptr, 0) < 0 && errno == EINTR) continue;
 }
 
-bool Process::pump(const Fifo* fifo) {
-    constexpr int moment_ms = 25;
+bool Process::pump(int moment_ms) {
     if (!streams_[0] && !streams_[1]) return false;
-    std::array<pollfd, 3> wanted{{{streams_[0].number(), POLLIN, 0},
-                                  {streams_[1].number(), POLLIN, 0},
-                                  {fifo != nullptr ? fifo->number() : -1, POLLIN, 0}}};
+    std::array<pollfd, 2> wanted{{{streams_[0].number(), POLLIN, 0}, {streams_[1].number(), POLLIN, 0}}};
     ::poll(wanted.data(), wanted.size(), moment_ms);
     for (std::size_t i = 0; i < streams_.size(); ++i) {
         auto& text = i == 0 ? exit_.out : exit_.err;

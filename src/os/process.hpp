@@ -33,18 +33,6 @@ struct Exit {
     [[nodiscard]] bool ok() const { return code == 0; }
 };
 
-/// A named pipe that a child writes to as if it were a file.
-class Fifo {
-  public:
-    explicit Fifo(const std::string& path);
-    /// Passes on what has arrived. True once, when the writer has closed it.
-    bool drain(const Sink& sink);
-    [[nodiscard]] int number() const { return pipe_.number(); }
-
-  private:
-    Descriptor pipe_;
-};
-
 class Process {
   public:
     explicit Process(const Launch& launch);
@@ -52,8 +40,8 @@ class Process {
     Process(const Process&) = delete;
     Process& operator=(const Process&) = delete;
 
-    /// Collects output for a moment, or until `fifo` has news. False once the child has closed its streams.
-    bool pump(const Fifo* fifo = nullptr);
+    /// Collects output for a moment. False once the child has closed its streams.
+    bool pump(int moment_ms = 25);
     [[nodiscard]] std::size_t output_size() const { return exit_.out.size() + exit_.err.size(); }
     /// Kills the child and all that it has started.
     void kill() const;

@@ -93,7 +93,6 @@ void note_open(int directory, const char* path, bool for_writing, int descriptor
     struct stat file {};
     if (path == nullptr) return;
     if (descriptor < 0) return note_probe(directory, path, false);
-    if (for_writing && strstr(path, cudac::os::checkpoint_suffix) != nullptr) fflush(nullptr);
     if (for_writing) return note_at(TraceEvent::written, directory, path);
     syscall(SYS_newfstatat, descriptor, "", &file, AT_EMPTY_PATH);
     note_at(S_ISDIR(file.st_mode) ? TraceEvent::probed : TraceEvent::read, directory, path, &file);
@@ -217,6 +216,13 @@ WRAP_THEN(int, renameat, (int from_at, const char* from, int at, const char* to)
           NOTE_WRITE(at, to))
 WRAP_THEN(int, link, (const char* from, const char* to), (from, to), NOTE_WRITE(AT_FDCWD, to))
 WRAP_THEN(int, symlink, (const char* from, const char* to), (from, to), NOTE_WRITE(AT_FDCWD, to))
+
+// cicc removes this file when its front end is done, but keeps the end of its stub in a buffer until it exits.
+// Flushing then lets the host compile start while the optimiser works.
+#define FLUSH_AFTER_FRONT_END \
+    if (result == 0 && strstr(path, ".lgenfe.bc") != nullptr) fflush(nullptr)
+WRAP_THEN(int, unlink, (const char* path), (path), FLUSH_AFTER_FRONT_END)
+WRAP_THEN(int, remove, (const char* path), (path), FLUSH_AFTER_FRONT_END)
 
 WRAP_THEN(char*, getenv, (const char* name), (name), note(TraceEvent::variable, name))
 WRAP_THEN(char*, secure_getenv, (const char* name), (name), note(TraceEvent::variable, name))

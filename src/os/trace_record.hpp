@@ -7,10 +7,6 @@ namespace cudac::os {
 
 constexpr const char* trace_variable = "CUDAC_TRACE_FILE";
 
-/// cicc keeps the end of its stub file in a stdio buffer until it exits. When a tool opens a file with this ending
-/// for writing, the library flushes its buffers, so that whoever reads that file finds the others whole.
-constexpr const char* checkpoint_suffix = ".cudac-checkpoint";
-
 enum class TraceEvent : std::uint32_t {
     started,        ///< A traced program began.
     launching,      ///< A program is about to be run; a `started` must follow.

@@ -3,7 +3,6 @@
 #include <array>
 
 #include "os/shared_directory.hpp"
-#include "os/trace_record.hpp"
 #include "support/path.hpp"
 
 namespace cudac::plan {
@@ -30,9 +29,5 @@ std::string Stage::argument_after(std::string_view option) const {
 std::string in_scratch(std::string_view file) { return concat(os::SharedDirectory::path_for_children, '/', file); }
 
 std::string own_module_id(const Stage& cicc) { return path::name(cicc.outputs.back()) + ".module_id"; }
-
-std::string checkpoint_file(const Stage& cicc) {
-    return concat(temporary_folder, '/', path::name(cicc.outputs.back()), os::checkpoint_suffix);
-}
 
 }  // namespace cudac::plan

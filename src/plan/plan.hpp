@@ -86,8 +86,7 @@ std::string in_scratch(std::string_view file);
 constexpr std::string_view temporary_folder = "tmp";
 constexpr std::string_view output_folder = "out";
 
-/// The files that a stage writes beside its own when it checks a guess or stops at a checkpoint.
+/// Where cicc leaves the module id that it used.
 std::string own_module_id(const Stage& cicc);
-std::string checkpoint_file(const Stage& cicc);
 
 }  // namespace cudac::plan

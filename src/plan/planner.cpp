@@ -50,8 +50,8 @@ void refuse_side_files(const Plan& plan) {
     }
 }
 
-/// With -olto, cicc also writes its front end's IR, as soon as it has it, and makes the same PTX. The tests prove
-/// that, and that the IR decides the PTX, on these toolkits and with these options of the optimiser.
+/// With -lto, cicc stops after its front end and writes the IR. The tests hold that IR to deciding the PTX on these
+/// toolkits and with these options of the optimiser.
 bool can_stop_at_checkpoint(const Stage& cicc, toolkit::Version version) {
     if (!is_one_of(version.text(), {"12.0", "12.4", "12.9", "13.0", "13.2"}) || cicc.stub.empty()) return false;
     return std::all_of(cicc.argv.begin() + 1, cicc.argv.end(), [](const std::string& word) {

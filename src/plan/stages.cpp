@@ -159,6 +159,8 @@ class StageReader {
     /// Each architecture's nvlink writes the one registration file, and the last one's is used.
     void claim(const std::string& file) {
         if (const auto found = writers_.find(file); found != writers_.end()) {
+            if (found->second == plan.stages.size())
+                throw NotUnderstood(concat("a stage writes ", quoted_text(file), " twice"));
             auto& earlier = plan.stages[found->second];
             const auto is_read =
                 std::any_of(plan.stages.begin() + static_cast<std::ptrdiff_t>(found->second), plan.stages.end(),
