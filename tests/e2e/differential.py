@@ -52,6 +52,14 @@ inline int host_only(int v) {
     return v;
 }
 """
+# Most of a small build goes to the standard headers behind cuda_runtime.h. A light walk does without them.
+LIGHT_FLAGS = ["-Xcompiler=-D__CUDA_RUNTIME_H__,-D__COMMON_FUNCTIONS_H__", "-include", "light.h"]
+LIGHT_HEADER = """#include <cuda_runtime_api.h>
+#include <device_launch_parameters.h>
+extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, CUstream_st* = 0);
+extern "C" cudaError_t __cudaGetKernel(cudaKernel_t*, const void*);
+cudaError_t __cudaLaunchKernel_helper(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
+"""
 STATEMENTS = [
     "v += {n};",
     "",
@@ -82,10 +90,12 @@ FLAGS = [
 
 
 class Walk:
-    def __init__(self, project, seed):
+    def __init__(self, project, seed, light):
         self.project, self.random = project, random.Random(seed)
         self.flags = [choices[0] for choices in FLAGS]
         self.variables, self.past = {}, []
+        self.fixed_flags = LIGHT_FLAGS if light else []
+        project.write("light.h", LIGHT_HEADER)
         project.write("k.cu", SOURCE)
         project.write("config.h", CONFIG)
         project.write("late/shape.h", "#define SHAPE 2\n")
@@ -155,9 +165,9 @@ class Walk:
         )
         move = self.random.choice(moves)
         move()
-        arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *filter(None, self.flags)]
+        arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *self.fixed_flags, *filter(None, self.flags)]
         results = []
-        for settings in ({"CUDAC_CACHE_ENABLED": "0", "CUDAC_JOBS": "1"}, {}):
+        for settings in ({"CUDAC_CACHE_ENABLED": "0", "CUDAC_JOBS": "1"}, {"CUDAC_JOBS": "16"}):
             report = self.project.launch(*arguments, env={**self.variables, **settings})
             results.append((report.stderr, self.project.read("k.d"), self.project.read("k.o")))
             (self.project.dir / "k.o").unlink()
@@ -165,14 +175,14 @@ class Walk:
         return [report.result, *(f"{kind} cached" for kind in report.kinds("cached") if report.result == "partial")]
 
 
-def walk(project, seed, steps):
-    walker = Walk(project, seed)
+def walk(project, seed, steps, light=False):
+    walker = Walk(project, seed, light)
     return collections.Counter(outcome for _ in range(steps) for outcome in walker.step())
 
 
-def walk_alone(seed, steps, nvcc):
+def walk_alone(seed, steps, nvcc, light):
     with tempfile.TemporaryDirectory() as top:
-        return walk(Project(Path(top), Toolchain(nvcc=nvcc)), seed, steps)
+        return walk(Project(Path(top), Toolchain(nvcc=nvcc)), seed, steps, light)
 
 
 if __name__ == "__main__":
@@ -181,10 +191,11 @@ if __name__ == "__main__":
     parser.add_argument("--walks", type=int, default=1, help="how many go on side by side")
     parser.add_argument("--steps", type=int, default=100, help="in each walk")
     parser.add_argument("--nvcc", default=Toolchain().nvcc)
+    parser.add_argument("--light", action="store_true", help="leave out the standard headers, for speed")
     options = parser.parse_args()
     with ProcessPoolExecutor(options.walks) as pool:
         walks = [
-            pool.submit(walk_alone, options.seed + number, options.steps, options.nvcc)
+            pool.submit(walk_alone, options.seed + number, options.steps, options.nvcc, options.light)
             for number in range(options.walks)
         ]
         outcomes = sum((each.result() for each in walks), collections.Counter())

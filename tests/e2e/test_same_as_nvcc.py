@@ -61,6 +61,10 @@ def test_flags(any_toolchain, flags):
     compare(any_toolchain, *flags.split(), "-DVALUE=1", "k.cu")
 
 
+def test_a_kernel_whose_ptx_changes_if_cicc_is_asked_for_its_ir(project):
+    compare(project, "-c", "-arch=sm_90", str(ROOT / "kernels/conv_im2col.cu"))
+
+
 def test_first_function_that_only_the_host_sees(any_toolchain):
     any_toolchain.write("k.cu", HOST_ONLY_FIRST)
     compare(any_toolchain, "-dc", "-DVALUE=1", "k.cu")
