@@ -162,7 +162,7 @@ void Witness::observe_program(Facts& facts, const std::string& program, const os
 Facts Witness::observe(const os::Trace& trace, const std::string& search_path, Sensitivity sensitivity,
                        const std::function<bool(const std::string&)>& is_private) {
     if (!trace.gap.empty()) throw Uncacheable("a tool " + trace.gap);
-    if (sensitivity.to_clock && trace.used_clock) throw Uncacheable("the source uses the date or time");
+    if (sensitivity.preprocesses && trace.used_clock) throw Uncacheable("the source uses the date or time");
     const auto matters = [&](const std::string& path) {
         const bool is_system = starts_with_any(path, {"/proc/", "/sys/", "/dev/"}) && !path.starts_with("/dev/shm/");
         return !is_system && !is_private(path);
@@ -174,6 +174,10 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, S
     Absences absences(facts);
     for (const auto& [path, stamp] : trace.read) {
         if (matters(path)) observe_file(facts, path, stamp, trace.started_ns);
+    }
+    // gcc opens a system header by its real path, which hides a link on the way that may be switched.
+    for (const auto& [path, stamp] : trace.resolved) {
+        if (sensitivity.preprocesses && matters(path)) observe_file(facts, path, stamp, trace.started_ns);
     }
     for (const auto& path : trace.absent) {
         if (matters(path)) absences.add(path);

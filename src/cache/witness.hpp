@@ -16,7 +16,7 @@ struct Uncacheable : std::runtime_error {
 
 /// What some tools put in their output that most do not, although all look at it.
 struct Sensitivity {
-    bool to_clock = false;
+    bool preprocesses = false;  ///< The date, and where the links on an include path lead.
     bool to_file_dates = false;
 };
 

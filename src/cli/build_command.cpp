@@ -2,6 +2,8 @@
 #include "cli/console.hpp"
 #include "diagnostics/excerpt.hpp"
 #include "driver/build.hpp"
+#include "driver/generated.hpp"
+#include "driver/outputs.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 #include "support/path.hpp"
@@ -110,9 +112,20 @@ void write_reports(const driver::Built& built, const BuildOptions& options) {
         report::write_into_directory(built.report, built.report_directory);
 }
 
+void check_report_path(const BuildOptions& options) {
+    const auto& file = options.report;
+    if (file.empty() || file == "-") return;
+    if (driver::is_source(file) || ends_with_any(file, {".h", ".hpp", ".cuh", ".o", ".a", ".so"}) ||
+        os::is_same_file(file, options.request.output)) {
+        throw UsageError(concat("--report takes the report's own file, and would overwrite ", quoted_text(file)));
+    }
+    driver::require_writable({file}, options.request.sources);
+}
+
 }  // namespace
 
 int build_command(const BuildOptions& options) {
+    check_report_path(options);
     const auto environment = os::Environment::current();
     Console console(options.quiet     ? Level::error
                     : options.verbose ? Level::detail

@@ -28,6 +28,7 @@ int complain(const std::exception& error, ExitCode code) {
 
 int main(int count, char** arguments) {
     using namespace cudac;
+    os::occupy_standard_streams();
     os::catch_signals();
     int code = 0;
     try {

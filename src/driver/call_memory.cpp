@@ -83,7 +83,7 @@ std::optional<Compiled> CallMemory::recall() {
         if (!notes || notes->stages.size() != result.transcripts.size()) return std::nullopt;
         Words paths;
         for (const auto& destination : notes->destinations) {
-            if (os::status(destination.path).type == os::FileType::other) return std::nullopt;
+            if (!task_.may_replace(destination.path)) return std::nullopt;
             paths.push_back(destination.path);
         }
         return paths;

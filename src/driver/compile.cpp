@@ -26,15 +26,11 @@ plan::Options plan_options(const Task& task, const Session& session) {
             .list_resources = task.list_resources};
 }
 
-void require_plain_destinations(const plan::Plan& plan) {
+void require_plain_destinations(const Task& task, const plan::Plan& plan) {
     for (const auto& deliverable : plan.deliverables) {
-        const auto& file = deliverable.destination;
-        const auto type = os::status(file).type;
-        if (file == "-" || starts_with_any(file, {"/dev/", "/proc/"}) != file.starts_with("/dev/shm/") ||
-            type == os::FileType::other || type == os::FileType::directory ||
-            !os::is_writable_directory(path::parent(file))) {
-            throw plan::NeedsRealOutputName(concat(quoted_text(file), " cannot be replaced by renaming"));
-        }
+        if (task.may_replace(deliverable.destination)) continue;
+        throw plan::NeedsRealOutputName(
+            concat(quoted_text(deliverable.destination), " cannot be replaced by renaming"));
     }
 }
 
@@ -86,7 +82,7 @@ Report::Cache judge_cache(const plan::Plan& plan, const execute::Execution& exec
     return {!reason ? "hit" : any_cached ? "partial" : "miss", reason.value_or("every stage was cached")};
 }
 
-/// nvcc leaves what it had finished before a failure; `build` leaves everything as it was.
+/// nvcc leaves what it had finished before a failure, and a failed link no output; `build` leaves everything as it was.
 void publish(const Task& task, const plan::Plan& plan, const execute::Execution& execution,
              execute::Workspace& workspace, Compiled& compiled) {
     Words finished;
@@ -94,7 +90,12 @@ void publish(const Task& task, const plan::Plan& plan, const execute::Execution&
         if (execution.stages[index].status != Status::skipped) append(finished, plan.stages[index].outputs);
     }
     for (const auto& [file, destination, is_depfile] : plan.deliverables) {
-        if (execution.failure && !has(finished, file)) continue;
+        if (execution.failure && !has(finished, file)) {
+            const auto& failed = plan.stages[*execution.failure];
+            if (!task.is_literal() && failed.kind == plan::StageKind::link && has(failed.outputs, file))
+                os::remove_file(destination);
+            continue;
+        }
         os::copy_file(workspace.path_of(file), destination);
         if (!is_depfile) compiled.outputs.push_back(describe_output(destination, workspace.describe(file)));
     }
@@ -149,7 +150,7 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
     const auto plan = plan::make_plan(plan::read_listing(list.err, inquirer.as_function()), task.call, options);
     auto compiled = describe_plan(plan);
     if (task.plan_only) return compiled;
-    require_plain_destinations(plan);
+    require_plain_destinations(task, plan);
 
     execute::Workspace workspace(session.environment);
     execute::Dispatcher dispatcher(session.remote_options(), session.surroundings);
@@ -180,6 +181,19 @@ Compiled recall_or_run(const Task& task, Session& session) {
 }
 
 }  // namespace
+
+bool Task::may_replace(const std::string& file) const {
+    const auto type = os::status(file).type;
+    const bool is_special =
+        file == "-" || (starts_with_any(file, {"/dev/", "/proc/"}) && !file.starts_with("/dev/shm/"));
+    if (is_special || type == os::FileType::other || type == os::FileType::directory ||
+        !os::is_writable_directory(path::parent(file)))
+        return false;
+    // Some of nvcc's tools write through a link, and some refuse to overwrite an input.
+    const auto inputs = is_literal() ? Words() : call.inputs();
+    return (is_literal() || !os::is_link(file)) &&
+           std::none_of(inputs.begin(), inputs.end(), [&](const auto& input) { return os::is_same_file(file, input); });
+}
 
 Compiled compile(const Task& task, Session& session) {
     Compiled compiled;

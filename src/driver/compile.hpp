@@ -17,6 +17,8 @@ struct Task {
     /// Asked when the stages have run. If not, the outputs are neither delivered nor remembered.
     std::function<bool()> is_wanted = [] { return true; };
 
+    /// Whether renaming a new file onto this one does what nvcc would.
+    [[nodiscard]] bool may_replace(const std::string& file) const;
     [[nodiscard]] bool is_literal() const { return !destinations.empty(); }
 };
 

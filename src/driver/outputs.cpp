@@ -28,6 +28,14 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
                            concat(name, '/', name, suffix))};
     }
     const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;
+    for (const auto& source :
+         command::links(request.kind) || request.kind == Kind::static_library ? Words() : request.sources) {
+        const bool is_made = ends_with_any(source, {".o", ".a", ".so"});
+        const bool is_host_code = ends_with_any(source, {".c", ".cc", ".cpp", ".cxx"}) && !request.unity &&
+                                  !contains(join(request.flags, " "), "-x");
+        if (is_made || (is_host_code && request.kind != Kind::object))
+            throw UsageError(concat("this --kind cannot be made of ", quoted_text(source)));
+    }
     if (joins_sources || request.sources.size() == 1)
         return {request.output.empty() ? concat(name, suffix) : request.output};
     if (!request.output.empty() || !request.name.empty()) {
@@ -57,8 +65,10 @@ void require_writable(const Words& files, const Words& sources) {
             obstacle = concat("the directory ", quoted_text(directory), " is not writable");
         } else if (status.type == os::FileType::regular &&
                    std::any_of(sources.begin(), sources.end(),
-                               [&](const auto& source) { return os::status(source).stamp == status.stamp; })) {
+                               [&](const auto& source) { return os::is_same_file(file, source); })) {
             obstacle = "it is one of the sources";
+        } else if (&file != files.data() && os::is_same_file(file, files[0])) {
+            obstacle = "it is the output too";
         }
         if (!obstacle.empty()) throw UsageError(concat("cannot write ", quoted_text(file), ": ", obstacle));
     }

@@ -32,6 +32,9 @@ void check_request(const Request& request, const command::Platform& platform) {
         throw UsageError("--module and --python make a shared library, and take no other --kind");
     if (std::count(request.sources.begin(), request.sources.end(), "-") > 1)
         throw UsageError("standard input can be a source only once");
+}
+
+void require_sources(const Request& request) {
     for (const auto& source : request.dry_run ? Words() : request.sources) {
         const auto type = os::status(source).type;
         if (source == "-" || type == os::FileType::regular) continue;
@@ -198,6 +201,7 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     if (!request.python)
         preparation.destinations = destinations_of(request, command::suffix_of(request.kind, platform), settings);
 
+    require_sources(request);
     toolkit::require_cuda_enabled(settings);
     recipe = {.kind = request.kind,
               .inputs = request.sources,

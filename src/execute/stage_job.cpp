@@ -215,7 +215,7 @@ cache::Facts StageJob::record(const StageResult& result) {
         append(expected, stage_.by_products);
         append(expected, workshop_.plan.strays);
         const cache::Sensitivity sensitivity{
-            .to_clock = stage_.kind == StageKind::preprocess || stage_.kind == StageKind::host_compile,
+            .preprocesses = stage_.kind == StageKind::preprocess || stage_.kind == StageKind::host_compile,
             .to_file_dates = stage_.kind == StageKind::ptxas ||
                              (stage_.kind == StageKind::device_link && stage_.has_argument("-dlto"))};
         if (!facts_.merge(run_->facts(cache_.witness(), expected, sensitivity)))

@@ -102,6 +102,19 @@ void add_other(Groups& groups, const std::string& word, Rest& rest) {
     }
 }
 
+/// Between these flags and their opposites, a library means something else, and must keep its place.
+bool is_in_linker_bracket(const Groups& groups) {
+    bool is_whole = false;
+    bool is_static = false;
+    for (const auto& words : groups.linker) {
+        for (const auto& word : words) {
+            if (word.ends_with("-whole-archive")) is_whole = !contains(word, "-no-");
+            if (is_one_of(word, {"-Bstatic", "-Bdynamic"})) is_static = word == "-Bstatic";
+        }
+    }
+    return is_whole || is_static;
+}
+
 }  // namespace
 
 Groups sort_flags(const Words& words) {
@@ -109,7 +122,11 @@ Groups sort_flags(const Words& words) {
     for (Rest rest = words; !rest.empty();) {
         const Rest before = rest;
         const Item next = take_item(rest);
-        if (next.option != nullptr && !belongs_to_host(next)) {
+        const bool is_archive =
+            next.option == nullptr && !before.front().starts_with('-') && before.front().ends_with(".a");
+        if ((is_archive || next.is("library")) && is_in_linker_bracket(groups)) {
+            groups.linker.push_back({is_archive ? before.front() : "-l" + next.value});
+        } else if (next.option != nullptr && !belongs_to_host(next)) {
             add_option(groups, next);
         } else {
             rest = before.subspan(1);

@@ -56,6 +56,16 @@ bool name_exists(const std::string& path) {
     return ::lstat(path.c_str(), &facts) == 0;
 }
 
+bool is_link(const std::string& path) {
+    struct stat facts {};
+    return ::lstat(path.c_str(), &facts) == 0 && S_ISLNK(facts.st_mode);
+}
+
+bool is_same_file(const std::string& left, const std::string& right) {
+    if (name_exists(left)) return is_file(left) && status(left).stamp == status(right).stamp;
+    return path::name(left) == path::name(right) && real_path(path::parent(left)) == real_path(path::parent(right));
+}
+
 bool is_writable_directory(const std::string& path) {
     return is_directory(path) && ::access(path.c_str(), W_OK | X_OK) == 0;
 }

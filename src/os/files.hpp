@@ -41,6 +41,9 @@ inline bool is_file(const std::string& path) { return status(path).type == FileT
 inline bool is_directory(const std::string& path) { return status(path).type == FileType::directory; }
 /// True of a dangling link too.
 bool name_exists(const std::string& path);
+bool is_link(const std::string& path);
+/// By any names, whether or not it exists yet.
+bool is_same_file(const std::string& left, const std::string& right);
 bool is_writable_directory(const std::string& path);
 
 /// The time that a file written now would get. It lags the wall clock by up to a timer tick.

@@ -163,6 +163,12 @@ MappedFile::~MappedFile() {
     if (start_ != nullptr) ::munmap(start_, size_);
 }
 
+void occupy_standard_streams() {
+    for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
+        if (::fcntl(number, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
+    }
+}
+
 bool print(Stream stream, std::string_view text) { return write_all(static_cast<int>(stream), text); }
 
 unsigned terminal_width(Stream stream) {

@@ -71,6 +71,8 @@ class MappedFile {
 
 enum class Stream : std::uint8_t { out = 1, err = 2 };
 
+/// Opens /dev/null on any that is closed, so that no file of ours takes its number.
+void occupy_standard_streams();
 /// False if nobody is listening any more.
 bool print(Stream stream, std::string_view text);
 /// 0 if the stream is no terminal.

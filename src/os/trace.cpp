@@ -24,10 +24,12 @@ constexpr int library_descriptor = 198;
 
 void add_event(Trace& trace, const TraceRecord& record, std::string text) {
     switch (record.event) {
+        case TraceEvent::resolved:
         case TraceEvent::read: {
+            auto& files = record.event == TraceEvent::read ? trace.read : trace.resolved;
             const Stamp stamp{record.device, record.inode, record.size, record.modified_ns, record.changed_ns};
             // A file seen in two states matches neither.
-            if (auto& first = trace.read.emplace(std::move(text), stamp).first->second; first != stamp) first = {};
+            if (auto& first = files.emplace(std::move(text), stamp).first->second; first != stamp) first = {};
             break;
         }
         case TraceEvent::launching: trace.programs.insert(std::move(text)); break;

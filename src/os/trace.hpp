@@ -13,6 +13,7 @@ namespace cudac::os {
 struct Trace {
     std::int64_t started_ns = 0;  ///< By the file clock.
     std::map<std::string, Stamp> read;
+    std::map<std::string, Stamp> resolved;
     std::set<std::string> written;
     std::set<std::string> absent;
     std::set<std::string> probed;

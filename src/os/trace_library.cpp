@@ -103,6 +103,13 @@ void note_loaded(const char* path) {
     if (syscall(SYS_newfstatat, AT_FDCWD, path, &file, 0) == 0) note(TraceEvent::read, path, &file);
 }
 
+void note_resolved(const char* path, const char* target) {
+    struct stat file {};
+    if (target == nullptr || strcmp(path, target) == 0) return;
+    if (syscall(SYS_newfstatat, AT_FDCWD, target, &file, 0) == 0 && S_ISREG(file.st_mode))
+        note(TraceEvent::resolved, path, &file);
+}
+
 void note_libraries() {
     dl_iterate_phdr(
         [](dl_phdr_info* library, size_t, void*) {
@@ -206,6 +213,16 @@ WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, 
 
 WRAP_THEN(DIR*, opendir, (const char* path), (path),
           result != nullptr ? note(TraceEvent::listed, path) : note_probe(AT_FDCWD, path, false))
+
+// Unversioned, dlsym may find the realpath from before glibc 2.3, which cannot allocate.
+WRAP_THEN(char*, canonicalize_file_name, (const char* path), (path), note_resolved(path, result))
+WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (path, out, size),
+          note_resolved(path, result))
+WRAP(char*, realpath, (const char* path, char* out)) {
+    char* result = out != nullptr ? REAL(realpath)(path, out) : REAL(canonicalize_file_name)(path);
+    note_resolved(path, result);
+    return result;
+}
 
 #define NOTE_WRITE(directory, path) \
     if (result >= 0) note_at(TraceEvent::written, directory, path)

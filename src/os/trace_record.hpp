@@ -12,6 +12,7 @@ enum class TraceEvent : std::uint32_t {
     launching,      ///< A program is about to be run; a `started` must follow.
     launch_failed,  ///< Cancels a `launching`.
     read,
+    resolved,  ///< Its links were followed, perhaps to read it by another name.
     written,
     absent,
     probed,  ///< Only its existence was asked for.

@@ -104,7 +104,7 @@ std::string depfile_text(const Stage& stage, const Words& lists) {
         for (const auto& file : files) {
             if (!seen.insert(file).second) continue;
             prerequisites.push_back(complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
-            if (stage.has_argument("-MP") && &file != files.data())
+            if (stage.has_argument("-MP") && (complete || &file != files.data()))
                 phony_targets += concat('\n', prerequisites.back(), ":\n");
         }
     }

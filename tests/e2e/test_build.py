@@ -98,6 +98,10 @@ def test_symbols_are_hidden_only_on_request(project):
         (["k.cu", "--platform", "win32"], 2, "needs --dry-run"),
         (["k.cu", "--set", "cuda.enabled=False"], 2, "cuda.enabled"),
         (["k.cu", "--set", "cuda.root=/nowhere"], 127, "/nowhere/bin/nvcc"),
+        (["--report", "k.cu"], 2, "would overwrite"),
+        (["k.cu", "--report", "nowhere/r.json"], 2, "there is no directory"),
+        (["k.cu", "--depfile", "k.d", "-o", "k.d"], 2, "the output too"),
+        (["k.cpp", "--kind", "ptx"], 2, "cannot be made of"),
         ([], 2, "no source"),
     ],
 )
@@ -120,6 +124,12 @@ def test_a_failure_shows_the_lines_and_the_command_and_keeps_the_old_output(proj
     assert project.read("k.so") == before
     report = project.checked(project.read("k.so.json"), "", False)
     assert (report["status"], report["diagnostics"][0]["line"]) == ("failed", 4)
+
+
+def test_a_missing_source_replaces_the_old_report(project):
+    project.write("k.so.json", "old")
+    project.cudac("build", "k.cu", code=2)
+    assert json.loads(project.read("k.so.json"))["status"] == "failed"
 
 
 def test_noise_is_dropped_and_a_warning_shown_once(project):

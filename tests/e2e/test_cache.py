@@ -171,6 +171,18 @@ class TestNeverStale:
             project, "#include <h.h>", lambda: env.update({variable: after}), name="k.cpp", env=env
         )
 
+    def test_link_on_a_system_include_path_that_is_switched(self, project):
+        for value in "12":
+            project.write(f"v{value}/h.h", f"#define VALUE {value}")
+        (project.dir / "current").symlink_to("v1")
+        self.check(
+            project,
+            "#include <h.h>",
+            lambda: project.run("ln", "-sfn", "v2", "current"),
+            "--flags",
+            f"-isystem {project.dir}/current",
+        )
+
     def test_options_file(self, project):
         project.write("flags.txt", "-DVALUE=1")
         reason = self.check(

@@ -115,6 +115,26 @@ def test_a_device_as_output_is_not_replaced(project):
     assert not os.path.isfile("/dev/null")
 
 
+def test_outputs_are_overwritten_and_removed_as_nvcc_does_it(project):
+    project.write("k.cpp", "int f();\nint main() { return f(); }")
+    project.launch("-c", "k.cpp", "-o", "k.cpp", whole=True, code=1)
+    project.write("old", "program")
+    assert "undefined" in project.launch("k.cpp", "-o", "old", code=1).stderr
+    assert not (project.dir / "old").exists()
+    project.write("k.cu", KERNEL)
+    project.launch("-ptx", "k.cu")
+    (project.dir / "k.ptx").unlink()
+    (project.dir / "k.ptx").symlink_to("target")
+    project.launch("-ptx", "k.cu", whole=True)
+    assert b".entry" in project.read("target")
+
+
+def test_closed_streams(project):
+    project.write("k.cpp", "int x;")
+    project.run("timeout", "60", "sh", "-c", "cudac nvcc -c k.cpp <&- >&- 2>&-")
+    assert project.read("k.o")
+
+
 def test_noise_is_filtered_only_on_request(project):
     project.write("k.cu", "__global__ void k() { int unused; }")
     assert "unused" in project.launch("-c", "k.cu", env={"THEANO_FLAGS": "nvcc.flags=-w,device='"}).stderr
