@@ -26,6 +26,8 @@ StageJob::StageJob(Workshop& workshop, const plan::Stage& stage, Assignment assi
 
 StageResult StageJob::run() {
     for (const auto& file : files_) workshop_.workspace.forget(file);
+    // The stub of a wrong guess must not pass for this run's.
+    for (const auto& file : stage_.by_products) workshop_.workspace.forget(file);
     if (is_own_stage(stage_.kind)) {
         run_own_stage(stage_, workshop_.workspace);
         return {Status::ran};

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from project import KERNEL
+from project import KERNEL, need
 
 EXTERN = "extern __device__ int helper();\n__global__ void k(int* x) { *x = helper(); }\n"
 FAILURES = {
@@ -73,6 +73,12 @@ def test_hint_for_a_compiler_that_the_toolkit_refuses(project):
     assert "is 99.1.0" in hints and "up to version" in hints and "would do" in hints
     checks = doctor(project, "--set", f"nvcc.compiler_bindir={future}", code=1)
     assert checks["host compiler"]["status"] == "failed" and "nvcc.compiler_bindir" in checks["host compiler"]["advice"]
+
+
+def test_hint_for_a_clang_that_the_toolkit_refuses(project):
+    future = project.script("future-clang++", f'exec {need("clang++")} -w -U__clang_major__ -D__clang_major__=99 "$@"')
+    project.write("k.cu", KERNEL)
+    assert "accepts clang++ up to version" in project.build("k.cu", "--flags", f"-ccbin {future}", code=1).hints
 
 
 def test_a_library_that_would_not_load_is_warned_of(project):

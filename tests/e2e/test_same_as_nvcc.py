@@ -67,7 +67,7 @@ def test_a_kernel_whose_ptx_changes_if_cicc_is_asked_for_its_ir(project):
 
 def test_first_function_that_only_the_host_sees(any_toolchain):
     any_toolchain.write("k.cu", HOST_ONLY_FIRST)
-    compare(any_toolchain, "-dc", "-DVALUE=1", "k.cu")
+    compare(any_toolchain, *TWO_ARCHITECTURES.split(), "-dc", "-DVALUE=1", "k.cu")
 
 
 def test_host_and_device_agree_on_an_unnamed_kernel_after_evictions(any_toolchain):
