@@ -114,7 +114,7 @@ std::string StageJob::finished_stub() const {
     return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop") ? stub : "";
 }
 
-StageResult StageJob::run_here(Words argv) {
+StageResult StageJob::run_here(const Words& argv) {
     auto& workspace = workshop_.workspace;
     run_.emplace(workspace, argv, workshop_.plan.variables, cache_.is_on());
     os::Process process(run_->launch);
@@ -203,7 +203,7 @@ StageResult StageJob::list_resources() {
         if (const auto names = join(with_stack, ",");
             names.size() < longest_argument && !stage_.has_argument_starting({"-e", "--entry"}))
             argv.push_back("--entry=" + names);
-        result = run_here(std::move(argv));
+        result = run_here(argv);
         if (result.status != Status::ran) return result;
         add_spills(kernels, std::exchange(result.exit.err, "") + result.exit.out);
     }

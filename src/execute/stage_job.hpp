@@ -57,7 +57,7 @@ class StageJob {
     void make_keys();
     std::optional<StageResult> recall(std::string& change);
     [[nodiscard]] Words command() const;
-    StageResult run_here(Words argv);
+    StageResult run_here(const Words& argv);
     StageResult run_elsewhere();
     StageResult list_resources();
     std::optional<StageResult> finish_from_checkpoint(os::Process& process, const FrontEndProbe& probe);
