@@ -41,10 +41,19 @@ install_build_tools() {
     fi
 }
 
-# build_cudac [CMAKE_OPTION]...
-build_cudac() {
-    local generator=()
-    [[ -e build/CMakeCache.txt ]] || generator=(-G Ninja)
-    cmake -S . -B build "${generator[@]}" "$@" >/dev/null
-    cmake --build build --parallel "$(nproc)"
+install_test_tools() {
+    apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace git \
+        clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client \
+        chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file
+    conda_install testing make actionlint meson
+    conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
+}
+
+# build_in DIRECTORY [CMAKE_OPTION]... [-- BUILD_OPTION...]
+build_in() {
+    local directory=$1 options=()
+    [[ -e $directory/CMakeCache.txt ]] || options=(-G Ninja)
+    while shift && (($#)) && [[ $1 != -- ]]; do options+=("$1"); done
+    cmake -S . -B "$directory" "${options[@]}" >/dev/null
+    cmake --build "$directory" --parallel "$(nproc)" "${@:2}"
 }

@@ -5,6 +5,6 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 install_build_tools
-build_cudac -DCUDAC_WERROR=OFF
+build_in build -DCUDAC_WERROR=OFF
 build/cudac build examples/module/mod.cu --libs cublas -o build/mod.so
 echo "cudac is at $PWD/build/cudac, and uses $(command -v nvcc)"

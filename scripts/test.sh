@@ -5,11 +5,8 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 install_build_tools
-apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace \
-    clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client chromium
-conda_install testing make actionlint meson
-conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
-build_cudac -DCUDAC_TESTS=ON -DCUDAC_WERROR=ON
+install_test_tools
+build_in build -DCUDAC_TESTS=ON -DCUDAC_WERROR=ON
 
 mkdir -p build/test-tools
 ln -sf "$tools"/testing/bin/{actionlint,meson} build/test-tools

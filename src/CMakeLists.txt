@@ -28,7 +28,7 @@ function(cudac_part part)
 endfunction()
 
 if(CUDAC_SANITIZE)
-  set(sanitize -fsanitize=${CUDAC_SANITIZE} -fno-sanitize-recover=all -g)
+  set(sanitize -fsanitize=${CUDAC_SANITIZE} -fno-sanitize-recover=all -g1 -D_GLIBCXX_ASSERTIONS)
 endif()
 
 # In the order in which data flows. A part uses only those before it.
@@ -43,6 +43,7 @@ set_target_properties(cudac_library PROPERTIES OUTPUT_NAME cudac EXPORT_NAME cud
 target_include_directories(cudac_library PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
 target_compile_features(cudac_library PUBLIC cxx_std_20)
 target_link_libraries(cudac_library PRIVATE ${CUDAC_CRYPTO} ${CUDAC_ZSTD} ${CUDAC_HIREDIS} Threads::Threads ${CMAKE_DL_LIBS})
+target_compile_options(cudac_library INTERFACE ${sanitize})
 target_link_options(cudac_library INTERFACE ${sanitize})
 
 set(trace_library ${CMAKE_CURRENT_BINARY_DIR}/cudac_trace.bin)

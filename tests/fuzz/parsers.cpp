@@ -1,62 +1,176 @@
-// libFuzzer's entry. A parser may refuse its input with an Error, and must do nothing worse.
-#include <cstdlib>
-#include <map>
+#include "parsers.hpp"
 
-#include "cache/cache.hpp"
+#include <array>
+
+#include "command/compose.hpp"
 #include "config/flag_string.hpp"
 #include "config/ini.hpp"
 #include "config/keys.hpp"
+#include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
-#include "flags/groups.hpp"
-#include "plan/stages.hpp"
+#include "execute/graph.hpp"
+#include "execute/parcel.hpp"
+#include "execute/resources.hpp"
+#include "flags/architectures.hpp"
+#include "plan/planner.hpp"
+#include "report/report_file.hpp"
+#include "report/views.hpp"
+#include "samples.hpp"
+#include "support/elf.hpp"
 #include "support/record.hpp"
 #include "support/shell.hpp"
 
-namespace cudac {
+namespace cudac::fuzz {
 namespace {
 
-void fuzz_flag_string(std::string_view input) {
-    for (const auto& [name, value] : config::read_flag_string(input).assignments) {
-        const auto* key = config::find_key(name);
-        config::read_value(key != nullptr ? key->type : config::Type::flags, value, "/home");
-    }
-    flags::sort_flags(shell::cut(input));
+void promise(bool holds, const char* what) {
+    if (!holds) throw std::logic_error(what);
 }
 
-void fuzz_ini(std::string_view input) {
+std::string scratch_file(const std::string& name) {
+    static const os::TemporaryDirectory directory(os::Environment::current().get("TMPDIR"));
+    return concat(directory.path(), '/', name);
+}
+
+cache::Source in_small_pieces(std::string_view bytes) {
+    return [bytes](const os::Sink& sink) {
+        constexpr std::size_t size = 37;
+        for (std::size_t start = 0; start < bytes.size(); start += size) sink(bytes.substr(start, size));
+    };
+}
+
+/// A checksum would stop nearly every changed input at the door. So one that is not packed yet is packed here.
+std::string as_packed(const Digest& key, std::string_view input) {
+    if (input.starts_with("cudac")) return std::string(input);
+    std::string packed;
+    cache::pack(
+        key, input.size(), [&](const os::Sink& sink) { sink(input); },
+        [&](std::string_view piece) { packed += piece; });
+    return packed;
+}
+
+void read_flags(std::string_view input) {
+    if (input.starts_with('-')) {
+        const auto words = shell::cut(input);
+        promise(shell::cut(shell::command_line(words)) == words, "quoted words read back the same");
+        const command::Recipe recipe{.inputs = {"k.cu"}, .flags = flags::sort_flags(words)};
+        flags::named_architectures(recipe.flags.nvcc);
+        for (const auto* platform : {"win32", "darwin", "linux"})
+            command::compose(recipe, command::find_platform(platform));
+        return;
+    }
+    for (const auto& [name, value] : config::read_flag_string(input).assignments) {
+        const auto* key = config::find_key(name);
+        if (key != nullptr) config::read_value(key->type, value, "/home");
+        if (key == nullptr) flags::architecture_options(split(value, "; "));
+    }
+}
+
+void read_ini(std::string_view input) {
     config::Ini ini;
     Words warnings;
     ini.read(input, "file", warnings);
     for (const auto& [key, source] : ini.keys_and_sources()) std::ignore = ini.find(key, {{"user", "name"}});
 }
 
-void fuzz_stage_list(std::string_view input) {
-    plan::read_stages(plan::read_listing(input, [](const Words&) { return os::Exit(); }), {.inputs = {"k.cu"}});
+void read_options_file(std::string_view input) {
+    const auto file = scratch_file("options");
+    // SELF lets a file name itself. Without slashes it can name no file of the machine's.
+    os::write_file(file, replace_all(replace_all(input, "/", "_"), "SELF", file));
+    const Words arguments{"-c", "--options-file", file};
+    const auto call = flags::read_call("nvcc", arguments, {});
+    promise(flags::spelling(call.given) == arguments, "the command line stays as it was given");
+    flags::pass_through_reason(call);
+    plan::listing_command(call, {});
 }
 
-void fuzz_messages(std::string_view input) {
+void read_stage_list(std::string_view input) {
+    const auto call = flags::read_call("nvcc", {"-MD", "k.cu", "other.cpp"}, {});
+    const auto text = replace_all(input, "@", plan::in_scratch("tmp/tmpxft_00000a55_00000000-"));
+    const auto plan = plan::make_plan(
+        plan::read_listing(text, [](const Words&) { return os::Exit{.out = "ar"}; }), call,
+        {.files = {.inputs = call.inputs()}, .working_directory = "/a/b", .base_dir = "/a", .list_resources = true});
+    const execute::Graph graph(plan);
+    for (std::size_t index = 0; index < plan.stages.size(); ++index) {
+        for (const auto writer : graph.writers[index]) promise(writer < index, "a stage follows its inputs");
+    }
+}
+
+void read_diagnostics(std::string_view input) {
+    const diagnostics::Machine machine{[] { return ""; }, [](std::string_view, unsigned) { return ""; }};
     std::string joined;
-    for (const auto& message : diagnostics::read_messages(input)) joined += message.text;
-    if (joined != input) std::abort();
+    for (const auto& message : diagnostics::read_messages(input)) {
+        joined += message.text;
+        diagnostics::hint_for(message, machine);
+    }
+    promise(joined == input, "no text is lost");
+    diagnostics::Collector(true).add(input);
 }
 
-void fuzz_cache_record(std::string_view input) { record::decode<cache::Result>(input); }
+void read_cache_entry(std::string_view input) {
+    std::string content;
+    cache::unpack({}, cache::largest_record, in_small_pieces(as_packed({}, input)),
+                  [&](std::string_view piece) { content += piece; });
+    record::decode<cache::Manifest>(content);
+    auto result = record::decode<cache::Result>(content);
+    if (!result) throw Failure("not a result");
+    const auto encoded = record::encode(*result);
+    promise(record::encode(record::decode<cache::Result>(encoded).value()) == encoded, "a result reads back the same");
+    promise(cache::Facts(result->facts).merge(result->facts), "facts agree with themselves");
+}
+
+void read_worker_stream(std::string_view input) {
+    execute::read_parcel(in_small_pieces(as_packed(digest_of("parcel"), input)), [](const std::string& bytes) {
+        if (record::decode<execute::Answer>(bytes)) return Words{scratch_file("output")};
+        constexpr std::size_t most_files = 4;
+        const auto order = record::decode<execute::Order>(bytes).value_or(execute::Order());
+        return Words(std::min(order.inputs.size(), most_files), scratch_file("input"));
+    });
+}
+
+void read_report(std::string_view input) {
+    const report::Reports reports{{report::read_report(input)}, {}};
+    const report::Page page{report::headline_of(report::totals_of(reports)), report::tables_of(reports, 3, 3)};
+    report::as_text(page);
+    report::as_markdown(page);
+    report::as_html(page, reports);
+    report::as_json_summary(page, reports);
+    report::as_sarif(reports);
+    report::as_trace(reports);
+}
+
+void read_elf(std::string_view input) {
+    const auto sections = elf::sections(input);
+    if (sections.empty()) throw Failure("not ELF");
+    elf::symbols(sections, ".dynsym");
+    elf::needed_libraries(sections);
+    execute::read_kernel_use(input, "sm_90");
+}
 
 }  // namespace
-}  // namespace cudac
 
-extern "C" int LLVMFuzzerTestOneInput(const char* bytes, std::size_t size) {
-    using namespace cudac;
-    static const std::map<std::string, void (*)(std::string_view)> parsers{{"flag_string", fuzz_flag_string},
-                                                                           {"ini", fuzz_ini},
-                                                                           {"stage_list", fuzz_stage_list},
-                                                                           {"messages", fuzz_messages},
-                                                                           {"cache_record", fuzz_cache_record}};
-    static const auto parser = parsers.at(os::Environment::current().get("FUZZ_PARSER"));
-    try {
-        parser({bytes, size});
-    } catch (const Error&) {
-        return 0;
-    }
-    return 0;
+std::span<const Parser> parsers() {
+    static constexpr auto table = std::to_array<Parser>({
+        {"flags", read_flags, flag_samples},
+        {"ini", read_ini, ini_samples},
+        {"options_file", read_options_file, options_file_samples},
+        {"stage_list", read_stage_list, stage_list_samples},
+        {"diagnostics", read_diagnostics, diagnostic_samples},
+        {"cache_entry", read_cache_entry, cache_entry_samples},
+        {"worker_stream", read_worker_stream, worker_stream_samples},
+        {"report", read_report, report_samples},
+        {"elf", read_elf, elf_samples},
+    });
+    return table;
 }
+
+bool accepts(const Parser& parser, std::string_view input) {
+    try {
+        parser.read(input);
+        return true;
+    } catch (const Error&) {
+        return false;
+    }
+}
+
+}  // namespace cudac::fuzz
