@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(cudac VERSION 0.1.0 DESCRIPTION "A fast driver around nvcc" LANGUAGES CXX)
 
 option(CUDAC_TESTS "Build the tests and examples" OFF)
+option(CUDAC_INSTALL "Offer to install and package cudac" ${PROJECT_IS_TOP_LEVEL})
 option(CUDAC_WERROR "Treat warnings as errors" OFF)
 set(CUDAC_SANITIZE "" CACHE STRING "Sanitizers to build with, such as address,undefined")
 
@@ -21,6 +22,9 @@ add_compile_options(-Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-sign-con
                     $<$<CXX_COMPILER_ID:GNU>:-Wno-restrict>)
 
 add_subdirectory(src)
+if(CUDAC_INSTALL)
+  include(cmake/install.cmake)
+endif()
 if(CUDAC_TESTS)
   enable_testing()
   add_subdirectory(tests)

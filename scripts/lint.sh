@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Formatting, linters and type checks. It needs the build directory that test.sh leaves.
+# Formatting, linters and type checks. It needs the build directories that test.sh leaves.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
@@ -14,8 +14,16 @@ shellcheck -x scripts/*.sh .ci/run kernels/bench/*.sh
 "$tools/linting/bin/ruff" format --quiet --check tests
 mypy --strict --cache-dir build/mypy tests/benchmark
 
+tidy() {
+    xargs -d '\n' -I FILE -P "$(nproc)" clang-tidy FILE --quiet --config-file=.clang-tidy --extra-arg=-Wno-error \
+        --extra-arg=-Wno-unknown-warning-option "$@" 2> >(grep -v 'warnings\? generated' >&2)
+}
+units_of() { sed -n 's/.*"file": "\(.*\)".*/\1/p' "$1/compile_commands.json"; }
+
 # Each part is checked as the one unit that it is compiled as.
-sed -n 's/.*"file": "\(.*\)".*/\1/p' build/compile_commands.json | grep -v tests/unit/main.cpp |
-    xargs -d '\n' -n 1 -P "$(nproc)" clang-tidy -p build --quiet --config-file=.clang-tidy --extra-arg=-Wno-error \
-        --extra-arg=-Wno-unknown-warning-option 2> >(grep -v 'warnings generated' >&2)
+units_of build | grep -v tests/unit/main.cpp | tidy -p build
+printf '%s\n' tests/fuzz/main.cpp src/cache/no_libraries.cpp | tidy -- -std=c++20 -Isrc
+mingw=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")/include/c++
+{ units_of build-windows | grep cudac_os.dir; echo tests/e2e/fake_nvcc.cpp; } |
+    tidy -- -std=c++20 -Isrc --target=x86_64-w64-mingw32 -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
 echo "The linters found nothing."

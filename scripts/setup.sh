@@ -16,13 +16,13 @@ apt_install() {
     "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-# conda_install NAME PACKAGE...: makes .tools/NAME, once.
+# conda_install NAME PACKAGE...: makes .tools/NAME, once. Fails if there is nothing to do it with.
 conda_install() {
     local prefix=$tools/$1
     shift
     [[ -e $prefix/.complete ]] && return
     if ! command -v micromamba >/dev/null; then
-        echo "Installing $* needs micromamba (https://mamba.readthedocs.io), which is not on PATH." >&2
+        echo "Cannot install $*: micromamba (https://mamba.readthedocs.io) is not on PATH." >&2
         return 1
     fi
     echo "Installing $*"
@@ -45,8 +45,19 @@ install_test_tools() {
     apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace git \
         clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client \
         chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file
+    mkdir -p "$tools/bin"
+    ln -sf "$(command -v clangd-19)" "$tools/bin/clangd"
+    PATH=$tools/bin:$PATH
+    if ! command -v micromamba >/dev/null; then
+        echo "Without micromamba, the tests that need tools from conda-forge are skipped." >&2
+        return
+    fi
     conda_install testing make actionlint meson
+    conda_install catch2 'catch2>=3'
     conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
+    export TEST_NEW_MAKE=$tools/testing/bin/make TEST_CATCH2_3=$tools/catch2
+    export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}
+    ln -sf "$tools"/testing/bin/{actionlint,meson} "$tools/bin"
 }
 
 # build_in DIRECTORY [CMAKE_OPTION]... [-- BUILD_OPTION...]

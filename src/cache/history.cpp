@@ -7,7 +7,7 @@
 namespace cudac::cache {
 namespace {
 
-Digest history_key(const std::string& subject) { return Hasher().add("history").add(subject).digest(); }
+Digest history_key(const std::string& subject) { return os::Hasher().add("history").add(subject).digest(); }
 
 std::string only_in(const Words& these, const Words& others, std::string_view verb) {
     constexpr std::size_t most_shown = 8;

@@ -5,8 +5,8 @@
 
 #include "cache/remote.hpp"
 #include "os/library.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
-#include "support/path.hpp"
 
 namespace cudac::cache {
 namespace {

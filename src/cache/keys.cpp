@@ -71,7 +71,7 @@ class LineBlindHasher {
         hasher_.update("\n");
     }
 
-    Hasher hasher_;
+    os::Hasher hasher_;
     std::uint64_t line_number_ = 0;
     unsigned skipped_depth_ = 0;
     std::string file_;
@@ -89,7 +89,7 @@ bool shapes_results(std::string_view variable) {
 }
 
 Digest key_of_surroundings(const os::Environment& environment) {
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add("cudac " CUDAC_VERSION);
     for (const auto& [name, value] : environment.variables) {
         if (shapes_results(name)) hasher.add(name).add(value);
@@ -107,7 +107,7 @@ std::string place_of(const std::string& working_directory, const os::Environment
 
 Keys::Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory)
     : plan_(plan), place_(place_of(working_directory, environment)) {
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add(key_of_surroundings(environment));
     for (const auto& [name, value] : plan.variables) {
         // What PATH finds is among the facts.
@@ -117,7 +117,7 @@ Keys::Keys(const plan::Plan& plan, const os::Environment& environment, const std
 }
 
 Digest Keys::of_command(const plan::Stage& stage) const {
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add(surroundings_).add(plan::name_of(stage.kind)).add(stage.argv).add(stage.outputs).add(stage.salt);
     if (!plan_.units[stage.unit].is_movable) hasher.add(place_);
     if (stage.has_argument_starting({"-march=native", "-mtune=native", "-mcpu=native"}))

@@ -1,9 +1,9 @@
 #include "cache/maintenance.hpp"
 
 #include "os/lock.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::cache {
 namespace {
@@ -112,7 +112,7 @@ void close_store(Store& store, std::uint64_t max_size) {
     if (store.save_counters()["bytes"] <= max_size || max_size == 0) return;
     try {
         // Going well below the limit keeps the scans rare.
-        if (const auto lock = os::FileLock::try_take(store.lock_path(digest_of("trim"))))
+        if (const auto lock = os::FileLock::try_take(store.lock_path(os::digest_of("trim"))))
             shrink(store, max_size / 5 * 4);
     } catch (const Failure&) {
         return;

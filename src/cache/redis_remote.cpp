@@ -1,5 +1,4 @@
 #include <hiredis/hiredis.h>
-#include <sys/time.h>
 
 #include <mutex>
 

@@ -1,6 +1,6 @@
 #include "cache/remote.hpp"
 
-#include "support/path.hpp"
+#include "os/path.hpp"
 
 namespace cudac::cache {
 namespace {

@@ -1,7 +1,7 @@
 #include "cache/shared_store.hpp"
 
+#include "os/path.hpp"
 #include "os/signals.hpp"
-#include "support/path.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::cache {
@@ -19,7 +19,7 @@ std::string remote_name(Shelf shelf, const Digest& key) {
 
 Digest SharedStore::outage_key() const {
     // With other credentials it is worth another try.
-    Hasher hasher;
+    os::Hasher hasher;
     for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "SSL_CERT_FILE"})
         hasher.add(environment_.get(name));
     return hasher.add(options_.url).digest();
@@ -42,7 +42,7 @@ Remote* SharedStore::remote() {
 
 std::string SharedStore::scratch_file() {
     const std::lock_guard lock(mutex_);
-    if (!scratch_) scratch_.emplace(environment_.get("TMPDIR"));
+    if (!scratch_) scratch_.emplace(environment_.temporary_directory());
     return os::temporary_name_beside(scratch_->path() + "/entry");
 }
 

@@ -1,8 +1,8 @@
 #include "cache/store.hpp"
 
 #include "os/lock.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::cache {
 namespace {
@@ -85,7 +85,7 @@ bool Store::put(Shelf shelf, const Digest& key, std::uint64_t size, const Source
 }
 
 void Store::check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content) {
-    Hasher hasher;
+    os::Hasher hasher;
     unpack(
         key, shelf == Shelf::file ? largest_file : largest_record,
         [&](const os::Sink& sink) { os::read_pieces(path, sink); },

@@ -1,7 +1,7 @@
 #include "cache/witness.hpp"
 
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 #include "support/record.hpp"
 
 namespace cudac::cache {
@@ -12,7 +12,7 @@ namespace {
 constexpr std::uint64_t large_file = 1U << 20U;
 constexpr std::uint64_t huge_file = 256U << 20U;
 
-Digest listing_of(const std::string& directory) { return Hasher().add(os::list_directory(directory)).digest(); }
+Digest listing_of(const std::string& directory) { return os::Hasher().add(os::list_directory(directory)).digest(); }
 
 os::Stamp stamp_if_settled(const os::Stamp& stamp, std::int64_t now_ns) {
     return stamp.settled(now_ns) ? stamp : os::Stamp();
@@ -82,7 +82,7 @@ std::optional<Digest> Witness::digest_at(const std::string& path, const os::Stam
             return found->second.digest;
     }
     const bool is_large = stamp.size > large_file;
-    const auto key = is_large ? Hasher().add("digest").add(record::encode(stamp)).digest() : Digest();
+    const auto key = is_large ? os::Hasher().add("digest").add(record::encode(stamp)).digest() : Digest();
     std::unique_lock one_at_a_time(large_mutex_, std::defer_lock);
     std::optional<Digest> digest;
     if (is_large) {
@@ -106,7 +106,7 @@ std::optional<Digest> Witness::digest_at(const std::string& path, const os::Stam
 
 std::optional<Digest> Witness::value_of(const std::string& variable) const {
     const auto value = environment_.find(variable);
-    return value ? std::optional(digest_of(*value)) : std::nullopt;
+    return value ? std::optional(os::digest_of(*value)) : std::nullopt;
 }
 
 void Witness::observe_file(Facts& facts, const std::string& path, const os::Stamp& opened, std::int64_t started_ns) {

@@ -45,6 +45,22 @@ int doctor_command(const QueryOptions& options);
 int report_command(const ReportOptions& options);
 int worker_command();
 
+struct OptionHelp {
+    Words names;        ///< With their dashes; none for a positional argument.
+    std::string value;  ///< "FILE"; empty for a flag.
+    Words choices;
+    std::string help;
+};
+
+struct CommandHelp {
+    std::string name;
+    std::string help;
+    std::vector<OptionHelp> options;
+};
+
+/// What the parser accepts, for the man page and the completions.
+std::vector<CommandHelp> describe_commands();
+
 /// Reads the arguments after the program's name, and runs the command that they ask for.
 int parse_and_run(Words arguments);
 

@@ -1,8 +1,8 @@
 #include "cli/console.hpp"
 
+#include <spdlog/details/null_mutex.h>
 #include <spdlog/logger.h>
-#include <spdlog/pattern_formatter.h>
-#include <spdlog/sinks/stdout_sinks.h>
+#include <spdlog/sinks/base_sink.h>
 
 #include "report/views.hpp"
 
@@ -10,6 +10,14 @@ namespace cudac::cli {
 namespace {
 
 constexpr std::string_view erase_line = "\r\x1B[K";
+
+/// It prints the text as it is: a formatter would copy it, and a compiler's output can be huge.
+class ErrorStream : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
+    void sink_it_(const spdlog::details::log_msg& message) override {
+        os::print(os::Stream::err, {message.payload.data(), message.payload.size()});
+    }
+    void flush_() override {}
+};
 
 spdlog::level::level_enum logger_level(Level level) {
     constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
@@ -19,21 +27,15 @@ spdlog::level::level_enum logger_level(Level level) {
 }  // namespace
 
 Console::Console(Level least, const std::string& colour, const os::Environment& environment)
-    : logger_(std::make_shared<spdlog::logger>("cudac", std::make_shared<spdlog::sinks::stderr_sink_st>())),
+    : logger_(std::make_shared<spdlog::logger>("cudac", std::make_shared<ErrorStream>())),
       width_(environment.get("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::err)),
       has_colour_(colour == "always" || (colour == "auto" && width_ > 0 && environment.get("NO_COLOR").empty())) {
-    logger_->set_formatter(std::make_unique<spdlog::pattern_formatter>("%v", spdlog::pattern_time_type::utc, ""));
     logger_->set_level(logger_level(least));
 }
 
 void Console::say(Level level, std::string_view text) {
-    constexpr std::size_t piece_size = 65536;
     clear_progress();
-    // The logger copies what it is given, and a compiler's output can be huge.
-    for (std::size_t start = 0; start < text.size(); start += piece_size) {
-        const auto piece = text.substr(start, piece_size);
-        logger_->log(logger_level(level), spdlog::string_view_t(piece.data(), piece.size()));
-    }
+    logger_->log(logger_level(level), spdlog::string_view_t(text.data(), text.size()));
 }
 
 std::string Console::emphasised(Level level, std::string_view text) const {

@@ -1,18 +1,20 @@
 #include "cli/commands.hpp"
 #include "driver/launcher.hpp"
+#include "os/environment.hpp"
+#include "os/host.hpp"
 #include "os/io.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac {
 namespace {
 
 int dispatch(const Words& argv) {
     if (argv.empty()) throw UsageError("no command");
-    if (path::name(argv[0]) == "nvcc") return driver::stand_in_for_nvcc("nvcc", {argv.begin() + 1, argv.end()});
-    if (argv.size() > 1 &&
-        (argv[1].starts_with("nvcc") || (contains(argv[1], '/') && argv[1][0] != '-' && !argv[1].ends_with(".cu")))) {
+    if (os::is_program_named(argv[0], "nvcc")) return driver::stand_in_for_nvcc("nvcc", {argv.begin() + 1, argv.end()});
+    if (argv.size() > 1 && (argv[1].starts_with("nvcc") ||
+                            (path::has_directory(argv[1]) && argv[1][0] != '-' && !argv[1].ends_with(".cu")))) {
         return driver::stand_in_for_nvcc(argv[1], {argv.begin() + 2, argv.end()});
     }
     return cli::parse_and_run({argv.begin() + 1, argv.end()});
@@ -28,11 +30,9 @@ int complain(const std::exception& error, ExitCode code) {
 
 int main(int count, char** arguments) {
     using namespace cudac;
-    os::occupy_standard_streams();
-    os::catch_signals();
     int code = 0;
     try {
-        code = dispatch({arguments, arguments + count});
+        code = dispatch(os::start_program(count, arguments));
     } catch (const Interrupted&) {
         code = static_cast<int>(ExitCode::failed);
     } catch (const Error& error) {

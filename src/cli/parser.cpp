@@ -99,7 +99,7 @@ class Parser {
         // Only the command that is asked for gets its options: making them all would slow every cache hit.
         const auto add = [&](const std::string& name, const std::string& help, void (Parser::*describe)()) {
             auto* command = app_.add_subcommand(name, help);
-            if (name != wanted) return;
+            if (name != wanted || describe == nullptr) return;
             command_ = command;
             (this->*describe)();
         };
@@ -123,13 +123,18 @@ class Parser {
         try {
             app_.parse(arguments);
         } catch (const CLI::Success& request) {
-            return app_.exit(request);
+            std::ostringstream text;
+            app_.exit(request, text);
+            print_result(text.str());
+            return 0;
         } catch (const CLI::ParseError& error) {
             throw UsageError(concat(error.what(), "; see `cudac ",
                                     command_ != nullptr ? command_->get_name() + ' ' : "", "--help`"));
         }
         return action_();
     }
+
+    [[nodiscard]] const CLI::App& app() const { return app_; }
 
   private:
     void describe_build() {
@@ -151,13 +156,14 @@ class Parser {
     }
 
     void describe_config() {
-        command_->add_option("key", query_.subject, "One setting");
+        command_->add_option("key", query_.subject, "One setting")->type_name("KEY");
         add_query_options(*command_, query_);
         action_ = [this] { return config_command(query_); };
     }
 
     void describe_cache() {
         command_->add_option("action", query_.subject, "What to do")
+            ->type_name("ACTION")
             ->required()
             ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear"}));
         add_query_options(*command_, query_);
@@ -170,8 +176,9 @@ class Parser {
     }
 
     void describe_report() {
-        command_->add_option("paths", report_.paths, "Reports, or directories of them")->required();
+        command_->add_option("paths", report_.paths, "Reports, or directories of them")->type_name("FILE")->required();
         command_->add_option("--format", report_.format, "The view")
+            ->type_name("F")
             ->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
         command_->add_option("-o", report_.output, "Write it to a file")->type_name("FILE");
         command_->add_flag("--compare", report_.compare, "Given OLD and NEW, list the kernels that got worse");
@@ -238,6 +245,25 @@ class Parser {
 int parse_and_run(Words arguments) {
     Parser parser(arguments.empty() ? "" : arguments[0]);
     return parser.run(std::move(arguments));
+}
+
+std::vector<CommandHelp> describe_commands() {
+    std::vector<CommandHelp> commands;
+    const Parser overview("");
+    for (const auto* listed : overview.app().get_subcommands({})) {
+        auto& command = commands.emplace_back(CommandHelp{listed->get_name(), listed->get_description(), {}});
+        const Parser parser(command.name);
+        for (const auto* option : parser.app().get_subcommand(command.name)->get_options()) {
+            // CLI11 adds the choices to the type's name: "K:{shared,static}".
+            const auto type = option->get_expected_max() > 0 ? option->get_type_name() : "";
+            OptionHelp help{
+                {}, type.substr(0, type.find(':')), split(between(type, "{", "}"), ","), option->get_description()};
+            for (const auto& name : option->get_snames()) help.names.push_back('-' + name);
+            for (const auto& name : option->get_lnames()) help.names.push_back("--" + name);
+            command.options.push_back(std::move(help));
+        }
+    }
+    return commands;
 }
 
 void print_result(std::string_view text) {

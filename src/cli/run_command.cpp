@@ -2,8 +2,8 @@
 #include "driver/generated.hpp"
 #include "driver/outputs.hpp"
 #include "execute/workspace.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
-#include "support/path.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::cli {
@@ -11,7 +11,7 @@ namespace {
 
 /// The same for the same request, so that the whole call is a cache hit, and no other's, so that none replaces it.
 std::string place_for_program(const Request& request, const os::Environment& environment) {
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");
     for (const auto* list :
          {&request.sources, &request.flags, &request.libraries, &request.include_dirs, &request.library_dirs,
@@ -38,8 +38,8 @@ int run_command(RunOptions options) {
     auto& request = options.build.request;
     request.kind = Kind::executable;
     if (request.output.empty() && !request.sources.empty()) {
-        request.output =
-            request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
+        request.output = os::program_file(request.name.empty() ? place_for_program(request, environment)
+                                                               : driver::name_of_output(request));
         options.build.no_report = options.build.no_report || request.name.empty();
     }
     options.build.no_summary = true;
@@ -47,7 +47,8 @@ int run_command(RunOptions options) {
 
     os::Launch launch{.argv = {path::join(".", request.output)},
                       .environment = execute::environment_for_children(environment),
-                      .share_streams = true};
+                      .share_streams = true,
+                      .may_outlast_interrupt = true};
     append(launch.argv, options.arguments);
     std::vector<double> times_ms;
     do {

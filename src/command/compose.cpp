@@ -137,9 +137,7 @@ Command compose(const Recipe& recipe, const Platform& platform) {
     if (links(recipe.kind)) {
         for (const auto& library : recipe.linkage.libraries) argv.push_back(library_flag(library));
     }
-    if (recipe.kind == Kind::shared && !platform.shared_link_host_flags.empty()) {
-        append(argv, {"-Xcompiler", host_list(platform.shared_link_host_flags, platform)});
-    }
+    if (recipe.kind == Kind::shared) append(argv, host_arguments(platform.shared_link_host_flags, platform));
     return {argv, groups};
 }
 

@@ -18,94 +18,121 @@ std::string_view host_spelling(const flags::Item& item) {
 
 bool is_awkward_path(std::string_view path) { return has_any_of(path, ",\"'\\`$\n"); }
 
-void require_harmless(const flags::Item& item) {
+bool is_macro(const flags::Item& item) { return item.is("define-macro") || item.is("undefine-macro"); }
+
+std::string macro_argument(const flags::Item& item, std::string_view for_shell) {
+    return concat('-', item.option->short_name, backslash_before(for_shell, cut_by_nvcc));
+}
+
+void require_harmless(const flags::Item& item, const Platform& platform) {
     if (item.has_role(flags::Role::architecture) || item.is("dependency-output") || item.is("dependency-target-name"))
         return;
     // nvcc puts the host compiler's directory in quotes, and most other values in none.
-    const bool live =
-        item.is("compiler-bindir")
-            ? is_live_in_quotes(item.value) || has_any_of(item.value.substr(item.value.rfind('/') + 1), "' ;&|<>()*?")
-            : has_any_of(item.value, "$`\\'\n;&|<>()*?");
+    const auto name = item.value.substr(item.value.find_last_of("/\\") + 1);
+    const bool live = item.is("compiler-bindir") ? has_any_of(item.value, platform.live_in_quotes) ||
+                                                       has_any_of(name, platform.live_unquoted) ||
+                                                       (platform.shell == flags::Shell::posix && contains(name, ' '))
+                                                 : has_any_of(item.value, platform.live_unquoted);
     if (live) {
         throw UsageError(concat("nvcc would hand the value of ", item.option->short_name, ", ", quoted_text(item.value),
                                 ", to a shell as it stands; use a name without shell characters"));
     }
 }
 
-class Escaper {
-  public:
-    Escaper(const flags::Groups& groups, const Platform& platform)
-        : groups_(groups), platform_(platform), host_(groups.host) {
-        for (const auto& item : groups.nvcc) {
-            if (platform.uses_posix_shell && !host_spelling(item).empty() && is_awkward_path(item.value)) {
-                add_once(rerouted_, std::string(item.option->name));
-            }
-        }
+Words arguments_for_sh(const flags::Groups& groups, const Platform& platform) {
+    // All paths of one kind go the same way, which keeps their order.
+    Words rerouted;
+    for (const auto& item : groups.nvcc) {
+        if (!host_spelling(item).empty() && is_awkward_path(item.value))
+            add_once(rerouted, std::string(item.option->name));
     }
-
-    Words arguments() {
-        for (const auto& item : groups_.nvcc) add_option(item);
-        Words linker;
-        for (const auto& words : groups_.linker) add_linker_words(words, linker);
-        if (!host_.empty()) append(arguments_, {"-Xcompiler", host_list(host_, platform_)});
-        append(arguments_, linker);
-        return arguments_;
-    }
-
-  private:
-    void add_option(const flags::Item& item) {
+    Words arguments;
+    Words host = groups.host;
+    for (const auto& item : groups.nvcc) {
         const auto prefix = std::string(host_spelling(item));
-        if (has(rerouted_, item.option->name)) {
-            // All of one kind go the same way, which keeps their order.
-            append(host_, prefix.size() == 2 ? Words{prefix + item.value} : Words{prefix, item.value});
-        } else if (item.is("define-macro") || item.is("undefine-macro")) {
-            const auto for_shell = platform_.uses_posix_shell ? backslash_before(item.value, "\\$`") : item.value;
-            arguments_.push_back(concat('-', item.option->short_name, backslash_before(for_shell, cut_by_nvcc)));
-        } else if (!platform_.uses_posix_shell && prefix.size() == 2) {
-            arguments_.push_back(concat(prefix, '"', item.value, '"'));
+        if (has(rerouted, item.option->name)) {
+            append(host, prefix.size() == 2 ? Words{prefix + item.value} : Words{prefix, item.value});
+        } else if (is_macro(item)) {
+            arguments.push_back(macro_argument(item, backslash_before(item.value, "\\$`")));
         } else {
-            if (platform_.uses_posix_shell && prefix.empty()) require_harmless(item);
-            append(arguments_, item.spelling);
+            if (prefix.empty()) require_harmless(item, platform);
+            append(arguments, item.spelling);
         }
     }
-
-    void add_linker_words(const Words& words, Words& linker) {
-        // nvcc escapes a $ for the linker itself, so $ORIGIN needs nothing.
-        const auto is_plain = [](const std::string& word) {
-            return !contains(word, ',') && shell::quote(replace_all(word, "$", "x"))[0] != '\'';
-        };
-        if (!platform_.uses_posix_shell || std::all_of(words.begin(), words.end(), is_plain)) {
+    // nvcc escapes a $ for the linker itself, so $ORIGIN needs nothing.
+    const auto is_plain = [](const std::string& word) {
+        return !contains(word, ',') && shell::quote(replace_all(word, "$", "x"))[0] != '\'';
+    };
+    Words linker;
+    for (const auto& words : groups.linker) {
+        if (std::all_of(words.begin(), words.end(), is_plain)) {
             if (!words.empty()) append(linker, {"-Xlinker", join(words, ",")});
-            return;
+            continue;
         }
-        for (const auto& word : words) append(host_, {"-Xlinker", word});
+        for (const auto& word : words) append(host, {"-Xlinker", word});
     }
+    append(arguments, host_arguments(host, platform));
+    append(arguments, linker);
+    return arguments;
+}
 
-    const flags::Groups& groups_;
-    const Platform& platform_;
-    Words host_;
-    Words rerouted_;
-    Words arguments_;
-};
+/// nvcc.exe 13.0 passes quotes and backslashes on to MSVC as they are, but takes any \" for a plain quote.
+std::string quoted_for_msvc(std::string_view word) {
+    if (!has_any_of(word, " \t,\"")) return std::string(word);
+    const auto end = word.find_last_not_of('\\') + 1;
+    return concat('"', backslash_before(shell::doubled_before_quotes(word.substr(0, end)), "\""), '"',
+                  word.substr(end));
+}
+
+Words arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
+    Words arguments;
+    for (const auto& item : groups.nvcc) {
+        if (is_macro(item)) {
+            arguments.push_back(macro_argument(item, shell::doubled_before_quotes(item.value)));
+        } else if (const auto prefix = host_spelling(item); !prefix.empty()) {
+            auto path = item.value;
+            if (path.ends_with('\\')) path.back() = '/';
+            if (contains(path, '"'))
+                throw UsageError(concat("a Windows path holds no quote, and ", quoted_text(path), " does"));
+            append(arguments, prefix.size() == 2
+                                  ? Words{concat(prefix, '"', path, '"')}
+                                  : Words{std::string(prefix), contains(path, ',') ? concat('"', path, '"') : path});
+        } else {
+            require_harmless(item, platform);
+            append(arguments, item.spelling);
+        }
+    }
+    append(arguments, host_arguments(groups.host, platform));
+    for (auto words : groups.linker) {
+        for (auto& word : words) word = quoted_for_msvc(word);
+        if (!words.empty()) append(arguments, {"-Xlinker", join(words, ",")});
+    }
+    return arguments;
+}
 
 }  // namespace
 
 Words escaped_arguments(const flags::Groups& groups, const Platform& platform) {
-    return Escaper(groups, platform).arguments();
+    return platform.shell == flags::Shell::posix ? arguments_for_sh(groups, platform)
+                                                 : arguments_for_cmd(groups, platform);
 }
 
-std::string host_list(const Words& words, const Platform& platform) {
-    Words escaped;
+Words host_arguments(const Words& words, const Platform& platform) {
+    // Far below what any system allows one argument.
+    constexpr std::size_t longest_list = 4000;
+    Words arguments;
     for (const auto& word : words) {
-        if (platform.uses_posix_shell) {
-            escaped.push_back(backslash_before(shell::quote(word), cut_by_nvcc));
+        if (arguments.empty() || arguments.back().size() > longest_list) {
+            append(arguments, {"-Xcompiler", ""});
         } else {
-            escaped.push_back(backslash_before(contains(word, ' ') ? concat('"', word, '"') : word, cut_by_nvcc));
+            arguments.back() += ',';
         }
+        arguments.back() += platform.shell == flags::Shell::posix ? backslash_before(shell::quote(word), cut_by_nvcc)
+                                                                  : quoted_for_msvc(word);
     }
-    return join(escaped, ",");
+    return arguments;
 }
 
-bool is_live_in_quotes(std::string_view file) { return has_any_of(file, "$`\"\\\n"); }
+bool is_live_in_quotes(std::string_view file) { return has_any_of(file, find_platform("").live_in_quotes); }
 
 }  // namespace cudac::command

@@ -1,4 +1,4 @@
-// Gets literal text through nvcc, which cuts values at commas and then hands them to /bin/sh.
+// Gets literal text through nvcc, which cuts values at commas and then hands them to /bin/sh or cmd.exe.
 #pragma once
 
 #include "command/platform.hpp"
@@ -10,10 +10,10 @@ namespace cudac::command {
 /// spelling would protect from the shell.
 Words escaped_arguments(const flags::Groups& groups, const Platform& platform);
 
-/// The value of an -Xcompiler that delivers exactly these words.
-std::string host_list(const Words& words, const Platform& platform);
+/// The -Xcompiler arguments that deliver exactly these words.
+Words host_arguments(const Words& words, const Platform& platform);
 
-/// Whether nvcc would let the shell change this file name, which it only puts in double quotes.
+/// Whether nvcc would let this machine's shell change this file name, which it only puts in double quotes.
 bool is_live_in_quotes(std::string_view file);
 
 }  // namespace cudac::command

@@ -1,5 +1,6 @@
 #include "command/platform.hpp"
 
+#include "os/host.hpp"
 #include "support/error.hpp"
 
 namespace cudac::command {
@@ -13,7 +14,10 @@ const Platform& find_platform(std::string_view name) {
          .shared_link_host_flags = {"-undefined", "dynamic_lookup"},
          .shared_linker_flags = {"-pie"}},
         {.name = "win32",
-         .uses_posix_shell = false,
+         .shell = flags::Shell::cmd,
+         .live_in_quotes = "%\"\n",
+         .live_unquoted = "%&|<>^\n",
+         .has_gnu_tools = false,
          .has_run_paths = false,
          .has_visibility = false,
          .links_against_python = true,
@@ -28,8 +32,9 @@ const Platform& find_platform(std::string_view name) {
          .dropped_host_flags = {"-Wno-write-strings", "-Wno-unused-label", "-Wno-unused-variable", "-fno-math-errno",
                                 "-fPIC"}},
     };
+    if (name.empty()) name = os::host().platform;
     for (const auto& platform : platforms) {
-        if (name.empty() || name == platform.name) return platform;
+        if (name == platform.name) return platform;
     }
     throw UsageError(concat(quoted_text(name), " is not a platform; write linux, darwin or win32"));
 }

@@ -3,13 +3,16 @@
 
 #include <string_view>
 
-#include "support/text.hpp"
+#include "flags/groups.hpp"
 
 namespace cudac::command {
 
 struct Platform {
     std::string_view name;
-    bool uses_posix_shell = true;
+    flags::Shell shell = flags::Shell::posix;  ///< Through which nvcc runs its stages.
+    std::string_view live_in_quotes = "$`\"\\\n";
+    std::string_view live_unquoted = "$`\\'\n;&|<>()*?";
+    bool has_gnu_tools = true;
     bool has_run_paths = true;
     bool has_visibility = true;
     bool keeps_toolkit_library_dirs = false;

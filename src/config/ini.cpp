@@ -117,7 +117,7 @@ class Interpolation {
             }
             const auto name = text.starts_with("%(") ? between(text, "%(", ")s") : "";
             const auto* value = look_up(lower(name));
-            if (value == nullptr || !expand(unquoted(*value), depth + 1)) return false;
+            if (name.empty() || value == nullptr || !expand(unquoted(*value), depth + 1)) return false;
             text.remove_prefix(name.size() + 4);
         }
         add(text);

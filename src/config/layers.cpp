@@ -2,8 +2,8 @@
 
 #include "config/flag_string.hpp"
 #include "os/io.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::config {
 namespace {
@@ -70,8 +70,8 @@ Layer from_files(const Words& files, const Sources& sources, Words& warnings) {
 std::string nearest_project_file(std::string directory, Words& warnings) {
     while (true) {
         auto file = path::join(directory, "cudac.ini");
-        if (const auto status = os::status(file); status.type == os::FileType::regular) {
-            if (status.owner_is_trusted) return file;
+        if (os::is_file(file)) {
+            if (os::has_trusted_owner(file)) return file;
             warnings.push_back(file + " is ignored: it belongs to another user");
         }
         if (directory == path::parent(directory)) return "";
@@ -80,7 +80,7 @@ std::string nearest_project_file(std::string directory, Words& warnings) {
 }
 
 Words theanorc_files(const os::Environment& environment) {
-    auto files = split(environment.find("THEANORC").value_or("~/.theanorc.txt:~/.theanorc"), ":");
+    auto files = environment.find("THEANORC") ? environment.list("THEANORC") : Words{"~/.theanorc.txt", "~/.theanorc"};
     for (auto& file : files) {
         if (file.starts_with("~/")) file.replace(0, 1, environment.home());
     }

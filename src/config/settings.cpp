@@ -1,8 +1,9 @@
 #include "config/settings.hpp"
 
+#include "os/host.hpp"
 #include "os/machine.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::config {
 namespace {
@@ -16,7 +17,7 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
         if (!found) continue;
         // A host compiler may be a bare name to look for in PATH.
         const bool is_name = found->text.empty() || found->text == "AUTO" ||
-                             (key.name == "nvcc.compiler_bindir" && !contains(found->text, '/'));
+                             (key.name == "nvcc.compiler_bindir" && !path::has_directory(found->text));
         if (key.type == Type::path && !is_name && !found->text.starts_with('~'))
             found->text = path::join(layer.directory, found->text);
         return found;
@@ -28,8 +29,8 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
 std::string compile_directory_name(const Setting& format, const std::string& device) {
     auto name = std::get<std::string>(format.value);
     if (contains(name, "%(")) {
-        const Variables fields{{"platform", "Linux"},
-                               {"short_platform", "Linux"},
+        const Variables fields{{"platform", std::string(os::host().name)},
+                               {"short_platform", std::string(os::host().name)},
                                {"processor", os::processor()},
                                {"python_bitwidth", "64"},
                                {"python_int_bitwidth", "64"},

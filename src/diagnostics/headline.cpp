@@ -2,7 +2,7 @@
 
 #include <array>
 
-#include "support/path.hpp"
+#include "os/path.hpp"
 #include "support/text.hpp"
 
 namespace cudac::diagnostics {

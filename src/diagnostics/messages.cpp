@@ -1,6 +1,6 @@
 #include "diagnostics/messages.hpp"
 
-#include "support/digest.hpp"
+#include "os/hasher.hpp"
 #include "support/text.hpp"
 
 namespace cudac::diagnostics {
@@ -60,7 +60,7 @@ class MessageReader {
 /// The front end prints its remark after whichever warning comes first, so that is no part of a message's identity.
 std::string identity_of(const Diagnostic& diagnostic) {
     const std::string_view text = diagnostic.text;
-    return digest_of(trim(text.substr(0, text.find(suppression_remark)))).hex();
+    return os::digest_of(trim(text.substr(0, text.find(suppression_remark)))).hex();
 }
 
 }  // namespace

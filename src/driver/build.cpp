@@ -7,8 +7,8 @@
 #include "driver/outputs.hpp"
 #include "driver/whole.hpp"
 #include "flags/architectures.hpp"
+#include "os/path.hpp"
 #include "plan/planner.hpp"
-#include "support/path.hpp"
 #include "toolkit/gpu.hpp"
 
 namespace cudac::driver {
@@ -53,7 +53,8 @@ Compiled run_command(
 /// If the host compiler cannot take a source after all, nvcc gets it.
 std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session,
                                       Report& report) {
-    if (session.settings.text("nvcc.cudafe") != "heuristic") return std::nullopt;
+    if (session.settings.text("nvcc.cudafe") != "heuristic" || !preparation.platform->has_gnu_tools)
+        return std::nullopt;
     const auto& sources = preparation.recipe.inputs;
     const auto proposal = propose_bypass(preparation.recipe, session);
     if (proposal.inputs == sources) return std::nullopt;
@@ -85,7 +86,8 @@ std::optional<os::FileLock> make_room(const Request& request, const Preparation&
 
 ExitCode inspect_result(const Request& request, const Preparation& preparation, Session& session, GpuProbe& gpus,
                         Report& report) {
-    if (request.module) finish_module(preparation.destinations[0], preparation.name, request.python.has_value());
+    if (request.module)
+        finish_module(preparation.destinations[0], preparation.name, request.python.has_value(), *preparation.platform);
     if (request.kind == Kind::shared) warn_of_unlinked_libraries(report);
     // A hit does not wait for the driver.
     if ((gpus.is_known() || report.cache.result != "hit") && !gpus.driver().gpus.empty() &&

@@ -51,7 +51,7 @@ Report::Output describe_output(const std::string& destination, const cache::Stor
 CallMemory::CallMemory(const Task& task, Session& session) : task_(task), session_(session) {
     const auto& environment = session.environment;
     const auto words = flags::spelling(task.call.all);
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add("call").add(cache::key_of_surroundings(environment)).add(environment.get("PATH"));
     hasher.add(cache::place_of(session.surroundings.working_directory, environment))
         .add(session.settings.text("cache.base_dir"));
@@ -69,7 +69,7 @@ std::string CallMemory::lock_path() {
     std::erase_if(items, [](const flags::Item& item) {
         return item.is("output-file") || item.is("dependency-output") || item.is("dependency-target-name");
     });
-    return session_.cache.store().lock_path(Hasher()
+    return session_.cache.store().lock_path(os::Hasher()
                                                 .add(session_.surroundings.working_directory)
                                                 .add(task_.call.nvcc)
                                                 .add(flags::spelling(items))

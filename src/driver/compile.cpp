@@ -4,8 +4,9 @@
 
 #include "driver/call_memory.hpp"
 #include "execute/graph.hpp"
+#include "execute/surprises.hpp"
+#include "os/path.hpp"
 #include "plan/planner.hpp"
-#include "support/path.hpp"
 
 namespace cudac::driver {
 namespace {
@@ -141,6 +142,7 @@ os::Exit list_stages(const flags::Call& call, const plan::CallFiles& files, cons
 }
 
 Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
+    if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
     const auto options = plan_options(task, session);
     execute::Inquirer inquirer(session.surroundings);
     const auto list = list_stages(task.call, options.files, session.environment, inquirer);
@@ -159,6 +161,7 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
     const execute::Limits limits{static_cast<unsigned>(session.settings.number("jobs")), session.jobserver.get(),
                                  !task.is_literal(), session.listener.on_progress};
     auto execution = execute::run_plan(workshop, limits, session.clock);
+    execute::refuse_surprises(workshop, execution);
 
     if (!task.is_wanted()) return compiled;
     publish(task, plan, execution, workspace, compiled);

@@ -1,7 +1,8 @@
 #include "driver/doctor.hpp"
 
 #include "driver/build.hpp"
-#include "support/path.hpp"
+#include "os/host.hpp"
+#include "os/path.hpp"
 #include "toolkit/gpu.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -50,11 +51,10 @@ Check check_toolkit(Session& session, toolkit::Version& version) {
 }
 
 Check check_driver(const os::CudaDriver& driver, toolkit::Version toolkit) {
-    constexpr unsigned no_device = 100;
     if (driver.library.empty()) return {"driver", "skipped", "none is installed; building needs none"};
     const toolkit::Version newest{driver.version / 1000, driver.version % 1000 / 10};
     const auto detail = concat("it runs CUDA up to ", newest.text(), ", and the toolkit is ", toolkit.text());
-    if (driver.error == no_device) return {"driver", "ok", detail};
+    if (driver.error == os::CudaDriver::no_device) return {"driver", "ok", detail};
     if (driver.error != 0)
         return {"driver", "failed", concat(driver.library, " fails to start, with error ", driver.error),
                 "Run nvidia-smi; after a driver update, reboot"};
@@ -75,9 +75,10 @@ Check check_gpus(const os::CudaDriver& driver) {
 }
 
 Check check_cache(Session& session) {
+    if (!os::host().can_trace) return {"cache", "skipped", concat("there is none on ", os::host().name)};
     if (!session.cache.is_on()) return {"cache", "skipped", "cache.enabled is false"};
     auto& store = session.cache.store();
-    const auto key = digest_of("doctor");
+    const auto key = os::digest_of("doctor");
     const auto token = concat(os::wall_clock_ns());
     store.write(cache::Shelf::note, key, token);
     if (store.read(cache::Shelf::note, key) != token)
@@ -93,9 +94,9 @@ Check check_cache(Session& session) {
 }
 
 void add_trial(std::vector<Check>& checks, const Words& set, const Session& session, bool has_gpu) {
-    const os::TemporaryDirectory scratch(session.environment.get("TMPDIR"));
+    const os::TemporaryDirectory scratch(session.environment.temporary_directory());
     const auto source = scratch.path() + "/trial.cu";
-    const auto program = scratch.path() + "/trial";
+    const auto program = os::program_file(scratch.path() + "/trial");
     os::write_file(source, trial_source);
     const auto report = cudac::build(
         {.sources = {source}, .output = program, .kind = Kind::executable, .settings = set, .use_cache = false});
@@ -113,11 +114,13 @@ void add_trial(std::vector<Check>& checks, const Words& set, const Session& sess
         checks.push_back({"build", "failed", error->message,
                           error->hint.empty() ? "Check nvcc.flags in `cudac config`, and that the toolkit is complete"
                                               : error->hint});
-    else if (report.fallback)
+    else if (report.fallback && os::host().can_trace)
         checks.push_back({"build", "warning", "it works, but went to nvcc whole: " + *report.fallback,
                           "Remove that cause to get cudac's speed"});
     else
-        checks.push_back({"build", "ok", "a small kernel builds for " + join(report.architectures, ", ")});
+        checks.push_back({"build", "ok",
+                          concat("a small kernel builds", report.architectures.empty() ? "" : " for ",
+                                 join(report.architectures, ", "))});
 
     if (failed || !has_gpu)
         return checks.push_back({"run", "skipped", failed ? "the build failed" : "there is no GPU"});

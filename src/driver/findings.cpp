@@ -5,9 +5,9 @@
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
 #include "execute/resources.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "report/summary.hpp"
-#include "support/path.hpp"
 #include "support/record.hpp"
 
 namespace cudac::driver {

@@ -1,8 +1,8 @@
 #include "driver/generated.hpp"
 
 #include "os/io.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::driver {
 namespace {
@@ -32,7 +32,7 @@ std::string lasting_directory(const Digest& key, const os::Environment& environm
 }
 
 std::string generated_source(const std::string& name, const std::string& text, const os::Environment& environment) {
-    auto file = path::join(lasting_directory(digest_of(text), environment), name);
+    auto file = path::join(lasting_directory(os::digest_of(text), environment), name);
     if (!os::is_file(file) || os::read_file(file) != text) os::write_file(file, text);
     return file;
 }

@@ -6,17 +6,16 @@ namespace cudac::driver {
 
 GpuProbe::GpuProbe(Session& session)
     : store_(session.cache.store()),
-      key_(Hasher().add("gpus").add(os::cuda_driver_fingerprint(session.environment)).digest()) {
+      key_(os::Hasher().add("gpus").add(os::cuda_driver_fingerprint(session.environment)).digest()) {
     if (const auto known = store_.read(cache::Shelf::note, key_)) driver_ = record::decode<os::CudaDriver>(*known);
     if (!driver_) query_.emplace();
 }
 
 const os::CudaDriver& GpuProbe::driver() {
-    constexpr unsigned no_device = 100;
     if (!driver_) {
         driver_ = query_->wait();
         // Any other error may pass.
-        if (driver_->error == 0 || driver_->error == no_device)
+        if (driver_->error == 0 || driver_->error == os::CudaDriver::no_device)
             store_.write(cache::Shelf::note, key_, record::encode(*driver_));
     }
     return *driver_;

@@ -2,7 +2,7 @@
 
 #include "command/escape.hpp"
 #include "driver/generated.hpp"
-#include "support/path.hpp"
+#include "os/path.hpp"
 
 namespace cudac::driver {
 namespace {

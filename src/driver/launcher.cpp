@@ -4,16 +4,16 @@
 #include "driver/findings.hpp"
 #include "driver/whole.hpp"
 #include "flags/groups.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "report/report_file.hpp"
-#include "support/path.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cudac::driver {
 namespace {
 
 std::string find_real_nvcc(const std::string& named, const Session& session) {
-    if (named == "nvcc" || toolkit::is_cudac(named))
+    if ((!path::has_directory(named) && os::is_program_named(named, "nvcc")) || toolkit::is_cudac(named))
         return toolkit::find_nvcc_for_launcher(session.settings, session.environment);
     auto found = os::find_program(named, session.environment.get("PATH"));
     if (found.empty()) throw Error(ExitCode::no_nvcc, concat("no such nvcc: ", quoted_text(named)));
@@ -66,8 +66,8 @@ int stand_in_for_nvcc(const std::string& nvcc, const Words& arguments) {
     Compiled compiled;
     try {
         // CMake puts its launcher before whichever CUDA compiler it has.
-        compiled = contains(path::name(nvcc), "nvcc") ? compile(task, session)
-                                                      : Compiled{.fallback = "the compiler is not nvcc"};
+        compiled = contains(lower(path::name(nvcc)), "nvcc") ? compile(task, session)
+                                                             : Compiled{.fallback = "the compiler is not nvcc"};
     } catch (const Failure& error) {
         compiled.fallback = error.what();
     }

@@ -2,8 +2,8 @@
 
 #include "command/compose.hpp"
 #include "os/io.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::driver {
 namespace {
@@ -13,7 +13,7 @@ std::string stem_of_source(const std::string& source) { return source == "-" ? "
 }  // namespace
 
 std::string name_of_output(const Request& request) {
-    if (contains(request.name, '/') || is_one_of(request.name, {".", ".."})) {
+    if (path::has_directory(request.name) || is_one_of(request.name, {".", ".."})) {
         throw UsageError(concat("--name takes a name, and ", quoted_text(request.name), " is a path; use -o"));
     }
     return request.name.empty() ? stem_of_source(request.sources.at(0)) : request.name;
@@ -30,7 +30,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
     const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;
     for (const auto& source :
          command::links(request.kind) || request.kind == Kind::static_library ? Words() : request.sources) {
-        const bool is_made = ends_with_any(source, {".o", ".a", ".so"});
+        const bool is_made = ends_with_any(source, {".o", ".a", ".so", ".obj", ".lib"});
         const bool is_host_code = ends_with_any(source, {".c", ".cc", ".cpp", ".cxx"}) && !request.unity &&
                                   !contains(join(request.flags, " "), "-x");
         if (is_made || (is_host_code && request.kind != Kind::object))
@@ -74,9 +74,10 @@ void require_writable(const Words& files, const Words& sources) {
     }
 }
 
-void finish_module(const std::string& library, const std::string& name, bool is_python) {
+void finish_module(const std::string& library, const std::string& name, bool is_python,
+                   const command::Platform& platform) {
     const auto directory = path::parent(library);
-    const auto link = concat(directory, "/lib", name, ".so");
+    const auto link = concat(directory, "/lib", name, platform.shared_suffix);
     if (os::real_path(link) != os::real_path(library)) os::replace_with_link(link, path::name(library));
     // The name is read at run time, so none of it is Python text.
     const auto package = directory + "/__init__.py";

@@ -1,6 +1,7 @@
 // Where a build's files go. A module NAME is the directory COMPILEDIR/NAME, with the library and libNAME.so in it.
 #pragma once
 
+#include "command/platform.hpp"
 #include "config/settings.hpp"
 #include "cudac/request.hpp"
 
@@ -15,6 +16,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
 void require_writable(const Words& files, const Words& sources);
 
 /// Makes the names by which the linker and Python find a module that has been built.
-void finish_module(const std::string& library, const std::string& name, bool is_python);
+void finish_module(const std::string& library, const std::string& name, bool is_python,
+                   const command::Platform& platform);
 
 }  // namespace cudac::driver

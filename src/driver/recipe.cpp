@@ -4,8 +4,8 @@
 #include "driver/generated.hpp"
 #include "driver/outputs.hpp"
 #include "flags/architectures.hpp"
+#include "os/path.hpp"
 #include "plan/depfile.hpp"
-#include "support/path.hpp"
 #include "support/shell.hpp"
 #include "toolkit/gpu.hpp"
 
@@ -16,7 +16,9 @@ constexpr std::size_t most_sources = 10'000;
 constexpr std::size_t most_flags = 100'000;
 constexpr std::size_t largest_standard_input = 64U << 20U;
 
-void add_words(flags::Groups& groups, const Words& words) { flags::add_flags(groups, flags::sort_flags(words)); }
+void add_words(flags::Groups& groups, const Words& words, flags::Shell shell = flags::Shell::posix) {
+    flags::add_flags(groups, flags::sort_flags(words, shell));
+}
 
 Words pieces_of(const Words& lists, std::string_view separators) {
     return split(join(lists, separators.substr(0, 1)), separators);
@@ -46,21 +48,23 @@ void require_sources(const Request& request) {
 
 flags::Groups gather_flags(const Request& request, const config::Settings& settings, const command::Platform& platform,
                            Words& inputs) {
-    auto groups = flags::sort_flags(flags::cut_setting(settings.text("nvcc.flags")));
+    auto groups = flags::sort_flags(flags::cut_setting(settings.text("nvcc.flags")), platform.shell);
     if (settings.flag("nvcc.fastmath")) add_words(groups, {"-use_fast_math"});
     if (const auto& compiler = settings.text("nvcc.compiler_bindir");
         !compiler.empty() && flags::find_item(groups.nvcc, "compiler-bindir") == nullptr) {
         add_words(groups, {"--compiler-bindir", compiler});
     }
     Words words;
-    for (const auto& text : request.flags) append(words, shell::cut(text));
+    for (const auto& text : request.flags)
+        append(words, shell::cut(platform.shell == flags::Shell::cmd ? shell::with_path_backslashes_kept(text) : text));
     for (const auto& define : request.defines) append(words, {"-D", define});
     if (words.size() > most_flags) throw UsageError(concat("more flags than the limit of ", most_flags));
-    add_words(groups, words);
+    add_words(groups, words, platform.shell);
     for (const auto& word : std::exchange(groups.stray, {})) {
-        if (!platform.uses_posix_shell && word.starts_with('/')) {
+        if (!platform.has_gnu_tools && word.starts_with('/')) {
             groups.host.push_back(word);
-        } else if (ends_with_any(word, {".o", ".a"}) || toolkit::is_shared_library(word)) {
+        } else if (ends_with_any(word, {platform.object_suffix, platform.static_suffix}) ||
+                   toolkit::is_shared_library(word)) {
             inputs.push_back(word);
         } else {
             flags::refuse_stray_word(word);
@@ -135,6 +139,14 @@ void settle_link(Preparation& preparation, const Session& session) {
     auto& recipe = preparation.recipe;
     const auto& toolkit = *preparation.toolkit;
     const auto& options = recipe.flags.nvcc;
+    if (!preparation.platform->has_gnu_tools) {
+        // cudac cannot look into these libraries, so the device link stays.
+        for (const auto& library : recipe.linkage.libraries) {
+            const auto module = path::join(session.settings.text("compiledir"), library);
+            if (os::is_directory(module)) add_once(recipe.linkage.library_dirs, module);
+        }
+        return;
+    }
     if (const auto* runtime = flags::find_item(options, "cudart"); runtime != nullptr && runtime->value == "shared")
         add_once(recipe.linkage.libraries, "cudart");
     recipe.linkage = toolkit::locate_libraries(recipe.linkage, toolkit, session.settings.text("compiledir"));
@@ -184,7 +196,7 @@ void settle_sources(Preparation& preparation, const Request& request, const Sess
     for (auto& input : recipe.inputs) {
         if (input != "-") continue;
         input = generated_source("stdin.cu", os::read_standard_input(largest_standard_input), session.environment);
-        append(recipe.flags.host, {"-iquote", "."});
+        append(recipe.flags.host, preparation.platform->has_gnu_tools ? Words{"-iquote", "."} : Words{"/I."});
     }
     if (request.unity) recipe.inputs = join_sources(recipe.inputs, "unity", session.environment);
 }

@@ -1,6 +1,7 @@
 #include "driver/session.hpp"
 
 #include "cache/maintenance.hpp"
+#include "os/host.hpp"
 #include "os/machine.hpp"
 #include "os/signals.hpp"
 #include "support/shell.hpp"
@@ -18,7 +19,7 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       jobserver(os::Jobserver::connect(environment.get("MAKEFLAGS"))),
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),
-      cache(settings.flag("cache.enabled") ? settings.text("cache.dir") : "", environment),
+      cache(os::host().can_trace && settings.flag("cache.enabled") ? settings.text("cache.dir") : "", environment),
       surroundings{environment, os::working_directory(), cache} {
     if (const auto& url = settings.text("cache.remote"); cache.is_on() && !url.empty()) {
         const cache::SharedStore::Options options{url, settings.flag("cache.remote_read_only"),
@@ -69,9 +70,9 @@ execute::RemoteOptions Session::remote_options() const {
 }
 
 void Session::note_call_of(const std::string& nvcc) {
-    auto called = split(environment.get(toolkit::called_variable), ":");
+    auto called = environment.list(toolkit::called_variable);
     add_once(called, nvcc);
-    environment.variables[toolkit::called_variable] = join(called, ":");
+    environment.variables[toolkit::called_variable] = join(called, os::host().list_separator);
 }
 
 }  // namespace cudac::driver

@@ -1,8 +1,10 @@
 #include "driver/whole.hpp"
 
 #include "command/escape.hpp"
+#include "command/options_files.hpp"
 #include "driver/call_memory.hpp"
-#include "support/path.hpp"
+#include "os/host.hpp"
+#include "os/path.hpp"
 
 namespace cudac::driver {
 namespace {
@@ -28,6 +30,21 @@ void require_inert(const Words& files, const Compiled& compiled) {
     }
 }
 
+Words within_length_limit(Words argv, const os::TemporaryDirectory& scratch) {
+    const auto fits = [&] { return os::command_line(argv).size() <= os::host().longest_command; };
+    if (fits()) return argv;
+    unsigned files = 0;
+    argv = command::with_options_files(argv, os::in_local_encoding, [&](const std::string& bytes) {
+        auto file = path::join(scratch.path(), concat("options", ++files));
+        os::write_file(file, bytes);
+        return file;
+    });
+    if (fits()) return argv;
+    throw Failure(
+        concat("nvcc's command line is longer than the limit of ", os::host().longest_command,
+               " characters, and no options file can hold arguments with quotes or characters outside the code page"));
+}
+
 /// nvcc's depfile has only the last of several sources, so make must always ask again.
 void make_depfile_safe(const Task& task) {
     const auto* depfile = flags::find_item(task.call.all, "dependency-output");
@@ -48,31 +65,39 @@ void run_whole_in_place(const Task& task, const Session& session, Compiled& comp
 void run_whole_literally(const Task& task, const Session& session, Compiled& compiled) {
     require_inert(task.call.inputs(), compiled);
     require_inert(real_inputs(task.call), compiled);
-    const auto parent = session.environment.get("TMPDIR");
+    const auto parent = session.environment.temporary_directory();
     const os::TemporaryDirectory scratch(command::is_live_in_quotes(parent) ? "" : parent);
+    const auto folder = path::join(scratch.path(), "out");
+    os::make_directories(folder);
     os::Launch launch{task.call.argv(), execute::environment_for_children(session.environment)};
-    launch.environment.variables["TMPDIR"] = scratch.path();
+    launch.environment.variables[os::host().temporary_variable] = scratch.path();
 
     auto written = task.destinations;
     if (compiled.needs_real_output_name) {
         require_inert(written, compiled);
     } else {
         for (auto& file : written)
-            file =
-                path::join(scratch.path(), command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
+            file = path::join(folder, command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
         auto call = task.call;
         std::erase_if(call.given, [](const flags::Item& item) { return item.is("output-file"); });
         launch.argv = call.argv();
-        append(launch.argv, written.size() == 1 ? Words{"-o", written[0]} : Words{"-odir", scratch.path()});
+        append(launch.argv, written.size() == 1 ? Words{"-o", written[0]} : Words{"-odir", folder});
     }
+    launch.argv = within_length_limit(std::move(launch.argv), scratch);
     run_nvcc(launch, session, compiled);
-    for (std::size_t i = 0; i < written.size() && compiled.exit_code == 0; ++i) {
+    if (compiled.exit_code != 0) return;
+    for (std::size_t i = 0; i < written.size(); ++i) {
         if (written[i] != task.destinations[i]) os::copy_file(written[i], task.destinations[i]);
         if (os::is_file(written[i]))
             compiled.outputs.push_back(describe_output(
                 task.destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
     }
-    if (compiled.exit_code == 0) make_depfile_safe(task);
+    // Such as a DLL's import library and debug data.
+    for (const auto& name : os::list_directory(folder)) {
+        if (const auto file = path::join(folder, name); !has(written, file) && os::is_file(file))
+            os::copy_file(file, path::join(path::parent(task.destinations[0]), name));
+    }
+    make_depfile_safe(task);
 }
 
 }  // namespace cudac::driver

@@ -22,8 +22,9 @@ bool Dispatcher::would_send(const plan::Stage& stage, std::uint64_t expected_ms)
 
 void Dispatcher::exchange(const std::string& order_file, const std::string& answer_file,
                           const std::stop_token& stop) const {
-    const auto input = os::open_to_read(order_file);
-    const auto output = os::create_to_write(answer_file);
+    const auto input = os::open_file(order_file, os::Opening::to_read);
+    const auto output = os::open_file(answer_file, os::Opening::to_overwrite);
+    if (!input || !output) os::fail("open", input ? answer_file : order_file);
     os::Process launcher({options_.worker_command,
                           environment_for_children(surroundings_.environment),
                           {{input.number(), 0}, {output.number(), 1}}});

@@ -7,7 +7,7 @@ namespace cudac::execute {
 os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall, const Variables& variables) {
     auto& cache = surroundings_.cache;
     const auto& environment = surroundings_.environment;
-    Hasher hasher;
+    os::Hasher hasher;
     hasher.add("question").add(cache::key_of_surroundings(environment)).add(environment.get("PATH"));
     const auto key = hasher.add(surroundings_.working_directory).add(argv).add(context).digest();
     const bool traced = may_recall && cache.is_on();
@@ -16,6 +16,8 @@ os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall,
         facts_.push_back(std::async(std::launch::deferred, [facts = std::move(known->facts)] { return facts; }));
         return {.out = known->transcripts[0].out, .err = known->transcripts[0].err};
     }
+    if (!workspace_ && !os::SharedDirectory::obstacle().empty())
+        return os::run({argv, environment_for_children(environment)});
     if (!workspace_) workspace_.emplace(environment);
     Workspace::Run run(*workspace_, argv, variables, traced);
     auto exit = os::run(run.launch);

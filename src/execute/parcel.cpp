@@ -16,7 +16,7 @@ struct Contents {
 
 constexpr std::size_t length_digits = 10;
 
-Digest parcel_key() { return digest_of("parcel"); }
+Digest parcel_key() { return os::digest_of("parcel"); }
 
 class ParcelReader {
   public:

@@ -11,7 +11,6 @@
 #include "execute/unit_memory.hpp"
 #include "os/machine.hpp"
 #include "os/signals.hpp"
-#include "plan/planner.hpp"
 
 namespace cudac::execute {
 namespace {
@@ -308,35 +307,10 @@ class Scheduler {
     std::vector<Node> nodes_;
 };
 
-void refuse_unexpected_files(const Workshop& workshop) {
-    std::set<std::string> expected(workshop.plan.strays.begin(), workshop.plan.strays.end());
-    for (const auto& stage : workshop.plan.stages) {
-        expected.insert(stage.outputs.begin(), stage.outputs.end());
-        if (!stage.module_id.empty()) expected.insert(plan::own_module_id(stage));
-    }
-    for (const auto& file : workshop.workspace.files()) {
-        if (!expected.contains(file))
-            throw plan::NeedsRealOutputName(concat("a tool wrote ", file, " beside its output"));
-    }
-}
-
-bool lost_scratch_directory(const os::Exit& exit) {
-    const auto lines = split(exit.err, "\n");
-    return std::any_of(lines.begin(), lines.end(), [](const std::string& line) {
-        return contains(line, plan::in_scratch("")) && contains_any(line, {"No such file", "no such file"});
-    });
-}
-
 }  // namespace
 
 Execution run_plan(Workshop& workshop, const Limits& limits, const Stopwatch& clock) {
-    auto execution = Scheduler(workshop, limits, clock).run();
-    if (!execution.failure) {
-        refuse_unexpected_files(workshop);
-    } else if (lost_scratch_directory(execution.stages[*execution.failure].exit)) {
-        throw NotUnderstood("a tool cannot reach the scratch directory, perhaps since a wrapper closes its files");
-    }
-    return execution;
+    return Scheduler(workshop, limits, clock).run();
 }
 
 }  // namespace cudac::execute

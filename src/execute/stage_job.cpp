@@ -2,8 +2,8 @@
 
 #include "execute/own_stages.hpp"
 #include "execute/resources.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
-#include "support/path.hpp"
 #include "support/record.hpp"
 
 namespace cudac::execute {
@@ -56,14 +56,14 @@ StageResult StageJob::run() {
 
 void StageJob::make_keys() {
     const auto command_key = workshop_.keys.of_command(stage_);
-    Hasher exact;
+    os::Hasher exact;
     exact.add(command_key);
     for (const auto& file : stage_.inputs) {
         if (file != stage_.module_id) exact.add(workshop_.workspace.describe(file).digest);
     }
     key_ = exact.digest();
     if (!stage_.ignores_lines) return;
-    Hasher loose;
+    os::Hasher loose;
     loose.add("ignoring lines").add(command_key);
     for (const auto& file : stage_.inputs) {
         const auto digest = cache::digest_ignoring_lines(workshop_.workspace.path_of(file));
@@ -148,7 +148,7 @@ StageResult StageJob::run_here(const Words& argv) {
 
 std::optional<StageResult> StageJob::finish_from_checkpoint(os::Process& process, const FrontEndProbe& probe) {
     if (!probe.ir()) return std::nullopt;
-    checkpoint_key_ = Hasher().add("checkpoint").add(workshop_.keys.of_command(stage_)).add(*probe.ir()).digest();
+    checkpoint_key_ = os::Hasher().add("checkpoint").add(workshop_.keys.of_command(stage_)).add(*probe.ir()).digest();
     // The real cicc is still running, so the PTX goes beside the probe's files until it has been stopped.
     const auto ptx = probe.workspace().path_of(stage_.outputs.back());
     auto found = cache_

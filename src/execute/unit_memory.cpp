@@ -36,7 +36,7 @@ bool UnitMemory::recall(std::vector<StageResult>& results) {
     if (!cache.is_on() || stages_.empty()) return stages_.empty();
     cache::Lookup lookup;
     if (!source_.empty()) {
-        Hasher hasher;
+        os::Hasher hasher;
         hasher.add("source").add(products_);
         for (const auto index : stages_) hasher.add(workshop_.keys.of_command(workshop_.plan.stages[index]));
         key_ = hasher.digest();

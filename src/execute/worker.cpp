@@ -68,6 +68,7 @@ Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witne
 }  // namespace
 
 void serve_one_order(const Surroundings& surroundings) {
+    if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw Failure(obstacle);
     show_life();
     Workspace workspace(surroundings.environment);
     const auto order = receive_order(workspace);

@@ -1,8 +1,8 @@
 #include "execute/workspace.hpp"
 
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "plan/plan.hpp"
-#include "support/path.hpp"
 
 namespace cudac::execute {
 
@@ -15,7 +15,7 @@ os::Environment environment_for_children(const os::Environment& environment) {
 }
 
 Workspace::Workspace(const os::Environment& environment)
-    : directory_(environment.get("TMPDIR")),
+    : directory_(environment.temporary_directory()),
       shared_(directory_.path()),
       environment_(environment_for_children(environment)) {
     os::make_directories(path_of(plan::temporary_folder));

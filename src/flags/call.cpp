@@ -27,12 +27,19 @@ class Expansion {
     }
 
     Items all;
+    bool is_whole = true;
 
   private:
     void add_file(const std::string& file) {
         // A pipe can be read only once, and that is for nvcc to do.
-        if (has(seen_, file) || !os::is_file(file)) return;
+        if (!is_whole || has(seen_, file) || !os::is_file(file)) return;
         seen_.push_back(file);
+        constexpr std::size_t largest_file = 16U << 20U;
+        constexpr std::size_t most_files = 1000;
+        if (seen_.size() > most_files || os::status(file).stamp.size > largest_file) {
+            is_whole = false;
+            return;
+        }
         add(read_items(cut_leniently(os::read_file_or_nothing(file))));
     }
 
@@ -63,11 +70,12 @@ Call read_call(const std::string& nvcc, const Words& arguments, const os::Enviro
     expansion.add(read_items(cut_leniently(environment.get("NVCC_PREPEND_FLAGS"))));
     expansion.add(given);
     expansion.add(read_items(cut_leniently(environment.get("NVCC_APPEND_FLAGS"))));
-    return {nvcc, std::move(given), std::move(expansion.all)};
+    return {nvcc, std::move(given), std::move(expansion.all), expansion.is_whole};
 }
 
 std::optional<std::string> pass_through_reason(const Call& call) {
     if (has_role(call.all, Role::query) || call.given.empty()) return "query";
+    if (!call.is_read_whole) return "options files past the limit";
     if (has_role(call.all, Role::preprocess)) return "preprocessing only";
     if (has_role(call.all, Role::own_files)) return "wants nvcc's own files or log";
     const auto is_stream = [](const std::string& file) {

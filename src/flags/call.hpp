@@ -12,6 +12,7 @@ struct Call {
     std::string nvcc;
     Items given;  ///< The command line itself.
     Items all;    ///< What nvcc acts on.
+    bool is_read_whole = true;
 
     [[nodiscard]] Words argv() const;
     /// The words that are no option, nor an option's value.

@@ -30,8 +30,27 @@ bool belongs_to_host(const Item& item) {
     return false;
 }
 
+Words cut_forwarded_by_nvcc_exe(std::string_view value) {
+    Words words(1);
+    bool in_quotes = false;
+    for (const char c : value) {
+        if (c == '"' && words.back().ends_with('\\')) {
+            words.back().back() = c;
+        } else if (c == '"') {
+            in_quotes = !in_quotes;
+        } else if (in_quotes || !contains(", ", c)) {
+            words.back() += c;
+        } else {
+            words.emplace_back();
+        }
+    }
+    std::erase(words, "");
+    return words;
+}
+
 /// What the tool would get of an -Xcompiler value: nvcc cuts at commas outside double quotes, then sh cuts again.
-Words cut_forwarded(std::string_view value) {
+Words cut_forwarded(std::string_view value, Shell shell) {
+    if (shell == Shell::cmd) return cut_forwarded_by_nvcc_exe(value);
     std::string text;
     bool in_quotes = false;
     for (std::size_t i = 0; i < value.size(); ++i) {
@@ -67,12 +86,12 @@ void add_standard(Groups& groups, const std::string& value) {
     add_nvcc(groups, item("-std=c++" + year));
 }
 
-void add_option(Groups& groups, const Item& option) {
+void add_option(Groups& groups, const Item& option, Shell shell) {
     if (option.lacks_value()) throw UsageError(concat("the flag ", option.spelling[0], " needs a value"));
     if (option.is("compiler-options")) {
-        append(groups.host, cut_forwarded(option.value));
+        append(groups.host, cut_forwarded(option.value, shell));
     } else if (option.is("linker-options")) {
-        groups.linker.push_back(cut_forwarded(option.value));
+        groups.linker.push_back(cut_forwarded(option.value, shell));
     } else if (option.is("library")) {
         append(groups.libraries, split(option.value, ","));
     } else if (option.is("std") && !is_one_of(option.value, {"c++03", "c++11", "c++14", "c++17", "c++20"})) {
@@ -117,7 +136,7 @@ bool is_in_linker_bracket(const Groups& groups) {
 
 }  // namespace
 
-Groups sort_flags(const Words& words) {
+Groups sort_flags(const Words& words, Shell shell) {
     Groups groups;
     for (Rest rest = words; !rest.empty();) {
         const Rest before = rest;
@@ -127,7 +146,7 @@ Groups sort_flags(const Words& words) {
         if ((is_archive || next.is("library")) && is_in_linker_bracket(groups)) {
             groups.linker.push_back({is_archive ? before.front() : "-l" + next.value});
         } else if (next.option != nullptr && !belongs_to_host(next)) {
-            add_option(groups, next);
+            add_option(groups, next, shell);
         } else {
             rest = before.subspan(1);
             add_other(groups, before.front(), rest);

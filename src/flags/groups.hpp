@@ -5,6 +5,8 @@
 
 namespace cudac::flags {
 
+enum class Shell : std::uint8_t { posix, cmd };
+
 struct Groups {
     Items nvcc;
     Words host;
@@ -13,7 +15,7 @@ struct Groups {
     Words stray;  ///< Neither a flag nor a flag's value.
 };
 
-Groups sort_flags(const Words& words);
+Groups sort_flags(const Words& words, Shell shell = Shell::posix);
 
 /// Adds flags that win over those there: a later -O or -ccbin replaces an earlier one, and any
 /// architecture option replaces all the earlier ones.

@@ -1,4 +1,4 @@
-// Asks the NVIDIA driver about the GPUs. It is loaded in a child, so cudac neither links to it nor keeps it.
+// Asks the NVIDIA driver about the GPUs. cudac does not link to it.
 #pragma once
 
 #include <string>
@@ -18,6 +18,9 @@ struct Gpu {
 };
 
 struct CudaDriver {
+    static constexpr unsigned no_device = 100;
+    static constexpr unsigned unknown_error = 999;
+
     std::string library;   ///< Empty if no driver is installed.
     unsigned version = 0;  ///< The newest CUDA that it runs: 13000 for 13.0.
     unsigned error = 0;    ///< What cuInit returned.
@@ -26,7 +29,10 @@ struct CudaDriver {
     static auto fields(auto& self) { return std::tie(self.library, self.version, self.error, self.gpus); }
 };
 
-/// Starts at once, and takes up to seconds where there is a GPU. Make it before any thread or lock.
+/// Loads the driver into this process, which takes up to seconds where there is a GPU.
+CudaDriver ask_cuda_driver(const std::string& library_name);
+
+/// On Linux a child asks, starting at once. Make it before any thread or lock.
 class CudaDriverQuery {
   public:
     CudaDriverQuery();

@@ -1,23 +1,10 @@
 #include "os/environment.hpp"
 
-#include <pwd.h>
-#include <unistd.h>
-
 #include "os/files.hpp"
-#include "support/path.hpp"
+#include "os/host.hpp"
+#include "os/path.hpp"
 
 namespace cudac::os {
-
-Environment Environment::current() {
-    Environment environment;
-    for (char** entry = environ; *entry != nullptr; ++entry) {
-        const std::string_view text = *entry;
-        const auto equals = text.find('=');
-        if (equals != std::string_view::npos)
-            environment.variables.emplace(text.substr(0, equals), text.substr(equals + 1));
-    }
-    return environment;
-}
 
 std::optional<std::string> Environment::find(const std::string& name) const {
     const auto found = variables.find(name);
@@ -25,18 +12,27 @@ std::optional<std::string> Environment::find(const std::string& name) const {
     return found->second;
 }
 
-std::string Environment::home() const {
-    if (auto directory = get("HOME"); !directory.empty()) return directory;
-    const passwd* user = getpwuid(geteuid());
-    return user != nullptr ? user->pw_dir : "/";
+std::string Environment::temporary_directory() const { return get(host().temporary_variable); }
+
+Words Environment::list(const std::string& name) const { return split(get(name), host().list_separator); }
+
+std::string program_file(const std::string& name) {
+    return lower(name).ends_with(host().program_suffix) ? name : concat(name, host().program_suffix);
+}
+
+bool is_program_named(const std::string& path, const std::string& name) {
+    const auto file = program_file(path::name(path));
+    // Where programs have a suffix, letter case does not count either.
+    return (host().program_suffix.empty() ? file : lower(file)) == program_file(name);
 }
 
 Words program_candidates(const std::string& name, const std::string& search_path) {
-    if (contains(name, '/')) return {name};
+    const auto file = program_file(name);
+    if (path::has_directory(name)) return {file};
     Words candidates;
     for (std::size_t start = 0; start <= search_path.size();) {
-        const auto end = std::min(search_path.find(':', start), search_path.size());
-        candidates.push_back(path::join(end == start ? "." : search_path.substr(start, end - start), name));
+        const auto end = std::min(search_path.find(host().list_separator, start), search_path.size());
+        candidates.push_back(path::join(end == start ? "." : search_path.substr(start, end - start), file));
         start = end + 1;
     }
     return candidates;
@@ -52,7 +48,5 @@ std::string find_program(const std::string& name, const std::string& search_path
     const auto found = std::find_if(candidates.begin(), candidates.end(), is_program);
     return found == candidates.end() ? "" : *found;
 }
-
-std::string own_executable() { return real_path("/proc/self/exe"); }
 
 }  // namespace cudac::os

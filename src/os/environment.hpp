@@ -16,8 +16,16 @@ struct Environment {
     [[nodiscard]] std::optional<std::string> find(const std::string& name) const;
     /// Empty if it is not set.
     [[nodiscard]] std::string get(const std::string& name) const { return find(name).value_or(""); }
+    /// The items of one like PATH.
+    [[nodiscard]] Words list(const std::string& name) const;
     [[nodiscard]] std::string home() const;
+    /// Empty if none is named.
+    [[nodiscard]] std::string temporary_directory() const;
 };
+
+/// With the suffix that programs have here.
+std::string program_file(const std::string& name);
+bool is_program_named(const std::string& path, const std::string& name);
 
 /// Every place where a shell would look for the program, in order.
 Words program_candidates(const std::string& name, const std::string& search_path);

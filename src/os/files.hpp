@@ -5,6 +5,7 @@
 #include <string>
 #include <tuple>
 
+#include "os/descriptor.hpp"
 #include "support/text.hpp"
 
 namespace cudac::os {
@@ -32,13 +33,14 @@ struct FileStatus {
     FileType type = FileType::missing;
     Stamp stamp;
     bool executable = false;
-    bool owner_is_trusted = false;  ///< This user or root.
 };
 
 /// Follows links.
 FileStatus status(const std::string& path);
 inline bool is_file(const std::string& path) { return status(path).type == FileType::regular; }
 inline bool is_directory(const std::string& path) { return status(path).type == FileType::directory; }
+/// This user, or root or the administrators.
+bool has_trusted_owner(const std::string& path);
 /// True of a dangling link too.
 bool name_exists(const std::string& path);
 bool is_link(const std::string& path);
@@ -56,11 +58,13 @@ std::string real_path(const std::string& path);
 /// Sorted; empty if it cannot be read.
 Words list_directory(const std::string& path);
 
-enum class Access : std::uint8_t { usual, executable, private_to_user };
-
+/// False if it was not made.
+bool make_directory(const std::string& path, Access access);
 void make_directories(const std::string& path, Access access = Access::usual);
 /// Points `path` at `target` in one step, whatever stood there.
 void replace_with_link(const std::string& path, const std::string& target);
+/// In one step, whatever stood at `to`.
+bool rename_file(const std::string& from, const std::string& to);
 bool remove_file(const std::string& path);
 void remove_empty_directory(const std::string& path);
 void remove_tree(const std::string& path);
@@ -75,7 +79,7 @@ std::string user_runtime_directory();
 
 class TemporaryDirectory {
   public:
-    /// In `parent`, or in /tmp if that is empty or unusable.
+    /// In `parent`, or in the system's place if that is empty or unusable.
     explicit TemporaryDirectory(const std::string& parent);
     ~TemporaryDirectory() { remove_tree(path_); }
     TemporaryDirectory(const TemporaryDirectory&) = delete;

@@ -1,15 +1,7 @@
 #include "os/io.hpp"
 
-#include <fcntl.h>
-#include <sys/ioctl.h>
-#include <sys/mman.h>
-#include <unistd.h>
-
 #include <array>
-#include <cerrno>
-#include <cstdio>
 
-#include "os/signals.hpp"
 #include "support/error.hpp"
 
 namespace cudac::os {
@@ -26,31 +18,18 @@ Sink collect(std::string& text, const std::string& name, std::size_t limit) {
 
 }  // namespace
 
-Descriptor open_to_read(const std::string& path) { return Descriptor(::open(path.c_str(), O_RDONLY | O_CLOEXEC)); }
-
-Descriptor create_to_write(const std::string& path) {
-    Descriptor file(::open(path.c_str(), O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600));
-    if (!file) fail("write", path);
-    return file;
-}
-
 void read_descriptor(int descriptor, const std::string& name, const Sink& sink) {
     std::array<char, piece_size> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): read fills it
     while (true) {
-        const auto size = ::read(descriptor, buffer.data(), buffer.size());
+        const auto size = read_some(descriptor, buffer);
         if (size == 0) return;
-        if (size > 0) {
-            sink({buffer.data(), static_cast<std::size_t>(size)});
-        } else if (errno == EINTR) {
-            throw_if_interrupted();
-        } else {
-            fail("read", name);
-        }
+        if (size < 0) fail("read", name);
+        sink({buffer.data(), static_cast<std::size_t>(size)});
     }
 }
 
 void read_pieces(const std::string& path, const Sink& sink) {
-    const auto file = open_to_read(path);
+    const auto file = open_file(path, Opening::to_read);
     if (!file) fail("read", path);
     read_descriptor(file.number(), path, sink);
 }
@@ -76,13 +55,13 @@ std::string read_file(const std::string& path, std::size_t limit) {
 
 std::string read_standard_input(std::size_t limit) {
     std::string text;
-    read_descriptor(STDIN_FILENO, "standard input", collect(text, "standard input", limit));
+    read_descriptor(0, "standard input", collect(text, "standard input", limit));
     return text;
 }
 
 std::string read_file_or_nothing(const std::string& path) {
     // Asking first is cheaper than a process's first exception.
-    if (::access(path.c_str(), R_OK) != 0) return "";
+    if (!name_exists(path)) return "";
     try {
         return read_file(path);
     } catch (const Failure&) {
@@ -92,7 +71,7 @@ std::string read_file_or_nothing(const std::string& path) {
 
 std::string read_head(const std::string& path, std::size_t size) {
     std::string head(size, '\0');
-    const auto got = ::read(open_to_read(path).number(), head.data(), size);
+    const auto got = read_some(open_file(path, Opening::to_read).number(), head);
     head.resize(got > 0 ? static_cast<std::size_t>(got) : 0);
     return head;
 }
@@ -104,10 +83,9 @@ Digest digest_of_file(const std::string& path) {
 }
 
 AtomicFile::AtomicFile(std::string path, Access access)
-    : path_(std::move(path)), temporary_(temporary_name_beside(path_)) {
-    constexpr std::array<mode_t, 3> modes{0666, 0777, 0600};
-    const int flags = O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC;
-    file_ = Descriptor(::open(temporary_.c_str(), flags, modes.at(static_cast<std::size_t>(access))));
+    : path_(std::move(path)),
+      temporary_(temporary_name_beside(path_)),
+      file_(open_file(temporary_, Opening::to_create, access)) {
     if (!file_) fail("write", path_);
 }
 
@@ -127,13 +105,13 @@ void AtomicFile::flush() {
 
 void AtomicFile::commit() {
     flush();
-    if (!file_.close() || ::rename(temporary_.c_str(), path_.c_str()) != 0) fail("write", path_);
+    if (!file_.close() || !rename_file(temporary_, path_)) fail("write", path_);
     temporary_.clear();
 }
 
 void write_file(const std::string& path, std::string_view bytes, Access access) {
     if (status(path).type == FileType::other || starts_with_any(path, {"/dev/std", "/dev/fd/", "/proc/self/fd/"})) {
-        const Descriptor device(::open(path.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
+        const auto device = open_file(path, Opening::to_append);
         if (!device || !write_all(device.number(), bytes)) fail("write", path);
         return;
     }
@@ -146,36 +124,6 @@ void copy_file(const std::string& from, const std::string& to) {
     AtomicFile file(to, status(from).executable ? Access::executable : Access::usual);
     read_pieces(from, [&](std::string_view piece) { file.write(piece); });
     file.commit();
-}
-
-MappedFile::MappedFile(const std::string& path) {
-    if (!is_file(path)) return;
-    const auto file = open_to_read(path);
-    const auto size = ::lseek(file.number(), 0, SEEK_END);
-    if (size <= 0) return;
-    void* start = ::mmap(nullptr, static_cast<std::size_t>(size), PROT_READ, MAP_PRIVATE, file.number(), 0);
-    if (start == MAP_FAILED) return;
-    start_ = start;
-    size_ = static_cast<std::size_t>(size);
-}
-
-MappedFile::~MappedFile() {
-    if (start_ != nullptr) ::munmap(start_, size_);
-}
-
-void occupy_standard_streams() {
-    for (int number = STDIN_FILENO; number <= STDERR_FILENO; ++number) {
-        if (::fcntl(number, F_GETFD) < 0) ::open("/dev/null", O_RDWR);
-    }
-}
-
-bool print(Stream stream, std::string_view text) { return write_all(static_cast<int>(stream), text); }
-
-unsigned terminal_width(Stream stream) {
-    constexpr unsigned usual_width = 80;
-    winsize size{};
-    if (::ioctl(static_cast<int>(stream), TIOCGWINSZ, &size) != 0) return 0;
-    return size.ws_col > 0 ? size.ws_col : usual_width;
 }
 
 }  // namespace cudac::os

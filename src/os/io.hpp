@@ -8,7 +8,7 @@
 
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
-#include "support/digest.hpp"
+#include "os/hasher.hpp"
 
 namespace cudac::os {
 
@@ -25,8 +25,6 @@ std::string read_standard_input(std::size_t limit);
 std::string read_file_or_nothing(const std::string& path);
 /// At most `size` bytes from the start; empty if the file cannot be read.
 std::string read_head(const std::string& path, std::size_t size);
-Descriptor open_to_read(const std::string& path);
-Descriptor create_to_write(const std::string& path);
 Digest digest_of_file(const std::string& path);
 
 /// Appears under its name, whole, on commit; otherwise it leaves nothing.
@@ -71,8 +69,6 @@ class MappedFile {
 
 enum class Stream : std::uint8_t { out = 1, err = 2 };
 
-/// Opens /dev/null on any that is closed, so that no file of ours takes its number.
-void occupy_standard_streams();
 /// False if nobody is listening any more.
 bool print(Stream stream, std::string_view text);
 /// 0 if the stream is no terminal.

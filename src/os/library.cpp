@@ -1,20 +1,18 @@
 #include "os/library.hpp"
 
-#include <dlfcn.h>
-
 #include "support/error.hpp"
 
 namespace cudac::os {
 
 Library::Library(const Words& names) {
     for (const auto& name : names) {
-        if (handle_ == nullptr) handle_ = dlopen(name.c_str(), RTLD_LAZY | RTLD_LOCAL);
+        if (handle_ == nullptr) handle_ = load(name);
     }
     if (handle_ == nullptr) throw Failure(concat(names.front(), " is not installed"));
 }
 
 void* Library::address_of(const char* name) const {
-    void* address = dlsym(handle_, name);
+    void* address = find(name);
     if (address == nullptr) throw Failure(concat("a library lacks ", name));
     return address;
 }

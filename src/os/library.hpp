@@ -15,8 +15,13 @@ class Library {
         return reinterpret_cast<Function*>(address_of(name));
     }
 
+    /// The file that holds this function.
+    [[nodiscard]] std::string file_of(const char* name) const;
+
   private:
-    void* address_of(const char* name) const;
+    static void* load(const std::string& name);
+    [[nodiscard]] void* find(const char* name) const;
+    [[nodiscard]] void* address_of(const char* name) const;
 
     void* handle_ = nullptr;
 };

@@ -24,7 +24,7 @@ class FileLock {
     ~FileLock();
 
   private:
-    FileLock(std::string path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {}
+    FileLock(std::string path, Descriptor file);
 
     std::string path_;
     Descriptor file_;

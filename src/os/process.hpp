@@ -20,7 +20,8 @@ struct Launch {
     Words argv;  ///< The program is looked for in the PATH of `environment`.
     Environment environment;
     std::vector<Passed> descriptors = {};
-    bool share_streams = false;  ///< Otherwise it reads nothing, and its output is collected.
+    bool share_streams = false;          ///< Otherwise it reads nothing, and its output is collected.
+    bool may_outlast_interrupt = false;  ///< A user's program decides for itself what Ctrl-C means.
 };
 
 struct Exit {
@@ -50,7 +51,9 @@ class Process {
     Exit wait();
 
   private:
-    int id_ = 0;
+    int id_ = 0;       ///< On Windows, its handle.
+    Descriptor tree_;  ///< On Windows, the job that holds it and its children.
+    bool may_outlast_interrupt_ = false;
     std::array<Descriptor, 2> streams_;
     Exit exit_;
 };

@@ -13,7 +13,9 @@ class SharedDirectory {
   public:
     static constexpr std::string_view path_for_children = "/proc/self/fd/199";
 
-    /// Throws NotUnderstood if the system has no such paths.
+    /// Why children cannot be given such a path here; empty if they can.
+    static std::string obstacle();
+
     explicit SharedDirectory(const std::string& path);
     void attach(Launch& launch) const;
 

@@ -1,38 +1,17 @@
 #include "os/signals.hpp"
 
-#include <unistd.h>
-
 #include <atomic>
-#include <csignal>
-#include <cstring>
 
 #include "support/error.hpp"
-#include "support/text.hpp"
 
 namespace cudac::os {
 namespace {
 
 std::atomic<int> received_signal;
 
-void handle(int signal, void (*handler)(int)) {
-    struct sigaction action {};
-    // What the caller chose to ignore, as nohup does, stays ignored.
-    if (sigaction(signal, nullptr, &action) == 0 && action.sa_handler == SIG_IGN) return;
-    action = {};
-    action.sa_handler = handler;
-    sigaction(signal, &action, nullptr);
-}
-
 }  // namespace
 
-void catch_signals() {
-    for (const int signal : {SIGINT, SIGTERM, SIGHUP, SIGQUIT})
-        handle(signal, [](int number) { received_signal = number; });
-    // These become write errors. Unlike SIG_IGN, a handler is not passed on to children.
-    for (const int signal : {SIGPIPE, SIGXFSZ}) handle(signal, [](int) {});
-    // Children of a process that ignores SIGCHLD leave no exit status.
-    std::signal(SIGCHLD, SIG_DFL);
-}
+void note_signal(int signal) { received_signal = signal; }
 
 int pending_signal() { return received_signal; }
 
@@ -40,24 +19,6 @@ int take_pending_signal() { return received_signal.exchange(0); }
 
 void throw_if_interrupted() {
     if (pending_signal() != 0) throw Interrupted();
-}
-
-void die_by_signal(int signal) {
-    std::signal(signal, SIG_DFL);
-    std::raise(signal);
-    _exit(128 + signal);
-}
-
-std::string signal_name(int signal) {
-    const char* name = sigabbrev_np(signal);
-    return name != nullptr ? concat("SIG", name) : concat("signal ", signal);
-}
-
-bool is_kill_signal(int signal) { return signal == SIGKILL; }
-
-void sleep_ms(unsigned milliseconds) {
-    usleep(milliseconds * 1000);
-    throw_if_interrupted();
 }
 
 }  // namespace cudac::os

@@ -6,6 +6,7 @@
 namespace cudac::os {
 
 void catch_signals();
+void note_signal(int signal);
 /// The signal that asked cudac to stop, or 0.
 int pending_signal();
 /// The same, and it is then forgotten.

@@ -1,7 +1,7 @@
 #include "plan/depfile.hpp"
 
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::plan {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <set>
 
-#include "support/digest.hpp"
-#include "support/path.hpp"
+#include "os/hasher.hpp"
+#include "os/path.hpp"
 
 namespace cudac::plan {
 namespace {
@@ -23,7 +23,7 @@ std::size_t path_at(const std::string& before, const std::string& word, const st
     return word.starts_with("--ident=") ? word.find('=') + 1 : std::string::npos;
 }
 
-std::string seed_from(const Hasher& hasher) {
+std::string seed_from(const os::Hasher& hasher) {
     constexpr int hexadecimal = 16;
     return std::to_string(std::stoul(hasher.digest().hex().substr(0, 8), nullptr, hexadecimal));
 }
@@ -66,7 +66,7 @@ void seed_module_ids(Plan& plan, const std::string& working_directory, const std
         }
         if ((stage.kind != StageKind::cudafe && stage.kind != StageKind::cicc) || stage.has_argument("--frandom-seed"))
             continue;
-        Hasher hasher;
+        os::Hasher hasher;
         hasher.add(preprocessing[stage.unit]).add(stage.argument_after("--module_id_file_name"));
         if (stage.has_argument("--device-c")) hasher.add(outputs);
         stage.salt = seed_from(hasher);

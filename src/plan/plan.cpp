@@ -2,8 +2,8 @@
 
 #include <array>
 
+#include "os/path.hpp"
 #include "os/shared_directory.hpp"
-#include "support/path.hpp"
 
 namespace cudac::plan {
 

@@ -2,10 +2,10 @@
 
 #include "command/escape.hpp"
 #include "os/files.hpp"
+#include "os/path.hpp"
 #include "plan/depfile.hpp"
 #include "plan/identity.hpp"
 #include "plan/split_host.hpp"
-#include "support/path.hpp"
 
 namespace cudac::plan {
 namespace {

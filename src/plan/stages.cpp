@@ -2,8 +2,8 @@
 
 #include <set>
 
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::plan {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "os/io.hpp"
 #include "os/lock.hpp"
+#include "os/path.hpp"
 #include "report/json.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::report {
 

@@ -8,9 +8,14 @@
 namespace cudac::report {
 namespace {
 
-std::string uri_of(std::string_view file) {
+std::string uri_of(std::string file) {
     constexpr std::string_view digits = "0123456789ABCDEF";
     std::string uri = file.starts_with('/') ? "file://" : "";
+    // A report may have been written on Windows.
+    if (file.size() > 2 && file[1] == ':' && is_word_character(file[0]) && contains("/\\", file[2])) {
+        uri = "file:///" + file.substr(0, 2);
+        file = replace_all(file.substr(2), "\\", "/");
+    }
     for (const char c : file) {
         const auto byte = static_cast<unsigned char>(c);
         uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c)

@@ -3,10 +3,10 @@
 #include <map>
 
 #include "os/io.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "report/report_file.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::report {
 namespace {

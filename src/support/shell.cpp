@@ -88,4 +88,29 @@ std::string command_line(const Words& words) {
     return join(quoted, " ");
 }
 
+std::string doubled_before_quotes(std::string_view text) {
+    std::string result;
+    std::size_t run = 0;
+    for (const char c : text) {
+        result.append(c == '"' ? run : 0, '\\') += c;
+        run = c == '\\' ? run + 1 : 0;
+    }
+    return result.append(run, '\\');
+}
+
+std::string with_path_backslashes_kept(std::string_view text) {
+    std::string result;
+    char quote = 0;
+    for (std::size_t i = 0; i < text.size(); ++i) {
+        result += text[i];
+        if (text[i] == '\\' && quote != '\'' && i + 1 < text.size()) {
+            if (!contains("\\\"' \t\n$`", text[++i])) result += '\\';
+            result += text[i];
+        } else if (quote == 0 ? contains("\"'", text[i]) : text[i] == quote) {
+            quote = quote == 0 ? text[i] : '\0';
+        }
+    }
+    return result;
+}
+
 }  // namespace cudac::shell

@@ -23,4 +23,9 @@ Words cut(std::string_view text, Syntax* syntax = nullptr);
 std::string quote(std::string_view word);
 std::string command_line(const Words& words);
 
+/// For text that is to stand in double quotes by MSVC's rules, where backslashes are special only before a quote.
+std::string doubled_before_quotes(std::string_view text);
+/// So that `cut` keeps the backslashes of a path like C:\include, which would protect nothing.
+std::string with_path_backslashes_kept(std::string_view text);
+
 }  // namespace cudac::shell

@@ -6,9 +6,8 @@ namespace cudac::toolkit {
 namespace {
 
 std::string why_missing(const os::CudaDriver& driver) {
-    constexpr unsigned no_device = 100;
     if (driver.library.empty()) return "no NVIDIA driver is installed";
-    if (driver.error != 0 && driver.error != no_device)
+    if (driver.error != 0 && driver.error != os::CudaDriver::no_device)
         return concat("the NVIDIA driver fails with error ", driver.error);
     if (driver.gpus.empty()) return "no GPU is visible";
     return concat("only ", driver.gpus.size(), driver.gpus.size() == 1 ? " GPU is visible" : " GPUs are visible");

@@ -2,9 +2,9 @@
 
 #include "os/io.hpp"
 #include "os/machine.hpp"
+#include "os/path.hpp"
 #include "support/elf.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::toolkit {
 namespace {
@@ -118,7 +118,7 @@ bool may_need_device_link(const Words& inputs, const Linkage& linkage, const Too
                           const os::Environment& environment) {
     Words directories = linkage.library_dirs;
     append(directories, toolkit.library_dirs());
-    append(directories, split(environment.get("LIBRARY_PATH"), ":"));
+    append(directories, environment.list("LIBRARY_PATH"));
     directories.emplace_back("/usr/local/lib");
     append(directories, system_library_dirs());
     Words files = inputs;

@@ -1,9 +1,10 @@
 #include "toolkit/toolkit.hpp"
 
 #include "os/files.hpp"
+#include "os/host.hpp"
 #include "os/machine.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
-#include "support/path.hpp"
 
 namespace cudac::toolkit {
 namespace {
@@ -12,12 +13,12 @@ Toolkit at(const std::string& nvcc, const std::string& found_by) {
     const auto absolute = path::normal(path::join(os::working_directory(), nvcc));
     // nvcc finds its parts from where it is called, so a link to it from elsewhere must be followed.
     const auto program = os::is_file(absolute + ".profile") ? absolute : os::real_path(absolute);
-    const auto usable = path::name(program) == "nvcc" ? program : absolute;
+    const auto usable = os::is_program_named(program, "nvcc") ? program : absolute;
     return {usable, path::parent(path::parent(usable)), found_by};
 }
 
 Words nvccs_on_path(const os::Environment& environment) {
-    const auto called = split(environment.get(called_variable), ":");
+    const auto called = environment.list(called_variable);
     Words found;
     for (const auto& candidate : os::program_candidates("nvcc", environment.get("PATH"))) {
         if (os::is_program(candidate) && !has(called, candidate) && !is_cudac(candidate)) add_once(found, candidate);
@@ -38,23 +39,33 @@ Words versioned(const std::string& directory, std::string_view prefix) {
     return names;
 }
 
+Words places_matching(const std::string& pattern) {
+    const auto star = pattern.find('*');
+    if (star == std::string::npos) return {pattern};
+    const auto head = pattern.substr(0, star);
+    Words places;
+    for (const auto& directory : versioned(path::parent(head), path::name(head)))
+        append(places, places_matching(directory + pattern.substr(star + 1)));
+    return places;
+}
+
 Words usual_roots(const os::Environment& environment) {
     Words roots;
-    for (const auto* variable : {"CONDA_PREFIX", "VIRTUAL_ENV"}) {
-        const auto prefix = environment.get(variable);
-        if (prefix.empty()) continue;
-        roots.push_back(prefix);
-        for (const auto& python : versioned(prefix + "/lib", "python"))
-            append(roots, versioned(python + "/site-packages/nvidia", "cu1"));
+    for (auto pattern : split(os::host().toolkit_places, ";")) {
+        if (pattern.starts_with('$')) {
+            const auto name = pattern.substr(1, pattern.find('/') - 1);
+            if (environment.get(name).empty()) continue;
+            pattern.replace(0, name.size() + 1, environment.get(name));
+        }
+        append(roots, places_matching(pattern));
     }
-    append(roots, {"/usr/local/cuda", "/opt/cuda"});
-    append(roots, versioned("/usr/local", "cuda-"));
-    roots.emplace_back("/usr/lib/cuda");
     return roots;
 }
 
+std::string nvcc_in(const std::string& root) { return os::program_file(path::join(root, "bin/nvcc")); }
+
 Toolkit named_toolkit(const std::string& root, const std::string& named_by) {
-    const Words places{path::join(root, "bin/nvcc"), path::join(root, "nvcc")};
+    const Words places{nvcc_in(root), os::program_file(path::join(root, "nvcc"))};
     for (const auto& place : places) {
         if (os::is_program(place) && !is_cudac(place)) return at(place, named_by);
     }
@@ -81,7 +92,7 @@ Words Toolkit::library_dirs() const {
 
 bool is_cudac(const std::string& program) {
     const auto real = os::real_path(program);
-    return path::name(real) == "cudac" || os::status(real).stamp == os::status(os::own_executable()).stamp;
+    return os::is_program_named(real, "cudac") || os::status(real).stamp == os::status(os::own_executable()).stamp;
 }
 
 Toolkit find_toolkit(const config::Settings& settings, const os::Environment& environment) {
@@ -101,7 +112,7 @@ std::string find_nvcc_for_launcher(const config::Settings& settings, const os::E
     const auto found = nvccs_on_path(environment);
     if (!found.empty()) return found[0];
     auto nvcc = find_toolkit(settings, environment).nvcc;
-    if (has(split(environment.get(called_variable), ":"), nvcc)) {
+    if (has(environment.list(called_variable), nvcc)) {
         throw Error(ExitCode::no_nvcc, concat("no real nvcc: ", nvcc, " calls cudac"));
     }
     return nvcc;
@@ -116,7 +127,7 @@ std::vector<Toolkit> installed_toolkits(const os::Environment& environment) {
         toolkits.push_back(at(nvcc, found_by));
     };
     for (const auto& nvcc : nvccs_on_path(environment)) add(nvcc, "PATH");
-    for (const auto& root : usual_roots(environment)) add(root + "/bin/nvcc", "a usual place");
+    for (const auto& root : usual_roots(environment)) add(nvcc_in(root), "a usual place");
     return toolkits;
 }
 

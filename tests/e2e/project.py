@@ -64,6 +64,10 @@ def toolchains():
     return [Toolchain(), *toolkits, *compilers]
 
 
+def is_sanitized():
+    return "CUDAC_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
+
+
 def need(program):
     return shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin") or pytest.skip(f"{program} is not installed")
 

@@ -114,11 +114,24 @@ def test_a_killed_process_returns_its_tokens(project, how):
     wait_until(all_are_back, 5)
 
 
-def test_extra_stages_wait_for_memory(project):
-    """A private mount shows cudac a machine with little memory free."""
+def build_with_private_proc_file(project, name, flags):
+    """A private mount shows cudac the project's file in the place of the kernel's."""
     project.write("k.cu", KERNEL)
-    project.write("meminfo", "MemAvailable: 70000 kB\n")
     if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
         pytest.skip("may not make a mount namespace")
-    script = "mount --bind meminfo /proc/meminfo && exec cudac build k.cu --arch 80,90 -j8 --report -"
-    assert most_at_once([json.loads(project.run("unshare", "-m", "sh", "-c", script).stdout)]) == 1
+    script = f"mount --bind {name} /proc/{name} && exec cudac build k.cu {flags} -j8 --report -"
+    return json.loads(project.run("unshare", "-m", "sh", "-c", script, code=None).stdout)
+
+
+def test_extra_stages_wait_for_memory(project):
+    project.write("meminfo", "MemAvailable: 70000 kB\n")
+    assert most_at_once([build_with_private_proc_file(project, "meminfo", "--arch 80,90")]) == 1
+
+
+@pytest.mark.parametrize("kills, status", [(1, "ok"), (0, "failed")])
+def test_a_stage_is_run_again_only_if_it_was_killed_for_memory(project, kills, status):
+    project.write("vmstat", "oom_kill 0\n")
+    die = f"mkdir died 2>/dev/null && echo oom_kill {kills} > vmstat && kill -9 $$"
+    compiler = project.script("bin/g++", f'case "$*" in *cudafe1.cpp*) {die} ;; esac\nexec /usr/bin/g++ "$@"')
+    report = build_with_private_proc_file(project, "vmstat", f"--flags -ccbin={compiler}")
+    assert (project.dir / "died").exists() and report["status"] == status

@@ -1,9 +1,24 @@
-"""The manual names all that the program has, and its links lead somewhere."""
+"""The manual names all that the program has, its commands run, and its map of the code is true."""
 
 import json
+import os
 import re
+import shutil
 
-from project import ROOT
+import pytest
+from project import BUILD, KERNEL, ROOT
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+# These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
+NOT_RUN = {
+    "scripts/": "CI",
+    "tests/": "the benchmarks and the long differential walk",
+    "cmake -B build-windows": "scripts/test.sh",
+    "cmake --build build-windows": "scripts/test.sh",
+    "sudo apt install": "test_install.py",
+    "compute-sanitizer": "it needs a GPU",
+}
+NO_GPU = 77
 
 
 def test_every_option_and_setting_is_described(project):
@@ -17,6 +32,51 @@ def test_every_option_and_setting_is_described(project):
 
 
 def test_links():
-    for page in [ROOT / "README.md", *ROOT.glob("docs/*.md")]:
+    for page in PAGES:
         for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
             assert (page.parent / target).exists(), f"{page.name} links to {target}"
+
+
+def commands_in(page):
+    return [
+        line
+        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
+        for line in block.splitlines()
+        if line
+    ]
+
+
+@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
+def test_the_commands_run(project, page):
+    shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
+    shutil.copytree(ROOT / "kernels", project.dir / "kernels")
+    shutil.copy(ROOT / "examples/module/mod.cu", project.dir)
+    project.write("hello.cu", KERNEL + "int main() {}")
+    # test_remote_stages.py has the real Slurm.
+    project.script("bin/srun", 'shift 2; exec "$@"')
+    project.env["PATH"] = f"{project.dir}/bin:{project.env['PATH']}"
+    if page.name == "install.md":
+        (project.dir / "build").symlink_to(BUILD)
+    if page.name == "reports.md":
+        for name in ("old.json", "new.json", "mod.so.json"):
+            project.cudac("build", "mod.cu", "--report", name, "--set", "report.dir=reports")
+    for command in commands_in(page):
+        if command.startswith(("scripts/", "tests/")):
+            assert os.access(ROOT / command.split()[0], os.X_OK)
+        if command.startswith(tuple(NOT_RUN)):
+            continue
+        result = project.run("bash", "-c", command, code=None)
+        if "cudnn.h: No such file" in result.stderr:
+            pytest.skip("the toolkit has no cuDNN")
+        assert result.returncode in (0, NO_GPU), command + result.stderr
+
+
+def test_each_part_uses_only_those_above_it_in_the_map():
+    parts = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/how-it-works.md").read_text(), re.MULTILINE)
+    assert set(parts) == {folder.name for folder in ROOT.glob("src/*") if folder.is_dir()}
+    for index, part in enumerate(parts):
+        for file in ROOT.glob(f"src/{part}/**/*.?pp"):
+            text = file.read_text()
+            assert set(re.findall(r'^#include "(\w+)/', text, re.MULTILINE)) <= {"cudac", *parts[: index + 1]}, file
+            if file.parent.name not in ("linux", "windows"):
+                assert not re.search(r"^#\s*(if|include <(sys/|unistd|fcntl|dlfcn|windows))", text, re.MULTILINE), file

@@ -17,7 +17,8 @@ extern "C" int LLVMFuzzerInitialize(int* /*count*/, char*** /*arguments*/) {
     }
     if (chosen == nullptr) throw std::invalid_argument("FUZZ_PARSER names no parser");
     if (const auto corpus = environment.find("FUZZ_CORPUS")) {
-        for (const auto& sample : chosen->samples()) os::write_file(*corpus + '/' + digest_of(sample).hex(), sample);
+        for (const auto& sample : chosen->samples())
+            os::write_file(*corpus + '/' + os::digest_of(sample).hex(), sample);
     }
     return 0;
 }

@@ -28,7 +28,7 @@ void promise(bool holds, const char* what) {
 }
 
 std::string scratch_file(const std::string& name) {
-    static const os::TemporaryDirectory directory(os::Environment::current().get("TMPDIR"));
+    static const os::TemporaryDirectory directory(os::Environment::current().temporary_directory());
     return concat(directory.path(), '/', name);
 }
 
@@ -120,7 +120,7 @@ void read_cache_entry(std::string_view input) {
 }
 
 void read_worker_stream(std::string_view input) {
-    execute::read_parcel(in_small_pieces(as_packed(digest_of("parcel"), input)), [](const std::string& bytes) {
+    execute::read_parcel(in_small_pieces(as_packed(os::digest_of("parcel"), input)), [](const std::string& bytes) {
         if (record::decode<execute::Answer>(bytes)) return Words{scratch_file("output")};
         constexpr std::size_t most_files = 4;
         const auto order = record::decode<execute::Order>(bytes).value_or(execute::Order());

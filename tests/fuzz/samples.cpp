@@ -10,8 +10,8 @@ namespace {
 std::string test_data(const std::string& name) { return os::read_file(TEST_DATA "/" + name); }
 
 cache::Facts some_facts() {
-    return {.files = {{"k.cu", {{1, 2, 3, 4, 5}, digest_of("k")}}},
-            .directories = {{"include", {{}, {"a.h", "b.h"}, digest_of("listing")}}},
+    return {.files = {{"k.cu", {{1, 2, 3, 4, 5}, os::digest_of("k")}}},
+            .directories = {{"include", {{}, {"a.h", "b.h"}, os::digest_of("listing")}}},
             .dates = {{"k.cu", {3, 4}}},
             .types = {{"lib", os::FileType::directory}},
             .programs = {{"gcc", "/usr/bin/gcc"}},
@@ -27,7 +27,7 @@ Words in_both_forms(const Digest& key, const cache::Source& packed) {
 }
 
 Words parcel_of(const std::string& record) {
-    return in_both_forms(digest_of("parcel"), [&](const os::Sink& sink) {
+    return in_both_forms(os::digest_of("parcel"), [&](const os::Sink& sink) {
         execute::write_parcel(record, {TEST_DATA "/sample.theanorc"}, sink);
     });
 }
@@ -41,9 +41,7 @@ Words flag_samples() {
             R"(-Xcompiler '"a b",-g' -Wl,--whole-archive a.a -lm -u name -ccbin g++ -Xptxas -v -arch=sm_90a -L/x)"};
 }
 
-Words ini_samples() {
-    return {test_data("sample.theanorc"), std::string("\xFF\xFE[\0a\0]\0\r\0\n\0b\0=\0c\0", 18)};
-}
+Words ini_samples() { return {test_data("sample.theanorc"), std::string("\xFF\xFE[\0a\0]\0\r\0\n\0b\0=\0c\0", 18)}; }
 
 Words options_file_samples() { return {"-I\"a b\" -DX='1' k.cu -optf SELF,other --threads 4\n-o k.o\r\n", "-E -"}; }
 
@@ -60,8 +58,8 @@ Words diagnostic_samples() {
 }
 
 Words cache_entry_samples() {
-    const auto bytes =
-        record::encode(cache::Result{"cicc k.cu", some_facts(), {{digest_of("ptx"), 3}}, {{"out", "err", 9}}, "notes"});
+    const auto bytes = record::encode(
+        cache::Result{"cicc k.cu", some_facts(), {{os::digest_of("ptx"), 3}}, {{"out", "err", 9}}, "notes"});
     const auto content = [&](const os::Sink& sink) { sink(bytes); };
     return in_both_forms({}, [&](const os::Sink& sink) { cache::pack({}, bytes.size(), content, sink); });
 }

@@ -17,7 +17,7 @@ std::optional<Digest> blind_digest(const std::string& text) {
 TEST_CASE("no flipped bit or cut makes an entry read as something else") {
     const os::TemporaryDirectory directory("");
     cache::Store store(directory.path());
-    const auto key = digest_of("key");
+    const auto key = os::digest_of("key");
     const std::string content = "some content, some content, and some more content";
     store.write(cache::Shelf::manifest, key, content);
     const auto file = store.path_of(cache::Shelf::manifest, key);
@@ -48,12 +48,12 @@ TEST_CASE("the least recently used entry goes first") {
     const os::TemporaryDirectory directory("");
     cache::Store store(directory.path());
     for (const auto* name : {"old but used", "unused", "new"}) {
-        store.write(cache::Shelf::note, digest_of(name), "same size");
+        store.write(cache::Shelf::note, os::digest_of(name), "same size");
         os::sleep_ms(15);
     }
-    store.read(cache::Shelf::note, digest_of("old but used"));
+    store.read(cache::Shelf::note, os::digest_of("old but used"));
     CHECK(cache::shrink(store, 2 * cache::list_entries(store)[0].size).entries == 1);
-    CHECK_FALSE(store.read(cache::Shelf::note, digest_of("unused")));
+    CHECK_FALSE(store.read(cache::Shelf::note, os::digest_of("unused")));
 }
 
 TEST_CASE("host code is keyed without kernel bodies and lines, where nothing can see them") {

@@ -1,4 +1,7 @@
 #include "command/compose.hpp"
+#include "command/escape.hpp"
+#include "command/options_files.hpp"
+#include "support/shell.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -68,6 +71,27 @@ TEST_CASE("win32 drops every copy of a gcc flag") {
         command::compose({.inputs = {"a.cu"}, .flags = flags::sort_flags({"-fno-math-errno", "-fno-math-errno"})},
                          command::find_platform("win32"));
     CHECK(command.groups.host == Words{"/Zi", "/MD"});
+}
+
+TEST_CASE("win32 spells text as nvcc.exe takes it") {
+    const auto arguments_for = [](const std::string& text) {
+        const auto words = shell::cut(shell::with_path_backslashes_kept(text));
+        return command::escaped_arguments(flags::sort_flags(words, flags::Shell::cmd), command::find_platform("win32"));
+    };
+    CHECK(arguments_for(R"(-IC:\a\ b\\ '-DX="a,b\"')") == Words{R"(-I"C:\a b/")", R"(-DX=\"a\,b\\\\\")"});
+    CHECK(arguments_for(R"(-Xcompiler '/FdC:\a,"/I b,c" /W4')") == Words{"-Xcompiler", R"(/FdC:\a,"/I b,c",/W4)"});
+    CHECK(contains(error_of([&] { arguments_for("-Xptxas %PATH%"); }), "shell"));
+}
+
+TEST_CASE("what an options file cannot carry stays on the command line, in its place") {
+    Words files;
+    const auto argv = command::with_options_files(
+        {"nvcc", "-DA=\\\"a b\\\"", "-I\"b c\"", "-Xcompiler", "\"/a b\"", "-o", "c d", "-I\"a,b\"", "odd.cu"},
+        [](const std::string& text) { return contains(text, "odd") ? std::nullopt : std::optional(text); },
+        [&](const std::string& bytes) { return files.push_back(bytes), concat(files.size()); });
+    CHECK(argv ==
+          Words{"nvcc", "--options-file", "1", "-Xcompiler", "\"/a b\"", "--options-file", "2", "-I\"a,b\"", "odd.cu"});
+    CHECK(files == Words{"\"-DA=\\\"a b\\\"\"\n-I\"b c\"\n", "\"-o\" \"c d\"\n"});
 }
 
 TEST_CASE("-O3 is added unless the flags choose") {

@@ -133,6 +133,10 @@ TEST_CASE("oversized and exploding settings are refused") {
     }
 }
 
+TEST_CASE("a stray % refers to nothing, even beside a key with no name") {
+    CHECK(settings_from({{"rc0", "cuda. = x\ncuda.root = /a%"}}).text("cuda.root") == "/a%");
+}
+
 TEST_CASE("sizes take units") {
     CHECK(json_of(config::read_value(config::Type::size, "1.5 GiB", "")) == 1'610'612'736);
     for (const auto* wrong : {"", "G", "1.2.3M", "-1", "5 apples", "1,5G"})

@@ -1,6 +1,6 @@
 #include "os/machine.hpp"
+#include "os/path.hpp"
 #include "os/slots.hpp"
-#include "support/path.hpp"
 #include "testing.hpp"
 
 namespace cudac {

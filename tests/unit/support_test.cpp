@@ -30,8 +30,8 @@ TEST_CASE("a record is read whole or not at all") {
 }
 
 TEST_CASE("fields do not run together in a digest") {
-    CHECK(digest_of("abc").hex() == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
-    CHECK(Hasher().add("ab").add("c").digest() != Hasher().add("a").add("bc").digest());
+    CHECK(os::digest_of("abc").hex() == "ba7816bf8f01cfea414140de5dae2223b00361a396177a9cb410ff61f20015ad");
+    CHECK(os::Hasher().add("ab").add("c").digest() != os::Hasher().add("a").add("bc").digest());
 }
 
 TEST_CASE("an ELF image that is cut short has no sections") {

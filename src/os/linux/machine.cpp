@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "os/io.hpp"
-#include "support/path.hpp"
+#include "os/path.hpp"
 
 namespace cudac::os {
 namespace {

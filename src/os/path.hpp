@@ -1,4 +1,4 @@
-// Paths as text. Nothing here looks at the disk.
+// Paths as text, by this system's rules. Nothing here looks at the disk.
 #pragma once
 
 #include <string>
@@ -6,7 +6,9 @@
 
 namespace cudac::path {
 
-inline bool is_absolute(std::string_view path) { return path.starts_with('/'); }
+bool is_absolute(std::string_view path);
+/// Whether it is more than a bare name.
+bool has_directory(std::string_view path);
 
 /// `tail` alone if it is absolute.
 std::string join(std::string_view directory, std::string_view tail);

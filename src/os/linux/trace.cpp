@@ -4,7 +4,7 @@
 
 #include <cstring>
 
-#include "os/trace_record.hpp"
+#include "os/linux/trace_record.hpp"
 
 // The library travels inside cudac, so that one file is a whole installation.
 asm(".pushsection .rodata\n"

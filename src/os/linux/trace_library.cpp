@@ -19,7 +19,7 @@
 #include <cstring>
 #include <ctime>
 
-#include "os/trace_record.hpp"
+#include "os/linux/trace_record.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses)
 namespace {

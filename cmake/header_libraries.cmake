@@ -1,0 +1,18 @@
+# CLI11, nlohmann/json and spdlog, of which cudac uses only the headers.
+if(WIN32 AND CMAKE_CROSSCOMPILING)
+  # This machine's copies serve. They are linked into a folder of their own, away from its C library's headers.
+  set(headers ${PROJECT_BINARY_DIR}/headers)
+  file(MAKE_DIRECTORY ${headers})
+  foreach(folder CLI nlohmann spdlog fmt)
+    find_file(CUDAC_HEADERS_${folder} ${folder} PATHS /usr/local/include /usr/include NO_DEFAULT_PATH REQUIRED)
+    file(CREATE_LINK ${CUDAC_HEADERS_${folder}} ${headers}/${folder} SYMBOLIC)
+  endforeach()
+  foreach(library CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
+    add_library(${library} INTERFACE IMPORTED)
+    target_include_directories(${library} INTERFACE ${headers})
+  endforeach()
+else()
+  find_package(nlohmann_json 3.10 REQUIRED)
+  find_package(CLI11 2.1 REQUIRED)
+  find_package(spdlog REQUIRED)
+endif()

@@ -1,0 +1,16 @@
+# What libcudac.a needs at link time, as cudac::dependencies. The installed package reads this file too.
+if(TARGET cudac::dependencies)
+  return()
+endif()
+find_package(Threads REQUIRED)
+add_library(cudac::dependencies INTERFACE IMPORTED GLOBAL)
+target_link_libraries(cudac::dependencies INTERFACE ${CMAKE_THREAD_LIBS_INIT} ${CMAKE_DL_LIBS})
+if(WIN32)
+  target_link_libraries(cudac::dependencies INTERFACE bcrypt)
+else()
+  # Loading a shared library costs as much as a whole cache hit, so these are linked statically where they can be.
+  foreach(cudac_name crypto zstd hiredis)
+    find_library(CUDAC_LIBRARY_${cudac_name} NAMES lib${cudac_name}.a ${cudac_name} REQUIRED)
+    target_link_libraries(cudac::dependencies INTERFACE ${CUDAC_LIBRARY_${cudac_name}})
+  endforeach()
+endif()

@@ -1,0 +1,39 @@
+#include "execute/surprises.hpp"
+
+#include <set>
+
+#include "plan/planner.hpp"
+
+namespace cudac::execute {
+namespace {
+
+void refuse_unexpected_files(const Workshop& workshop) {
+    std::set<std::string> expected(workshop.plan.strays.begin(), workshop.plan.strays.end());
+    for (const auto& stage : workshop.plan.stages) {
+        expected.insert(stage.outputs.begin(), stage.outputs.end());
+        if (!stage.module_id.empty()) expected.insert(plan::own_module_id(stage));
+    }
+    for (const auto& file : workshop.workspace.files()) {
+        if (!expected.contains(file))
+            throw plan::NeedsRealOutputName(concat("a tool wrote ", file, " beside its output"));
+    }
+}
+
+bool lost_scratch_directory(const os::Exit& exit) {
+    const auto lines = split(exit.err, "\n");
+    return std::any_of(lines.begin(), lines.end(), [](const std::string& line) {
+        return contains(line, plan::in_scratch("")) && contains_any(line, {"No such file", "no such file"});
+    });
+}
+
+}  // namespace
+
+void refuse_surprises(const Workshop& workshop, const Execution& execution) {
+    if (!execution.failure) {
+        refuse_unexpected_files(workshop);
+    } else if (lost_scratch_directory(execution.stages[*execution.failure].exit)) {
+        throw NotUnderstood("a tool cannot reach the scratch directory, perhaps since a wrapper closes its files");
+    }
+}
+
+}  // namespace cudac::execute

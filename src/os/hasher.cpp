@@ -1,0 +1,23 @@
+#include "os/hasher.hpp"
+
+namespace cudac::os {
+
+Hasher& Hasher::add(std::string_view field) {
+    update(concat(field.size(), ':'));
+    update(field);
+    return *this;
+}
+
+Hasher& Hasher::add(const Words& words) {
+    update(concat(words.size(), '['));
+    for (const auto& word : words) add(word);
+    return *this;
+}
+
+Digest digest_of(std::string_view bytes) {
+    Hasher hasher;
+    hasher.update(bytes);
+    return hasher.digest();
+}
+
+}  // namespace cudac::os

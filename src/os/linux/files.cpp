@@ -1,0 +1,127 @@
+#include "os/files.hpp"
+
+#include <dirent.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include <array>
+#include <cerrno>
+#include <climits>
+#include <cstdio>
+#include <ctime>
+
+#include "os/descriptor.hpp"
+#include "os/path.hpp"
+
+namespace cudac::os {
+namespace {
+
+constexpr std::int64_t ns_per_second = 1'000'000'000;
+
+std::int64_t nanoseconds(const timespec& time) { return time.tv_sec * ns_per_second + time.tv_nsec; }
+
+std::int64_t read_clock(clockid_t clock) {
+    timespec now{};
+    clock_gettime(clock, &now);
+    return nanoseconds(now);
+}
+
+}  // namespace
+
+FileStatus status(const std::string& path) {
+    struct stat facts {};
+    if (::stat(path.c_str(), &facts) != 0) return {};
+    FileType type = FileType::other;
+    if (S_ISREG(facts.st_mode)) type = FileType::regular;
+    if (S_ISDIR(facts.st_mode)) type = FileType::directory;
+    return {.type = type,
+            .stamp = {facts.st_dev, facts.st_ino, static_cast<std::uint64_t>(facts.st_size), nanoseconds(facts.st_mtim),
+                      nanoseconds(facts.st_ctim)},
+            .executable = (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0};
+}
+
+bool has_trusted_owner(const std::string& path) {
+    struct stat facts {};
+    return ::stat(path.c_str(), &facts) == 0 && (facts.st_uid == 0 || facts.st_uid == geteuid());
+}
+
+bool name_exists(const std::string& path) {
+    struct stat facts {};
+    return ::lstat(path.c_str(), &facts) == 0;
+}
+
+bool is_link(const std::string& path) {
+    struct stat facts {};
+    return ::lstat(path.c_str(), &facts) == 0 && S_ISLNK(facts.st_mode);
+}
+
+bool is_writable_directory(const std::string& path) {
+    return is_directory(path) && ::access(path.c_str(), W_OK | X_OK) == 0;
+}
+
+std::int64_t file_clock_ns() { return read_clock(CLOCK_REALTIME_COARSE); }
+
+std::int64_t wall_clock_ns() { return read_clock(CLOCK_REALTIME); }
+
+std::string working_directory() {
+    std::array<char, PATH_MAX> buffer{};
+    if (::getcwd(buffer.data(), buffer.size()) == nullptr) fail("find the working directory", ".");
+    return buffer.data();
+}
+
+std::string real_path(const std::string& path) {
+    std::array<char, PATH_MAX> buffer{};
+    return ::realpath(path.c_str(), buffer.data()) != nullptr ? buffer.data() : path;
+}
+
+Words list_directory(const std::string& path) {
+    Words names;
+    DIR* directory = ::opendir(path.c_str());
+    if (directory == nullptr) return names;
+    while (const dirent* entry = ::readdir(directory)) {
+        if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
+    }
+    ::closedir(directory);
+    std::sort(names.begin(), names.end());
+    return names;
+}
+
+bool make_directory(const std::string& path, Access access) {
+    return ::mkdir(path.c_str(), access == Access::private_to_user ? 0700 : 0777) == 0;
+}
+
+bool rename_file(const std::string& from, const std::string& to) { return ::rename(from.c_str(), to.c_str()) == 0; }
+
+void replace_with_link(const std::string& path, const std::string& target) {
+    const auto temporary = temporary_name_beside(path);
+    if (::symlink(target.c_str(), temporary.c_str()) != 0) fail("make the link", path);
+    if (!rename_file(temporary, path)) {
+        const int cause = errno;
+        remove_file(temporary);
+        errno = cause;
+        fail("make the link", path);
+    }
+}
+
+bool remove_file(const std::string& path) { return ::unlink(path.c_str()) == 0; }
+
+void remove_empty_directory(const std::string& path) { ::rmdir(path.c_str()); }
+
+void touch(const std::string& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
+
+std::string user_runtime_directory() {
+    auto path = concat("/tmp/cudac-user-", geteuid());
+    ::mkdir(path.c_str(), 0700);
+    struct stat facts {};
+    const bool safe = ::lstat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == geteuid() &&
+                      (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+    return safe ? path : "";
+}
+
+TemporaryDirectory::TemporaryDirectory(const std::string& parent)
+    : path_(path::join(is_writable_directory(parent) ? real_path(parent) : "/tmp", "cudac-XXXXXX")) {
+    if (::mkdtemp(path_.data()) == nullptr) fail("make a temporary directory in", path::parent(path_));
+}
+
+}  // namespace cudac::os

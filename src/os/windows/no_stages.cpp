@@ -1,0 +1,48 @@
+// On Windows every call goes to nvcc whole. What only the stage graph and its cache use is absent.
+#include "os/cuda_driver.hpp"
+#include "os/jobserver.hpp"
+#include "os/lock.hpp"
+#include "os/machine.hpp"
+#include "os/shared_directory.hpp"
+#include "os/signals.hpp"
+#include "os/slots.hpp"
+#include "os/trace.hpp"
+#include "support/error.hpp"
+
+namespace cudac::os {
+namespace {
+
+[[noreturn]] void absent() { throw NotUnderstood(SharedDirectory::obstacle()); }
+
+}  // namespace
+
+std::string SharedDirectory::obstacle() { return "cudac runs no stages of its own on Windows"; }
+SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
+void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
+
+Tracer::Tracer() { absent(); }
+std::int64_t Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
+    absent();
+}
+Trace collect_trace(const std::string& /*log*/, const std::string& /*program*/, std::int64_t /*started_ns*/) {
+    absent();
+}
+
+Slot::Slot(const std::string& /*table*/, std::uint64_t /*memory_kb*/) { absent(); }
+SlotUse Slot::others() const { absent(); }
+std::string affinity_identity() { absent(); }
+std::uint64_t available_memory_kb(const std::string& /*root*/) { absent(); }
+std::uint64_t out_of_memory_kills() { absent(); }
+bool is_kill_signal(int /*signal*/) { absent(); }
+
+std::unique_ptr<Jobserver> Jobserver::connect(const std::string& /*makeflags*/) { return nullptr; }
+Jobserver::~Jobserver() = default;
+std::optional<char> Jobserver::try_take() { absent(); }
+void Jobserver::give_back(char /*token*/) { absent(); }
+
+bool update_small_file(const std::string& /*path*/, const std::function<std::string(std::string_view)>& /*change*/) {
+    return false;
+}
+std::string cuda_driver_fingerprint(const Environment& /*environment*/) { return ""; }
+
+}  // namespace cudac::os
