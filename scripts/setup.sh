@@ -45,9 +45,9 @@ install_test_tools() {
     apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace git \
         clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client \
         chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file
-    mkdir -p "$tools/bin"
-    ln -sf "$(command -v clangd-19)" "$tools/bin/clangd"
-    PATH=$tools/bin:$PATH
+    mkdir -p "$tools/links/bin"
+    ln -sf "$(command -v clangd-19)" "$tools/links/bin/clangd"
+    PATH=$tools/links/bin:$PATH
     if ! command -v micromamba >/dev/null; then
         echo "Without micromamba, the tests that need tools from conda-forge are skipped." >&2
         return
@@ -57,7 +57,7 @@ install_test_tools() {
     conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
     export TEST_NEW_MAKE=$tools/testing/bin/make TEST_CATCH2_3=$tools/catch2
     export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}
-    ln -sf "$tools"/testing/bin/{actionlint,meson} "$tools/bin"
+    ln -sf "$tools"/testing/bin/{actionlint,meson} "$tools/links/bin"
 }
 
 # build_in DIRECTORY [CMAKE_OPTION]... [-- BUILD_OPTION...]

@@ -124,7 +124,9 @@ def test_fetch_content_with_clang_and_catch2_3(project):
     assert "CMAKE_BUILD_TYPE:STRING=\n" in project.read("out/CMakeCache.txt").decode()
 
     catch2 = os.environ.get("TEST_CATCH2_3") or pytest.skip("TEST_CATCH2_3 names no prefix with Catch2 3")
-    project.run("cmake", "-B", "out", "-DCUDAC_TESTS=ON", f"-DCatch2_DIR={catch2}/lib/cmake/Catch2")
+    # conda-forge's Catch2 brings a newer libstdc++, which the loader finds beside it.
+    linking = "-DCMAKE_EXE_LINKER_FLAGS=-Wl,--allow-shlib-undefined"
+    project.run("cmake", "-B", "out", "-DCUDAC_TESTS=ON", f"-DCatch2_DIR={catch2}/lib/cmake/Catch2", linking)
     project.run("ninja", "-C", "out", "unit_tests")
     assert "Catch2 v3" in project.run("out/_deps/cudac-build/tests/unit_tests", "--help").stdout
     project.run("out/_deps/cudac-build/tests/unit_tests")
