@@ -80,7 +80,7 @@ std::string summary_of(const Report& report) {
 
 void show_outcome(Console& console, const driver::Built& built, const BuildOptions& options) {
     const auto& report = built.report;
-    const auto command = os::command_line(report.command) + '\n';
+    const auto command = os::command_line_to_paste(report.command) + '\n';
     const bool stage_failed = std::any_of(report.stages.begin(), report.stages.end(),
                                           [](const auto& stage) { return stage.status == "failed"; });
     if (options.explain) explain(console, report);

@@ -38,10 +38,11 @@ int run_command(RunOptions options) {
     auto& request = options.build.request;
     request.kind = Kind::executable;
     if (request.output.empty() && !request.sources.empty()) {
-        request.output = os::program_file(request.name.empty() ? place_for_program(request, environment)
-                                                               : driver::name_of_output(request));
+        request.output =
+            request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
         options.build.no_report = options.build.no_report || request.name.empty();
     }
+    request.output = os::program_file(request.output);
     options.build.no_summary = true;
     if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
 

@@ -59,7 +59,11 @@ void add_platform_flags(flags::Groups& groups, const Recipe& recipe, const Platf
         for (const auto& flag : platform.shared_host_flags) add_once(groups.host, flag);
     }
     if (recipe.hide_symbols && platform.has_visibility) groups.host.emplace_back("-fvisibility=hidden");
-    append(groups.host, platform.host_flags);
+    for (const auto& family : platform.host_defaults) {
+        if (std::find_first_of(groups.host.begin(), groups.host.end(), family.begin(), family.end()) ==
+            groups.host.end())
+            groups.host.push_back(family[0]);
+    }
     for (const auto& name : recipe.python ? platform.python_defines : Words()) add_nvcc(groups, "-D" + name);
     if (flags::find_item(groups.nvcc, "machine") == nullptr) add_nvcc(groups, "-m64");
 }

@@ -81,9 +81,7 @@ std::string nearest_project_file(std::string directory, Words& warnings) {
 
 Words theanorc_files(const os::Environment& environment) {
     auto files = environment.find("THEANORC") ? environment.list("THEANORC") : Words{"~/.theanorc.txt", "~/.theanorc"};
-    for (auto& file : files) {
-        if (file.starts_with("~/")) file.replace(0, 1, environment.home());
-    }
+    for (auto& file : files) file = path::with_home(file, environment.home());
     return files;
 }
 

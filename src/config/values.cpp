@@ -1,6 +1,7 @@
 #include "config/ini.hpp"
 #include "config/keys.hpp"
 #include "flags/groups.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
 
@@ -77,8 +78,7 @@ Value read_value(Type type, std::string_view text, const std::string& home) {
         case Type::count: return read_whole_number(text, 0);
         case Type::positive: return read_whole_number(text, 1);
         case Type::size: return read_size(text);
-        case Type::path:
-            return text == "~" || text.starts_with("~/") ? concat(home, text.substr(1)) : std::string(text);
+        case Type::path: return path::with_home(text, home);
         case Type::flags: return read_flags(text);
         case Type::device: return read_device(text, false);
         case Type::optional_device: return read_device(text, true);

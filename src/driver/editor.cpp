@@ -6,7 +6,7 @@
 namespace cudac::driver {
 namespace {
 
-Words clang_flags(const flags::Groups& groups, bool is_c) {
+Words clang_flags(const flags::Groups& groups, bool is_c, bool has_gnu_tools) {
     Words words;
     for (const auto& item : groups.nvcc) {
         const auto flag = concat('-', item.option->short_name);
@@ -15,7 +15,13 @@ Words clang_flags(const flags::Groups& groups, bool is_c) {
         if (flag == "-std" && !is_c) words.push_back("-std=" + item.value);
     }
     if (!is_c && flags::find_item(groups.nvcc, "std") == nullptr) words.emplace_back("-std=c++17");
-    append(words, groups.host);
+    for (const auto& word : groups.host) {
+        // Of MSVC's flags, clang needs only these, and spells them with a dash.
+        if (has_gnu_tools || !word.starts_with('/'))
+            words.push_back(word);
+        else if (starts_with_any(word, {"/D", "/U", "/I"}))
+            words.push_back('-' + word.substr(1));
+    }
     words.emplace_back("-Wno-unknown-warning-option");
     return words;
 }
@@ -33,7 +39,7 @@ void add_compile_commands(const Request& request, const Preparation& preparation
         if (is_cuda_source(source))
             append(arguments, {"-xcuda", "--cuda-path=" + root, "--cuda-host-only", "--no-cuda-version-check",
                                "-Wno-unknown-cuda-version"});
-        append(arguments, clang_flags(groups, is_c));
+        append(arguments, clang_flags(groups, is_c, preparation.platform->has_gnu_tools));
         for (const auto& directory : {headers, headers + "/cccl", root + "/include"}) {
             if (os::is_directory(directory) && !has(arguments, os::real_path(directory)) && root != "/usr")
                 append(arguments, {"-isystem", os::real_path(directory)});

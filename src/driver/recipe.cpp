@@ -63,7 +63,7 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
     for (const auto& word : std::exchange(groups.stray, {})) {
         if (!platform.has_gnu_tools && word.starts_with('/')) {
             groups.host.push_back(word);
-        } else if (ends_with_any(word, {platform.object_suffix, platform.static_suffix}) ||
+        } else if (ends_with_any(lower(word), {platform.object_suffix, platform.static_suffix}) ||
                    toolkit::is_shared_library(word)) {
             inputs.push_back(word);
         } else {

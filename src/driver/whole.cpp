@@ -3,6 +3,7 @@
 #include "command/escape.hpp"
 #include "command/options_files.hpp"
 #include "driver/call_memory.hpp"
+#include "driver/outputs.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
 
@@ -45,6 +46,19 @@ Words within_length_limit(Words argv, const os::TemporaryDirectory& scratch) {
                " characters, and no options file can hold arguments with quotes or characters outside the code page"));
 }
 
+/// Such as a DLL's import library and debug data.
+void deliver_side_files(const Task& task, const std::string& folder, const Words& outputs) {
+    Words files;
+    Words destinations;
+    for (const auto& name : os::list_directory(folder)) {
+        if (has(outputs, path::join(folder, name)) || !os::is_file(path::join(folder, name))) continue;
+        files.push_back(path::join(folder, name));
+        destinations.push_back(path::join(path::parent(task.destinations[0]), name));
+    }
+    require_writable(destinations, task.call.inputs());
+    for (std::size_t i = 0; i < files.size(); ++i) os::copy_file(files[i], destinations[i]);
+}
+
 /// nvcc's depfile has only the last of several sources, so make must always ask again.
 void make_depfile_safe(const Task& task) {
     const auto* depfile = flags::find_item(task.call.all, "dependency-output");
@@ -76,6 +90,8 @@ void run_whole_literally(const Task& task, const Session& session, Compiled& com
     if (compiled.needs_real_output_name) {
         require_inert(written, compiled);
     } else {
+        // An import library holds its DLL's name, so that cannot be changed afterwards.
+        if (!command::find_platform("").has_gnu_tools) require_inert({path::name(written[0])}, compiled);
         for (auto& file : written)
             file = path::join(folder, command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
         auto call = task.call;
@@ -86,16 +102,12 @@ void run_whole_literally(const Task& task, const Session& session, Compiled& com
     launch.argv = within_length_limit(std::move(launch.argv), scratch);
     run_nvcc(launch, session, compiled);
     if (compiled.exit_code != 0) return;
+    deliver_side_files(task, folder, written);
     for (std::size_t i = 0; i < written.size(); ++i) {
         if (written[i] != task.destinations[i]) os::copy_file(written[i], task.destinations[i]);
         if (os::is_file(written[i]))
             compiled.outputs.push_back(describe_output(
                 task.destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
-    }
-    // Such as a DLL's import library and debug data.
-    for (const auto& name : os::list_directory(folder)) {
-        if (const auto file = path::join(folder, name); !has(written, file) && os::is_file(file))
-            os::copy_file(file, path::join(path::parent(task.destinations[0]), name));
     }
     make_depfile_safe(task);
 }

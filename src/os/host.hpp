@@ -25,8 +25,10 @@ const Host& host();
 /// Readies the standard streams and signals, and returns the program's arguments in UTF-8.
 Words start_program(int count, char** arguments);
 
-/// Quoted as this system's users would type it.
+/// As one string, which a program takes apart into these words again.
 std::string command_line(const Words& words);
+/// The same, safe from this system's shell.
+std::string command_line_to_paste(const Words& words);
 
 /// The bytes that stand for this text in a file that nvcc reads; nothing if there are none.
 std::optional<std::string> in_local_encoding(const std::string& text);

@@ -10,6 +10,8 @@ bool is_absolute(std::string_view path);
 /// Whether it is more than a bare name.
 bool has_directory(std::string_view path);
 
+/// With `home` in the place of a leading ~.
+std::string with_home(std::string_view path, std::string_view home);
 /// `tail` alone if it is absolute.
 std::string join(std::string_view directory, std::string_view tail);
 /// "." for a bare name.

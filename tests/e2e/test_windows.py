@@ -110,7 +110,25 @@ def test_what_cmd_would_expand_is_refused(windows):
     windows.write("%OS%.cu", "")
     assert "Rename it" in windows.cudac("build", "%OS%.cu", code=1).stderr
     assert "shell" in windows.cudac("build", "k.cu", "--flags", "-Xptxas '-v&echo'", code=2).stderr
+    assert "Rename it" in windows.cudac("build", "k.cu", "-o", "50%.dll", code=1).stderr
     assert windows.calls() == []
+
+
+def test_an_import_library_never_replaces_an_input(windows):
+    windows.write("k.lib", "mine")
+    assert "one of the sources" in windows.cudac("build", "k.cu", "--flags", "k.LIB", code=2).stderr
+    assert windows.read("k.lib") == b"mine" and not (windows.dir / "k.dll").exists()
+
+
+def test_the_dry_run_can_be_pasted_into_cmd(windows):
+    report = windows.build("k.cu", "-I", "C:\\R&D", "--flags", "/MTd /DA=1", "--compile-commands", "db.json")
+    assert report["flags"]["host"] == ["/MTd", "/DA=1", "/Zi"]
+    arguments = json.loads(windows.read("db.json"))[0]["arguments"]
+    assert "-DA=1" in arguments and "/Zi" not in arguments
+    line = windows.cudac("build", "k.cu", "-I", "C:\\R&D", "--dry-run").stdout
+    windows.write("paste.bat", f"{on_drive(windows.fake)} {line[line.index('-shared') :]}")
+    windows.run("wine", "cmd", "/c", "paste.bat")
+    assert '-I"C:\\R&D"' in windows.calls()[-1]
 
 
 def test_a_failure_is_read_and_leaves_the_old_output(windows):
@@ -153,16 +171,18 @@ def test_settings(windows):
     windows.write("ж/one.ini", "[nvcc]\nfastmath = True")
     (windows.dir / "cudac.ini").write_text("[cache]\r\ndir = C:\\é\\cache\r\n", "utf-16")
     del windows.env["CUDAC_CACHE_DIR"]
-    env = {"THEANORC": f"C:\\none;{on_drive(windows.dir)}\\ж\\one.ini", "cudac_jobs": "3"}
+    env = {"THEANORC": f"C:\\none;{on_drive(windows.dir)}\\ж\\one.ini", "cudac_jobs": "3", "CUDAC_REPORT_DIR": "~\\r"}
     settings = json.loads(windows.cudac("config", "--json", env=env, cwd="ж").stdout)
     assert [settings[key]["value"] for key in ("nvcc.fastmath", "cache.dir", "jobs")] == [True, "C:/é/cache", 3]
+    assert settings["report.dir"]["value"].startswith("C:\\users")
 
 
 def test_doctor(windows):
     checks = {each["name"]: each for each in json.loads(windows.cudac("doctor", "--json").stdout)["checks"]}
     assert [checks[name]["status"] for name in ("toolkit", "build", "cache")] == ["ok", "ok", "skipped"]
     assert "CUDA ü" in checks["toolkit"]["detail"]
-    assert "no nvcc" in windows.cudac("doctor", env={"CUDA_PATH": ""}, code=1).stdout
+    shutil.copy(windows.fake, windows.dir / "nvcc.exe")
+    assert "no nvcc" in windows.cudac("doctor", env={"CUDA_PATH": "", "WINEPATH": "C:\\none;;"}, code=1).stdout
 
 
 def test_nvcc_is_found_on_path_behind_a_copy_of_cudac(windows):
@@ -174,7 +194,7 @@ def test_nvcc_is_found_on_path_behind_a_copy_of_cudac(windows):
 
 
 def test_run_and_modules(windows):
-    windows.cudac("run", "k.cu", "--", *AWKWARD)
+    windows.cudac("run", "k.cu", "-o", "app", "--", *AWKWARD)
     assert windows.calls()[-1] == AWKWARD
     modules = ["--set", "compiledir=modules"]
     windows.build("k.cu", "--module", "--name", "a", *modules)

@@ -39,6 +39,8 @@ Words start_program(int count, char** arguments) {
 
 std::string command_line(const Words& words) { return shell::command_line(words); }
 
+std::string command_line_to_paste(const Words& words) { return command_line(words); }
+
 std::optional<std::string> in_local_encoding(const std::string& text) { return text; }
 
 Environment Environment::current() {

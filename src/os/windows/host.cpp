@@ -44,6 +44,18 @@ std::string command_line(const Words& words) {
     return join(quoted, " ");
 }
 
+std::string command_line_to_paste(const Words& words) {
+    std::string line;
+    for (const auto& word : words) {
+        // cmd.exe takes \" for the end of the quotes, and expands a % even inside them.
+        const bool needs_carets = has_any_of(word, "\"%");
+        if (!line.empty()) line += ' ';
+        for (const char c : command_line({word}))
+            line += needs_carets && contains("\"%&|<>^()", c) ? concat('^', c) : concat(c);
+    }
+    return line;
+}
+
 std::optional<std::string> in_local_encoding(const std::string& text) {
     const auto wide = widened(text);
     auto bytes = narrowed(wide, CP_ACP);
@@ -66,8 +78,9 @@ Environment Environment::current() {
         environment.variables.emplace(narrowed(name), narrowed(entry.substr(equals + 1)));
     }
     FreeEnvironmentStringsW(block);
-    // A directory in PATH may stand in quotes.
+    // A directory in PATH may stand in quotes, and an empty one does not mean the working directory.
     std::erase(environment.variables["PATH"], '"');
+    environment.variables["PATH"] = join(environment.list("PATH"), ";");
     return environment;
 }
 
