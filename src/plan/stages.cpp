@@ -84,7 +84,10 @@ class StageReader {
             stage.unit = unit_of(stage);
             describe_toolkit(stage);
         }
-        for (const auto& file : stage.outputs) claim(file);
+        for (const auto& file : stage.outputs) {
+            if (has(stage.inputs, file)) throw NotUnderstood(concat("a stage reads and writes ", quoted_text(file)));
+            claim(file);
+        }
         plan.stages.push_back(std::move(stage));
     }
 

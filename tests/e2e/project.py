@@ -37,14 +37,12 @@ extern "C" int answer(float* x) {
 """
 
 
-# cicc's optimiser takes several times as long over this as its front end, and so is worth skipping.
+# cicc's optimiser takes so much longer over this than its front end that it loses the race on a busy machine too.
 HEAVY = """template <int N> __global__ void heavy(float* x) {
 #pragma unroll
     for (int i = 0; i < 200; ++i) x[i] = tanhf(x[i + 1] * N) + expf(x[i + 2]);
 }
-template __global__ void heavy<1>(float*);
-template __global__ void heavy<2>(float*);
-"""
+""" + "".join(f"template __global__ void heavy<{n}>(float*);\n" for n in range(8))
 
 
 @dataclass

@@ -36,8 +36,7 @@ def test_an_unchanged_call_starts_no_process_and_replays_everything(project):
 def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
     project = any_toolchain
     project.write("k.cu", '#include "k.cuh"\n')
-    project.env["CUDAC_JOBS"] = "16"
-    project.write(edited, HEAVY + KERNEL.replace("{ x[threadIdx.x] = 1.0f; }", "{\n    x[threadIdx.x] = 1.0f;\n}"))
+    project.write(edited, KERNEL.replace("{ x[threadIdx.x] = 1.0f; }", "{\n    x[threadIdx.x] = 1.0f;\n}"))
     project.build("k.cu", *OBJECT)
 
     def after(old, new):
@@ -48,19 +47,21 @@ def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
         return report.kinds("cached")
 
     assert "host_compile" in after("1.0f;", "2.0f;\n    x[1] = 3.0f;") or project.toolchain.flags
-    assert {"cicc", "ptxas"} <= after("return 42;", "int more = 1;\n    return 42 + more;")
+    assert "ptxas" in after("return 42;", "int more = 1;\n    return 42 + more;")
     assert "ptxas" in after("__global__ void fill", "int before = 5;\n\n__global__ void fill")
 
 
-def test_a_host_edit_keeps_the_device_passes_warnings(project):
+def test_a_host_edit_skips_the_optimiser_and_keeps_the_device_passes_warnings(any_toolchain):
+    project = any_toolchain
     project.env["CUDAC_JOBS"] = "16"
     project.write(
         "k.cu", HEAVY + KERNEL + "#ifdef __CUDA_ARCH__\n__device__ int f(int x) { if (x) return 1; }\n#endif\n"
     )
     project.build("k.cu", *OBJECT)
-    project.edit("k.cu", "42", "43")
+    project.edit("k.cu", "return 42;", "int more = 1;\n    return 42 + more;")
     report = project.build("k.cu", *OBJECT)
     assert "cicc" in report.kinds("cached") and "missing return" in report.stderr
+    assert report["outputs"] == project.build("k.cu", *OBJECT, "--no-cache")["outputs"]
 
 
 def test_editing_one_of_many_sources_rebuilds_one(project):

@@ -36,6 +36,9 @@ TEST_CASE("whatever a shell would expand or run is not understood") {
 TEST_CASE("a file that no stage writes, or that one writes twice, is not understood") {
     CHECK_THROWS_AS(plan::read_stages(listing_of("#$ ptxas k.cu -o @1_a.cubin -o @1_a.cubin"), {.inputs = {"k.cu"}}),
                     NotUnderstood);
+    CHECK_THROWS_AS(plan::read_stages(listing_of("#$ cicc k.cu -o @1_a.ptx\n#$ ptxas @1_a.ptx -o @1_a.ptx -o a.cubin"),
+                                      {.inputs = {"k.cu"}}),
+                    NotUnderstood);
     CHECK_THROWS_AS(plan::read_stages(listing_of("#$ ptxas @1_a.ptx -o a.cubin"), {}), NotUnderstood);
 }
 
