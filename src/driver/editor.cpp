@@ -1,6 +1,7 @@
 #include "driver/editor.hpp"
 
 #include "driver/generated.hpp"
+#include "os/path.hpp"
 #include "report/compilation_database.hpp"
 
 namespace cudac::driver {
@@ -30,14 +31,17 @@ Words clang_flags(const flags::Groups& groups, bool is_c, bool has_gnu_tools) {
 
 void add_compile_commands(const Request& request, const Preparation& preparation, const flags::Groups& groups) {
     const auto& root = preparation.toolkit->root;
-    const auto headers = preparation.toolkit->own_library_dir().append("/../include");
+    const auto target = path::parent(preparation.toolkit->own_library_dir());
+    const auto headers = target + "/include";
+    // clang knows a toolkit by its headers, which conda keeps only in the target's directory.
+    const auto cuda_path = os::is_file(root + "/include/cuda.h") ? root : target;
     std::vector<report::CompileCommand> commands;
     for (const auto& source : request.sources) {
         if (!is_source(source)) continue;
         const bool is_c = source.ends_with(".c");
         Words arguments{is_c ? "clang" : "clang++"};
         if (is_cuda_source(source))
-            append(arguments, {"-xcuda", "--cuda-path=" + root, "--cuda-host-only", "--no-cuda-version-check",
+            append(arguments, {"-xcuda", "--cuda-path=" + cuda_path, "--cuda-host-only", "--no-cuda-version-check",
                                "-Wno-unknown-cuda-version"});
         append(arguments, clang_flags(groups, is_c, preparation.platform->has_gnu_tools));
         for (const auto& directory : {headers, headers + "/cccl", root + "/include"}) {

@@ -243,7 +243,8 @@ def test_make_reads_the_depfile(project):
         project.run("make", "-q", "-W", header, code=1)
 
 
-def test_clangd_accepts_the_compile_commands(project):
+def test_clangd_accepts_the_compile_commands(any_toolchain):
+    project = any_toolchain
     project.write("inc/h.h", "int g();")
     project.write("a.cpp", '#include <cuda_runtime_api.h>\n#include "h.h"\nstatic_assert(N == 2, "");')
     project.write("k.cu", KERNEL)

@@ -54,13 +54,11 @@ def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
 def test_a_host_edit_skips_the_optimiser_and_keeps_the_device_passes_warnings(any_toolchain):
     project = any_toolchain
     project.env["CUDAC_JOBS"] = "16"
-    project.write(
-        "k.cu", HEAVY + KERNEL + "#ifdef __CUDA_ARCH__\n__device__ int f(int x) { if (x) return 1; }\n#endif\n"
-    )
+    project.write("k.cu", HEAVY + "__global__ void f() {\n#ifdef __CUDA_ARCH__\nint unused;\n#endif\n}\n" + KERNEL)
     project.build("k.cu", *OBJECT)
     project.edit("k.cu", "return 42;", "int more = 1;\n    return 42 + more;")
-    report = project.build("k.cu", *OBJECT)
-    assert "cicc" in report.kinds("cached") and "missing return" in report.stderr
+    report = project.build("k.cu", *OBJECT, "--show-noise")
+    assert "cicc" in report.kinds("cached") and "never referenced" in report.stderr
     assert report["outputs"] == project.build("k.cu", *OBJECT, "--no-cache")["outputs"]
 
 
