@@ -50,7 +50,7 @@ class Scheduler {
 
     Execution run() {
         // Tokens that other processes give back send no word.
-        constexpr std::chrono::milliseconds poll_interval{10};
+        constexpr std::chrono::milliseconds poll_interval{40};
         while (true) {
             os::throw_if_interrupted();
             open_units();
@@ -196,7 +196,7 @@ class Scheduler {
             const bool is_optimising =
                 stage.has_checkpoint && node.token && node.has_front_end && ready_.contains(stage.module_id);
             if (!is_optimising || node.was_given_spare) return;
-            node.spare = tokens_.try_take(node.memory_kb);
+            node.spare = tokens_.try_take_spare(node.memory_kb);
             node.was_given_spare = node.spare != nullptr;
         });
     }

@@ -5,6 +5,7 @@
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/record.hpp"
+#include "support/stopwatch.hpp"
 
 namespace cudac::execute {
 
@@ -124,8 +125,13 @@ StageResult StageJob::run_here(const Words& argv) {
     }
     std::optional<FrontEndProbe> probe;
     std::string early_stub;
-    constexpr int moment_ms = 5;
-    while (stage_.has_checkpoint ? process.pump(moment_ms) : process.pump()) {
+    // Waking often costs a few percent of a core, so it is kept for the early moments in which a delay would show.
+    const Stopwatch clock;
+    const auto moment_ms = [&] {
+        constexpr int longest = 40;
+        return stage_.has_checkpoint ? std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, longest) : longest;
+    };
+    while (process.pump(moment_ms())) {
         if (assignment_.stop.stop_requested() || os::pending_signal() != 0) return {};
         if (!stage_.has_checkpoint) continue;
         if (early_stub.empty() && !(early_stub = finished_stub()).empty()) assignment_.on_front_end();

@@ -8,6 +8,7 @@
 
 #include "os/jobserver.hpp"
 #include "os/slots.hpp"
+#include "support/stopwatch.hpp"
 
 namespace cudac::execute {
 
@@ -29,11 +30,14 @@ class Tokens {
 
     /// Null if the stage must wait.
     std::unique_ptr<Token> try_take(std::uint64_t memory_kb);
+    /// For work that may prove needless. A core that others leave idle only between two of their stages will not do.
+    std::unique_ptr<Token> try_take_spare(std::uint64_t memory_kb);
     [[nodiscard]] bool are_all_taken() const { return running_ >= jobs_; }
     [[nodiscard]] unsigned jobs() const { return jobs_; }
     void run_one_at_a_time() { jobs_ = 1; }
 
   private:
+    bool find_room(const os::Slot& slot, std::uint64_t memory_kb);
     void release();
 
     unsigned jobs_;
@@ -42,6 +46,7 @@ class Tokens {
     std::string table_;
     unsigned running_ = 0;
     std::vector<char> borrowed_;
+    std::optional<Stopwatch> since_crowded_;
 };
 
 }  // namespace cudac::execute
