@@ -11,7 +11,7 @@ namespace cudac::cache {
 /// tools' work, so that builds which differ in them do not share a key. The rest are found by tracing.
 bool shapes_results(std::string_view variable);
 
-/// Of cudac's version and those variables.
+/// Of those variables.
 Digest key_of_surroundings(const os::Environment& environment);
 
 /// The working directory, as tools that record it see it.
@@ -29,12 +29,5 @@ class Keys {
     Digest surroundings_;
     std::string place_;
 };
-
-/// The digest of generated host code as a compiler that cannot observe line numbers sees it: without kernel bodies,
-/// which cudafe++ puts under `#if 0`, and without line markers. Nothing if the text itself could observe them.
-std::optional<Digest> digest_ignoring_lines(const std::string& file);
-
-/// Whether the assembly shows instruments that record line numbers, whatever the flags said.
-bool records_lines(const std::string& assembly_file);
 
 }  // namespace cudac::cache

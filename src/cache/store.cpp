@@ -125,7 +125,7 @@ void Store::write(Shelf shelf, const Digest& key, std::string_view bytes) {
 bool Store::put_file(const Digest& digest, const std::string& path) {
     {
         const std::lock_guard lock(mutex_);
-        if (has(stored_files_, digest)) return true;
+        if (stored_files_.contains(digest.bytes)) return true;
     }
     const auto size = os::status(path).stamp.size;
     // One that is there already is read, so that a damaged one is replaced now.
@@ -135,7 +135,7 @@ bool Store::put_file(const Digest& digest, const std::string& path) {
         return false;
     }
     const std::lock_guard lock(mutex_);
-    stored_files_.push_back(digest);
+    stored_files_.insert(digest.bytes);
     return true;
 }
 

@@ -6,6 +6,7 @@
 #include <map>
 #include <mutex>
 #include <optional>
+#include <set>
 
 #include "cache/packed_file.hpp"
 
@@ -60,7 +61,7 @@ class Store {
     std::string root_;
     mutable std::mutex mutex_;
     Counters counts_;
-    std::vector<Digest> stored_files_;
+    std::set<decltype(Digest::bytes)> stored_files_;
     std::string fault_;
 };
 

@@ -1,5 +1,6 @@
 #include "cache/maintenance.hpp"
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "driver/session.hpp"
 #include "report/fields.hpp"
 #include "report/views.hpp"

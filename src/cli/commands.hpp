@@ -64,7 +64,4 @@ std::vector<CommandHelp> describe_commands();
 /// Reads the arguments after the program's name, and runs the command that they ask for.
 int parse_and_run(Words arguments);
 
-/// Throws Failure if standard output cannot take it.
-void print_result(std::string_view text);
-
 }  // namespace cudac::cli

@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "driver/session.hpp"
 #include "report/fields.hpp"
 #include "report/views.hpp"

@@ -57,4 +57,8 @@ void Console::clear_progress() {
     if (!std::exchange(progress_line_, "").empty()) os::print(os::Stream::err, erase_line);
 }
 
+void print_result(std::string_view text) {
+    if (!os::print(os::Stream::out, text)) os::fail("write to", "standard output");
+}
+
 }  // namespace cudac::cli

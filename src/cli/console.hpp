@@ -1,4 +1,4 @@
-// Everything that a command says on standard error.
+// Everything that a command says: messages on standard error, and its result on standard output.
 #pragma once
 
 #include <memory>
@@ -39,5 +39,8 @@ class Console {
     Stopwatch since_start_;
     std::string progress_line_;
 };
+
+/// Throws Failure if standard output cannot take it.
+void print_result(std::string_view text);
 
 }  // namespace cudac::cli

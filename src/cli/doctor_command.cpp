@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "driver/doctor.hpp"
 #include "report/fields.hpp"
 #include "report/views.hpp"

@@ -1,6 +1,7 @@
 #include <CLI/CLI.hpp>
 
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "command/compose.hpp"
 #include "os/io.hpp"
 #include "support/error.hpp"
@@ -264,10 +265,6 @@ std::vector<CommandHelp> describe_commands() {
         }
     }
     return commands;
-}
-
-void print_result(std::string_view text) {
-    if (!os::print(os::Stream::out, text)) os::fail("write to", "standard output");
 }
 
 }  // namespace cudac::cli

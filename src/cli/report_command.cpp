@@ -1,4 +1,5 @@
 #include "cli/commands.hpp"
+#include "cli/console.hpp"
 #include "os/environment.hpp"
 #include "os/io.hpp"
 #include "report/views.hpp"

@@ -1,6 +1,7 @@
 #include "driver/build.hpp"
 
 #include "driver/checks.hpp"
+#include "driver/compile.hpp"
 #include "driver/editor.hpp"
 #include "driver/findings.hpp"
 #include "driver/heuristic.hpp"

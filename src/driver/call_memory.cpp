@@ -38,12 +38,6 @@ struct CallNotes {
 
 }  // namespace
 
-Words real_inputs(const flags::Call& call) {
-    auto inputs = call.inputs();
-    for (auto& input : inputs) input = os::real_path(input);
-    return inputs;
-}
-
 Report::Output describe_output(const std::string& destination, const cache::StoredFile& file) {
     return {destination, file.size, "sha256:" + file.digest.hex()};
 }
@@ -82,11 +76,8 @@ std::optional<Compiled> CallMemory::recall() {
         notes = record::decode<CallNotes>(result.notes);
         if (!notes || notes->stages.size() != result.transcripts.size()) return std::nullopt;
         Words paths;
-        for (const auto& destination : notes->destinations) {
-            if (!task_.may_replace(destination.path)) return std::nullopt;
-            paths.push_back(destination.path);
-        }
-        return paths;
+        for (const auto& destination : notes->destinations) paths.push_back(destination.path);
+        return task_.first_irreplaceable(paths) ? std::nullopt : std::optional(paths);
     };
     auto result = session_.cache.find({.key = key_, .destinations = destinations}).result;
     if (!result) return std::nullopt;

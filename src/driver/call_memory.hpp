@@ -2,7 +2,9 @@
 // It names its own outputs, and so is never shared with another machine.
 #pragma once
 
-#include "driver/compile.hpp"
+#include "driver/compiled.hpp"
+#include "driver/session.hpp"
+#include "driver/task.hpp"
 
 namespace cudac::driver {
 
@@ -22,9 +24,6 @@ class CallMemory {
     Session& session_;
     Digest key_;
 };
-
-/// The inputs with their links resolved, as nvcc puts them in its list.
-Words real_inputs(const flags::Call& call);
 
 Report::Output describe_output(const std::string& destination, const cache::StoredFile& file);
 

@@ -28,11 +28,10 @@ plan::Options plan_options(const Task& task, const Session& session) {
 }
 
 void require_plain_destinations(const Task& task, const plan::Plan& plan) {
-    for (const auto& deliverable : plan.deliverables) {
-        if (task.may_replace(deliverable.destination)) continue;
-        throw plan::NeedsRealOutputName(
-            concat(quoted_text(deliverable.destination), " cannot be replaced by renaming"));
-    }
+    Words destinations;
+    for (const auto& deliverable : plan.deliverables) destinations.push_back(deliverable.destination);
+    if (const auto file = task.first_irreplaceable(destinations))
+        throw plan::NeedsRealOutputName(concat(quoted_text(*file), " cannot be replaced by renaming"));
 }
 
 Compiled describe_plan(const plan::Plan& plan) {
@@ -184,19 +183,6 @@ Compiled recall_or_run(const Task& task, Session& session) {
 }
 
 }  // namespace
-
-bool Task::may_replace(const std::string& file) const {
-    const auto type = os::status(file).type;
-    const bool is_special =
-        file == "-" || (starts_with_any(file, {"/dev/", "/proc/"}) && !file.starts_with("/dev/shm/"));
-    if (is_special || type == os::FileType::other || type == os::FileType::directory ||
-        !os::is_writable_directory(path::parent(file)))
-        return false;
-    // Some of nvcc's tools write through a link, and some refuse to overwrite an input.
-    const auto inputs = is_literal() ? Words() : call.inputs();
-    return (is_literal() || !os::is_link(file)) &&
-           std::none_of(inputs.begin(), inputs.end(), [&](const auto& input) { return os::is_same_file(file, input); });
-}
 
 Compiled compile(const Task& task, Session& session) {
     Compiled compiled;

@@ -1,7 +1,8 @@
 // Turns what the stages printed and measured into the report.
 #pragma once
 
-#include "driver/compile.hpp"
+#include "driver/compiled.hpp"
+#include "driver/session.hpp"
 
 namespace cudac::driver {
 

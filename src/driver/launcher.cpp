@@ -1,6 +1,7 @@
 #include "driver/launcher.hpp"
 
 #include "diagnostics/messages.hpp"
+#include "driver/compile.hpp"
 #include "driver/findings.hpp"
 #include "driver/whole.hpp"
 #include "flags/groups.hpp"

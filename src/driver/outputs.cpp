@@ -53,6 +53,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
 }
 
 void require_writable(const Words& files, const Words& sources) {
+    const os::FileSet source_files(sources);
     for (const auto& file : files) {
         const auto status = os::status(file);
         const auto directory = path::parent(file);
@@ -63,9 +64,7 @@ void require_writable(const Words& files, const Words& sources) {
             obstacle = concat("there is no directory ", quoted_text(directory));
         } else if (status.type != os::FileType::other && !os::is_writable_directory(directory)) {
             obstacle = concat("the directory ", quoted_text(directory), " is not writable");
-        } else if (status.type == os::FileType::regular &&
-                   std::any_of(sources.begin(), sources.end(),
-                               [&](const auto& source) { return os::is_same_file(file, source); })) {
+        } else if (source_files.contains(file)) {
             obstacle = "it is one of the sources";
         } else if (&file != files.data() && os::is_same_file(file, files[0])) {
             obstacle = "it is the output too";

@@ -222,7 +222,9 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     recipe.flags = gather_flags(request, settings, platform, recipe.inputs);
     gather_linkage(recipe, request, settings);
     if (&platform == &command::find_platform("")) {
-        preparation.toolkit = toolkit::find_toolkit(settings, session.environment);
+        execute::Inquirer inquirer(session.surroundings);
+        preparation.toolkit =
+            toolkit::seen_through_wrapper(toolkit::find_toolkit(settings, session.environment), inquirer.as_function());
         report.toolkit.nvcc = recipe.nvcc = preparation.toolkit->nvcc;
     } else if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
         add_once(recipe.linkage.run_paths, root + "/lib");

@@ -1,7 +1,9 @@
 // Hands a call to nvcc as it is.
 #pragma once
 
-#include "driver/compile.hpp"
+#include "driver/compiled.hpp"
+#include "driver/session.hpp"
+#include "driver/task.hpp"
 
 namespace cudac::driver {
 

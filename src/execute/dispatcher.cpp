@@ -14,10 +14,10 @@ bool Dispatcher::would_send(const plan::Stage& stage, std::uint64_t expected_ms)
     // The host compile of a .cpp source needs the project's headers; that of a .cu source only the toolkit's.
     const bool is_self_contained = stage.kind == cudafe || stage.kind == cicc || stage.kind == ptxas ||
                                    (stage.kind == host_compile && stage.ignores_lines);
-    // Debug data holds the working directory and the dates of sources, and -march=native the machine.
-    const bool is_bound_here = stage.has_argument_starting({"-g", "--generate-line-info", "-lineinfo", "--device-debug",
-                                                            "-march=native", "-mtune=native", "-mcpu=native"});
-    return is_self_contained && !is_bound_here;
+    // Debug data holds the working directory and the dates of sources.
+    const bool is_bound_here =
+        stage.has_argument_starting({"-g", "--generate-line-info", "-lineinfo", "--device-debug"});
+    return is_self_contained && !is_bound_here && !stage.is_tuned_to_this_processor();
 }
 
 void Dispatcher::exchange(const std::string& order_file, const std::string& answer_file,

@@ -21,15 +21,15 @@ os::Exit Inquirer::ask(const Words& argv, const Words& context, bool may_recall,
     if (!workspace_) workspace_.emplace(environment);
     Workspace::Run run(*workspace_, argv, variables, traced);
     auto exit = os::run(run.launch);
-    facts_.push_back(std::async(
-        traced ? std::launch::async : std::launch::deferred, [&cache, run = std::move(run), exit, key, traced] {
-            if (!traced || !exit.ok()) throw cache::Uncacheable("nvcc's stage list depends on the GPU that is present");
-            const cache::Result result{.label = "question to " + run.launch.argv[0],
-                                       .facts = run.facts(cache.witness(), {}, {}),
-                                       .transcripts = {{exit.out, exit.err}}};
-            cache.remember(key, cache::Reach::local, result, {});
-            return result.facts;
-        }));
+    facts_.push_back(std::async(traced ? std::launch::async : std::launch::deferred, [&cache, run = std::move(run),
+                                                                                      exit, key, traced] {
+        if (!traced || !exit.ok()) throw cache::Uncacheable("nvcc's stage list depends on the GPU that is present");
+        const cache::Result result{.label = "question to " + run.launch.argv[0],
+                                   .facts = run.facts(cache.witness(), [](const std::string&) { return false; }, {}),
+                                   .transcripts = {{exit.out, exit.err}}};
+        cache.remember(key, cache::Reach::local, result, {});
+        return result.facts;
+    }));
     return exit;
 }
 

@@ -1,5 +1,6 @@
 #include "execute/stage_job.hpp"
 
+#include "cache/line_numbers.hpp"
 #include "execute/own_stages.hpp"
 #include "execute/resources.hpp"
 #include "os/path.hpp"
@@ -219,14 +220,14 @@ StageResult StageJob::list_resources() {
 
 cache::Facts StageJob::record(const StageResult& result) {
     if (run_) {
-        auto expected = files_;
-        append(expected, stage_.by_products);
-        append(expected, workshop_.plan.strays);
+        const auto may_write = [&](const std::string& file) {
+            return has(files_, file) || has(stage_.by_products, file) || workshop_.plan.strays.contains(file);
+        };
         const cache::Sensitivity sensitivity{
             .preprocesses = stage_.kind == StageKind::preprocess || stage_.kind == StageKind::host_compile,
             .to_file_dates = stage_.kind == StageKind::ptxas ||
                              (stage_.kind == StageKind::device_link && stage_.has_argument("-dlto"))};
-        if (!facts_.merge(run_->facts(cache_.witness(), expected, sensitivity)))
+        if (!facts_.merge(run_->facts(cache_.witness(), may_write, sensitivity)))
             throw cache::Uncacheable("a tool changed during the build");
     }
     if (!is_new_) return facts_;

@@ -8,7 +8,7 @@ namespace cudac::execute {
 namespace {
 
 void refuse_unexpected_files(const Workshop& workshop) {
-    std::set<std::string> expected(workshop.plan.strays.begin(), workshop.plan.strays.end());
+    auto expected = workshop.plan.strays;
     for (const auto& stage : workshop.plan.stages) {
         expected.insert(stage.outputs.begin(), stage.outputs.end());
         if (!stage.module_id.empty()) expected.insert(plan::own_module_id(stage));

@@ -56,10 +56,11 @@ Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witne
     const auto exit = process.wait();
     if (!exit.ok()) return {.refusal = std::string(stage_failed_there)};
     const auto duration_ms = static_cast<std::uint64_t>(clock.elapsed_ms());
-    auto expected = order.outputs;
-    append(expected, order.by_products);
+    const auto may_write = [&](const std::string& file) {
+        return has(order.outputs, file) || has(order.by_products, file);
+    };
     try {
-        return {"", run.facts(witness, expected, {}), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
+        return {"", run.facts(witness, may_write, {}), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
     } catch (const cache::Uncacheable& doubt) {
         return {.refusal = doubt.what()};
     }

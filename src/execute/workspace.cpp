@@ -80,12 +80,12 @@ Workspace::Run::Run(Workspace& workspace, Words argv, const Variables& variables
     started_ns_ = workspace.tracer_.attach(launch, workspace.path_of(log_), plan::in_scratch(log_));
 }
 
-cache::Facts Workspace::Run::facts(cache::Witness& witness, const Words& expected_files,
+cache::Facts Workspace::Run::facts(cache::Witness& witness, const std::function<bool(const std::string&)>& may_write,
                                    cache::Sensitivity sensitivity) const {
     const auto trace = os::collect_trace(workspace_.path_of(log_), launch.argv[0], started_ns_);
     for (const auto& path : trace.written) {
         const auto file = workspace_.file_at(path);
-        if (file && !path::is_within(*file, plan::temporary_folder) && !has(expected_files, *file) &&
+        if (file && !path::is_within(*file, plan::temporary_folder) && !may_write(*file) &&
             os::name_exists(workspace_.path_of(*file))) {
             throw cache::Uncacheable("a tool wrote " + *file);
         }

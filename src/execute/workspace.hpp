@@ -36,7 +36,8 @@ class Workspace {
       public:
         Run(Workspace& workspace, Words argv, const Variables& variables, bool traced);
         /// Once the process has ended.
-        [[nodiscard]] cache::Facts facts(cache::Witness& witness, const Words& expected_files,
+        [[nodiscard]] cache::Facts facts(cache::Witness& witness,
+                                         const std::function<bool(const std::string&)>& may_write,
                                          cache::Sensitivity sensitivity) const;
 
         os::Launch launch;

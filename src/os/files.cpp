@@ -19,6 +19,18 @@ bool is_same_file(const std::string& left, const std::string& right) {
     return path::name(left) == path::name(right) && real_path(path::parent(left)) == real_path(path::parent(right));
 }
 
+FileSet::FileSet(const Words& paths) {
+    for (const auto& path : paths) {
+        if (const auto file = status(path); file.type == FileType::regular)
+            devices_and_inodes_.emplace(file.stamp.device, file.stamp.inode);
+    }
+}
+
+bool FileSet::contains(const std::string& path) const {
+    const auto file = status(path);
+    return file.type == FileType::regular && devices_and_inodes_.contains({file.stamp.device, file.stamp.inode});
+}
+
 void make_directories(const std::string& path, Access access) {
     if (is_directory(path)) return;
     if (const auto above = path::parent(path); above != path) make_directories(above);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <set>
 #include <string>
 #include <tuple>
 
@@ -47,6 +48,16 @@ bool is_link(const std::string& path);
 /// By any names, whether or not it exists yet.
 bool is_same_file(const std::string& left, const std::string& right);
 bool is_writable_directory(const std::string& path);
+
+/// Tells whether a name leads to one of some regular files, in a time that does not grow with their number.
+class FileSet {
+  public:
+    explicit FileSet(const Words& paths);
+    [[nodiscard]] bool contains(const std::string& path) const;
+
+  private:
+    std::set<std::pair<std::uint64_t, std::uint64_t>> devices_and_inodes_;
+};
 
 /// The time that a file written now would get. It lags the wall clock by up to a timer tick.
 std::int64_t file_clock_ns();

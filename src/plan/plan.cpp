@@ -21,6 +21,10 @@ bool Stage::has_argument_starting(Names prefixes) const {
                        [&](const std::string& word) { return starts_with_any(word, prefixes); });
 }
 
+bool Stage::is_tuned_to_this_processor() const {
+    return has_argument_starting({"-march=native", "-mtune=native", "-mcpu=native"});
+}
+
 std::string Stage::argument_after(std::string_view option) const {
     const auto found = std::find(argv.rbegin(), argv.rend(), option);
     return found == argv.rend() || found == argv.rbegin() ? "" : *(found - 1);

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -53,6 +54,7 @@ struct Stage {
 
     [[nodiscard]] bool has_argument(std::string_view word) const { return has(argv, word); }
     [[nodiscard]] bool has_argument_starting(Names prefixes) const;
+    [[nodiscard]] bool is_tuned_to_this_processor() const;
     /// Empty if there is none.
     [[nodiscard]] std::string argument_after(std::string_view option) const;
 };
@@ -73,7 +75,7 @@ struct Plan {
     std::vector<Stage> stages;  ///< In nvcc's order, so each comes after those that it reads from.
     std::vector<Unit> units{1};
     std::vector<Deliverable> deliverables;
-    Words strays;  ///< Files that a stage may leave, which nvcc would remove.
+    std::set<std::string> strays;  ///< Files that a stage may leave, which nvcc would remove.
     std::map<std::string, std::string> variables;
     std::string warnings;  ///< nvcc's own.
     toolkit::Version version;

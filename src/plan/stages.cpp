@@ -224,7 +224,7 @@ Plan read_stages(Listing listing, const CallFiles& files) {
     if (plan.deliverables.empty()) throw NotUnderstood("the stage list has no output");
     set_aside_by_products(plan);
     for (const auto& removed : listing.removed) {
-        if (const auto file = scratch_file_in(removed); !file.empty()) plan.strays.push_back(file);
+        if (const auto file = scratch_file_in(removed); !file.empty()) plan.strays.insert(file);
     }
     plan.variables = std::move(listing.variables);
     plan.warnings = std::move(listing.warnings);

@@ -2,17 +2,9 @@
 #pragma once
 
 #include "cudac/report.hpp"
-#include "support/text.hpp"
+#include "report/reports.hpp"
 
 namespace cudac::report {
-
-struct Reports {
-    std::vector<Report> read;
-    Words skipped;  ///< "FILE: why".
-};
-
-/// Of a directory, the .json files in it. Throws UsageError for a path that does not exist.
-Reports load_reports(const Words& paths);
 
 struct Table {
     std::string title;

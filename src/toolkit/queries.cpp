@@ -1,5 +1,8 @@
 #include "toolkit/queries.hpp"
 
+#include "os/files.hpp"
+#include "os/host.hpp"
+#include "os/path.hpp"
 #include "support/error.hpp"
 
 namespace cudac::toolkit {
@@ -29,6 +32,16 @@ Version read_version(std::string_view text) {
     const auto dot = text.find('.');
     return {static_cast<unsigned>(leading_number(text)),
             dot == std::string_view::npos ? 0 : static_cast<unsigned>(leading_number(text.substr(dot + 1)))};
+}
+
+Toolkit seen_through_wrapper(Toolkit found, const Ask& ask) {
+    if (!os::host().can_trace || os::is_file(found.nvcc + ".profile")) return found;
+    const auto list = ask({found.nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"}).err;
+    const auto root = path::parent(between(list, "#$ _HERE_=", "\n"));
+    // Debian keeps only the programs there, and the headers and libraries with the system's.
+    if (path::is_absolute(root) && (os::is_directory(root + "/include") || os::is_directory(root + "/targets")))
+        found.root = root;
+    return found;
 }
 
 Version nvcc_version(const std::string& nvcc, const Ask& ask) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "os/process.hpp"
+#include "toolkit/toolkit.hpp"
 
 namespace cudac::toolkit {
 
@@ -22,6 +23,10 @@ struct Version {
 
 /// From "13.0" or "13.0.88".
 Version read_version(std::string_view text);
+
+/// For an nvcc that is a wrapper, such as a script in /usr/local/bin: the root of the toolkit that it calls.
+/// The wrapper stays the program to run, since it may add flags.
+Toolkit seen_through_wrapper(Toolkit found, const Ask& ask);
 
 Version nvcc_version(const std::string& nvcc, const Ask& ask);
 /// "sm_75" and so on, the oldest first.

@@ -52,6 +52,12 @@ class Toolchain:
     flags: tuple = ()
 
     @property
+    def bin(self):
+        """Where the tools are. The nvcc on PATH may be a script that calls the real one."""
+        listing = subprocess.run([self.nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"], capture_output=True, text=True)
+        return Path(re.search(r"_HERE_=(.*)", listing.stderr)[1]).resolve()
+
+    @property
     def has_seed(self):
         return "--frandom-seed" in subprocess.run([self.nvcc, "--help"], capture_output=True, text=True).stdout
 

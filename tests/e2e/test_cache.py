@@ -313,3 +313,14 @@ def test_checkouts_share_entries_only_under_base_dir(project, flags, base_dir, r
         shutil.move(project.dir / place, project.dir / f"{place}-built")
     assert report.result == result
     assert b"first-place" not in project.read("second-place-built/k.so")
+
+
+def test_a_hit_on_many_objects_looks_at_each_file_a_fixed_number_of_times(project):
+    def system_calls(count, *command):
+        sources = [project.write(f"s{n}.c", f"int value{n};\n") for n in range(count)]
+        project.cudac(*command, *sources)
+        traced = project.run(need("strace"), CUDAC, *command, *sources, env={"ASAN_OPTIONS": "detect_leaks=0"})
+        return traced.stderr.count("stat")
+
+    for command in (["nvcc", "-c"], ["build", "--kind", "object"]):
+        assert system_calls(40, *command) < 4 * system_calls(10, *command)

@@ -139,7 +139,7 @@ def test_the_driver_library_is_linked_against_the_stub(project):
 
 def wheel_layout(project):
     """The toolkit as Python wheels lay it out: lib and no lib64, and only versioned names of shared libraries."""
-    real, root = Path(os.path.realpath(project.toolchain.nvcc)).parent.parent, project.top / "cu13"
+    real, root = project.toolchain.bin.parent, project.top / "cu13"
     target = next(real.glob("targets/*-linux"), real)
     (root / "lib").mkdir(parents=True)
     (root / "bin").mkdir()
@@ -167,3 +167,20 @@ def test_a_toolkit_named_by_a_variable_beats_path_and_may_lack_lib64(project):
     assert str(root / "lib/libcublas.so") in project.run("ldd", "mod.so").stdout
     setting = {"CUDA_HOME": str(root), "CUDA_ROOT": str(Path(project.toolchain.nvcc).parent.parent)}
     assert project.build("mod.cu", "--dry-run", env=setting)["toolkit"]["nvcc"] == project.toolchain.nvcc
+
+
+def test_the_toolkit_behind_a_wrapper_script_is_found(project):
+    root = wheel_layout(project)
+    wrapper = project.script("local/bin/nvcc", f'exec {root}/bin/nvcc -DWRAPPED "$@"')
+    project.env["PATH"] = f"{Path(wrapper).parent}:{project.env['PATH']}"
+    project.write("mod.cu", "#ifndef WRAPPED\n#error\n#endif\n" + (ROOT / "examples/module/mod.cu").read_text())
+    arguments = ("mod.cu", "--libs", "cublas", "--compile-commands", "db.json")
+    assert project.build(*arguments)["toolkit"]["nvcc"] == wrapper
+    assert str(root / "lib/libcublas.so") in project.run("ldd", "mod.so").stdout
+    assert f"--cuda-path={root}" in json.loads(project.read("db.json"))[0]["arguments"]
+    assert project.build(*arguments).result == "hit"
+
+    moved = root.rename(project.top / "moved")
+    project.edit("local/bin/nvcc", str(root), str(moved))
+    project.build(*arguments)
+    assert str(moved / "lib/libcublas.so") in project.run("ldd", "mod.so").stdout

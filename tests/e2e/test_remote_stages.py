@@ -44,7 +44,7 @@ def test_a_worker_needs_neither_our_directory_nor_our_variables(project, expecte
         ("exec sleep 60", "no sign of the job"),
         ('"$@" | head -c 100', "cut short"),
         (
-            """exec unshare -m sh -c 'mount --bind /bin/true "$(command -v cudafe++)" && exec "$@"' - "$@" """,
+            """exec unshare -m sh -c 'mount --bind /bin/true "$TOOLS/cudafe++" && exec "$@"' - "$@" """,
             "cudafe++ differs",
         ),
     ],
@@ -53,6 +53,7 @@ def test_whatever_goes_wrong_the_stage_runs_here(project, expected, script, mess
     if "unshare" in script and project.run("unshare", "-m", "true", code=None).returncode:
         pytest.skip("may not make a mount namespace")
     timeout = "1" if "sleep" in script else "30"
+    project.env["TOOLS"] = str(project.toolchain.bin)
     report = project.build(
         "k.cu", env={"CUDAC_REMOTE_LAUNCHER": project.script("launcher", script), "CUDAC_REMOTE_TIMEOUT": timeout}
     )

@@ -120,11 +120,14 @@ def test_an_import_library_never_replaces_an_input(windows):
     assert windows.read("k.lib") == b"mine" and not (windows.dir / "k.dll").exists()
 
 
-def test_the_dry_run_can_be_pasted_into_cmd(windows):
-    report = windows.build("k.cu", "-I", "C:\\R&D", "--flags", "/MTd /DA=1", "--compile-commands", "db.json")
+def test_msvc_flags_replace_the_defaults_and_reach_clangd_as_its_own(windows):
+    report = windows.build("k.cu",  "--flags", "/MTd /DA=1", "--compile-commands", "db.json")
     assert report["flags"]["host"] == ["/MTd", "/DA=1", "/Zi"]
     arguments = json.loads(windows.read("db.json"))[0]["arguments"]
     assert "-DA=1" in arguments and "/Zi" not in arguments
+
+
+def test_the_dry_run_can_be_pasted_into_cmd(windows):
     line = windows.cudac("build", "k.cu", "-I", "C:\\R&D", "--dry-run").stdout
     windows.write("paste.bat", f"{on_drive(windows.fake)} {line[line.index('-shared') :]}")
     windows.run("wine", "cmd", "/c", "paste.bat")

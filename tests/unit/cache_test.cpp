@@ -1,4 +1,5 @@
 #include "cache/keys.hpp"
+#include "cache/line_numbers.hpp"
 #include "cache/maintenance.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"

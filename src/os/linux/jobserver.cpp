@@ -57,6 +57,7 @@ std::unique_ptr<Jobserver> Jobserver::connect(const std::string& makeflags) {
     } else {
         return nullptr;
     }
+    // Were the write end closed, opening the read end could take its number.
     struct stat facts {};
     if (::stat(ends[1].c_str(), &facts) != 0) return nullptr;
     auto read_end = open_pipe(ends[0], O_RDONLY);
