@@ -1,4 +1,4 @@
-// Watches what a tool, and everything that it starts, depends on. See trace_library.cpp.
+// Watches what a tool, and everything that it starts, depends on. See linux/preloaded/tracing.cpp.
 #pragma once
 
 #include <map>

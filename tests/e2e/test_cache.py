@@ -324,3 +324,11 @@ def test_a_hit_on_many_objects_looks_at_each_file_a_fixed_number_of_times(projec
 
     for command in (["nvcc", "-c"], ["build", "--kind", "object"]):
         assert system_calls(40, *command) < 4 * system_calls(10, *command)
+
+
+@pytest.mark.parametrize("tunables, wanted", [("glibc.malloc.arena_max=2", True), ("glibc.malloc.hugetlb=0", False)])
+def test_the_tools_ask_for_huge_pages_unless_told_not_to(project, expected, tunables, wanted):
+    env = {"GLIBC_TUNABLES": tunables, "ASAN_OPTIONS": "detect_leaks=0"}
+    traced = project.run(need("strace"), "-f", "-e", "madvise", CUDAC, "build", "k.cu", "--report", "-", env=env)
+    assert (", MADV_HUGEPAGE" in traced.stderr) == wanted
+    assert project.checked(traced.stdout, traced.stderr, whole=False)["outputs"] == expected

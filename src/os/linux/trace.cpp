@@ -61,6 +61,8 @@ std::int64_t Tracer::attach(Launch& launch, const std::string& log, const std::s
         auto& preloaded = launch.environment.variables["LD_PRELOAD"];
         preloaded = concat("/proc/self/fd/", library_descriptor, preloaded.empty() ? "" : ":", preloaded);
         launch.environment.variables[trace_variable] = log_for_child;
+        if (auto& tunables = launch.environment.variables["GLIBC_TUNABLES"]; !contains(tunables, "hugetlb"))
+            tunables += concat(tunables.empty() ? "" : ":", huge_pages_tunable);
     }
     return file_clock_ns();
 }

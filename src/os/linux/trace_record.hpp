@@ -6,6 +6,8 @@
 namespace cudac::os {
 
 constexpr const char* trace_variable = "CUDAC_TRACE_FILE";
+/// In GLIBC_TUNABLES, it also turns on preloaded/huge_pages.cpp.
+constexpr const char* huge_pages_tunable = "glibc.malloc.hugetlb=1";
 
 enum class TraceEvent : std::uint32_t {
     started,        ///< A traced program began.
