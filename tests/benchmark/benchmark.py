@@ -132,11 +132,8 @@ class Benchmark:
         def build(tool: Tool) -> float:
             return tool.time(arguments, file.parent)
 
-        cold = self.compare(
-            f"{workload}: cold{', as a header' * in_header}",
-            [*self.caches, self.nvcc],
-            self.from_empty(arguments, file.parent),
-            1,
+        self.compare(
+            f"{workload}: cold{', as a header' * in_header}", self.caches, self.from_empty(arguments, file.parent), 1
         )
         if not in_header:
             self.compare(f"{workload}: unchanged", self.caches[:2], build, HIT_RUNS, self.compare_slow_hit(build))
@@ -149,7 +146,7 @@ class Benchmark:
                     return build(tool)
 
                 row = f"{workload}: {kind} edit{', new line' * new_line}{', header' * in_header}"
-                self.compare(row, self.caches, once, self.runs, {"nvcc": cold["nvcc"]})
+                self.compare(row, [*self.caches, self.nvcc], once, self.runs)
 
     def compare_slow_hit(self, build: Callable[[Tool], float]) -> dict[str, float]:
         return {tool.name: statistics.median(build(tool) for _ in range(3)) for tool in self.caches[2:]}

@@ -121,7 +121,7 @@ def test_an_import_library_never_replaces_an_input(windows):
 
 
 def test_msvc_flags_replace_the_defaults_and_reach_clangd_as_its_own(windows):
-    report = windows.build("k.cu",  "--flags", "/MTd /DA=1", "--compile-commands", "db.json")
+    report = windows.build("k.cu", "--flags", "/MTd /DA=1", "--compile-commands", "db.json")
     assert report["flags"]["host"] == ["/MTd", "/DA=1", "/Zi"]
     arguments = json.loads(windows.read("db.json"))[0]["arguments"]
     assert "-DA=1" in arguments and "/Zi" not in arguments
