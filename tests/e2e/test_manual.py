@@ -78,5 +78,5 @@ def test_each_part_uses_only_those_above_it_in_the_map():
         for file in ROOT.glob(f"src/{part}/**/*.?pp"):
             text = file.read_text()
             assert set(re.findall(r'^#include "(\w+)/', text, re.MULTILINE)) <= {"cudac", *parts[: index + 1]}, file
-            if file.parent.name not in ("linux", "windows"):
+            if not {"linux", "windows"} & set(file.relative_to(ROOT).parts):
                 assert not re.search(r"^#\s*(if|include <(sys/|unistd|fcntl|dlfcn|windows))", text, re.MULTILINE), file
