@@ -66,7 +66,9 @@ Table critical_path(const Reports& reports) {
             table.rows.insert(table.rows.begin(),
                               {label_of(stage), seconds(stage.start_ms), seconds(stage.duration_ms)});
         candidates = stage.after;
-        std::erase_if(candidates, [&](std::size_t index) { return index >= last; });
+        // A placeholder takes no time to speak of, and ends late only because longer stages were given the cores first.
+        std::erase_if(candidates,
+                      [&](std::size_t index) { return index >= last || stages[index].kind == "placeholder"; });
         // A stage that guessed, or took an early output, started before some of its inputs' stages had ended.
         auto ended = candidates;
         std::erase_if(ended, [&](std::size_t index) { return end_of(index) > stage.start_ms + 1; });

@@ -173,3 +173,13 @@ def test_a_corrupt_report_is_named_and_skipped(built):
 
 def test_the_example_workflow(project):
     project.run(need("actionlint"), ROOT / "examples/ci/build.yml")
+
+
+def test_the_critical_path_passes_over_a_placeholder_that_waited_for_a_core(project):
+    stages = [("preprocess", 0, 100, []), ("placeholder", 100, 3, []), ("host_compile", 103, 100, [0, 1])]
+    fields = ("kind", "start_ms", "duration_ms", "after")
+    report = {"schema_version": 1, "stages": [{"status": "ran", **dict(zip(fields, stage))} for stage in stages]}
+    summary = json.loads(
+        project.cudac("report", project.write("r.json", json.dumps(report)), "--format", "json").stdout
+    )
+    assert [row["stage"] for row in summary["critical_path_of_the_longest_call"]] == ["preprocess", "host_compile"]
