@@ -1,7 +1,6 @@
 """Flags and paths arrive as the text that was given, and the toolkit is found where it is."""
 
 import json
-import os
 import random
 import re
 import shlex
