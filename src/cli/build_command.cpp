@@ -6,6 +6,7 @@
 #include "driver/outputs.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
+#include "plan/plan.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 
@@ -50,9 +51,8 @@ void show_diagnostics(Console& console, const Report& report, bool annotate) {
 
 void explain(Console& console, const Report& report) {
     for (const auto& stage : report.stages) {
-        if (stage.reason.empty() || stage.status == "skipped" ||
-            is_one_of(stage.kind, {"placeholder", "embed", "resources", "dependencies", "depfile"}))
-            continue;
+        const auto kind = plan::kind_named(stage.kind);
+        if (stage.reason.empty() || stage.status == "skipped" || (kind && plan::is_auxiliary(*kind))) continue;
         console.say(Level::error, concat("cudac: ", report::label_of(stage),
                                          stage.status == "cached" ? ": " : " ran: ", stage.reason, '\n'));
     }

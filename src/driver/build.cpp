@@ -106,7 +106,6 @@ ExitCode build_in(Session& session, const Request& request, Preparation& prepara
     const auto command = compose_into(report, preparation.recipe, *preparation.platform);
     if (!preparation.toolkit) return ExitCode::ok;
 
-    session.note_call_of(command.argv[0]);
     const auto lock = request.dry_run ? std::nullopt : make_room(request, preparation, session);
     if (!request.compile_commands.empty()) add_compile_commands(request, preparation, command.groups);
     auto compiled = try_heuristic(request, preparation, session, report);

@@ -201,6 +201,14 @@ void settle_sources(Preparation& preparation, const Request& request, const Sess
     if (request.unity) recipe.inputs = join_sources(recipe.inputs, "unity", session.environment);
 }
 
+toolkit::Toolkit settle_toolkit(const command::Platform& platform, Session& session) {
+    auto found = toolkit::find_toolkit(session.settings, session.environment);
+    session.note_call_of(found.nvcc);
+    if (!platform.has_gnu_tools) return found;
+    execute::Inquirer inquirer(session.surroundings);
+    return toolkit::seen_through_wrapper(std::move(found), inquirer.as_function());
+}
+
 }  // namespace
 
 void prepare(Preparation& preparation, const Request& request, Session& session, GpuProbe& gpus, Report& report) {
@@ -222,9 +230,7 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     recipe.flags = gather_flags(request, settings, platform, recipe.inputs);
     gather_linkage(recipe, request, settings);
     if (&platform == &command::find_platform("")) {
-        execute::Inquirer inquirer(session.surroundings);
-        preparation.toolkit =
-            toolkit::seen_through_wrapper(toolkit::find_toolkit(settings, session.environment), inquirer.as_function());
+        preparation.toolkit = settle_toolkit(platform, session);
         report.toolkit.nvcc = recipe.nvcc = preparation.toolkit->nvcc;
     } else if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
         add_once(recipe.linkage.run_paths, root + "/lib");

@@ -6,12 +6,20 @@
 #include "os/shared_directory.hpp"
 
 namespace cudac::plan {
+namespace {
 
-std::string_view name_of(StageKind kind) {
-    constexpr auto names = std::to_array<std::string_view>(
-        {"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile", "device_link", "archive", "link",
-         "placeholder", "embed", "assemble", "dependencies", "depfile", "resources"});
-    return names.at(static_cast<std::size_t>(kind));
+constexpr auto kind_names = std::to_array<std::string_view>(
+    {"preprocess", "cudafe", "cicc", "ptxas", "fatbinary", "host_compile", "device_link", "archive", "link",
+     "placeholder", "embed", "assemble", "dependencies", "depfile", "resources"});
+
+}  // namespace
+
+std::string_view name_of(StageKind kind) { return kind_names.at(static_cast<std::size_t>(kind)); }
+
+std::optional<StageKind> kind_named(std::string_view name) {
+    const auto* found = std::find(kind_names.begin(), kind_names.end(), name);
+    if (found == kind_names.end()) return std::nullopt;
+    return static_cast<StageKind>(found - kind_names.begin());
 }
 
 bool is_auxiliary(StageKind kind) { return kind >= StageKind::placeholder && kind != StageKind::assemble; }

@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <set>
 #include <string>
 #include <vector>
@@ -33,6 +34,8 @@ enum class StageKind : std::uint8_t {
 };
 
 std::string_view name_of(StageKind kind);
+/// Nothing for a call that went to nvcc whole.
+std::optional<StageKind> kind_named(std::string_view name);
 /// Whether a stage of this kind only serves others, and is too slight to count as compiling.
 bool is_auxiliary(StageKind kind);
 

@@ -3,6 +3,7 @@
 #include <map>
 
 #include "os/path.hpp"
+#include "plan/plan.hpp"
 
 namespace cudac::report {
 namespace {
@@ -67,8 +68,9 @@ Table critical_path(const Reports& reports) {
                               {label_of(stage), seconds(stage.start_ms), seconds(stage.duration_ms)});
         candidates = stage.after;
         // A placeholder takes no time to speak of, and ends late only because longer stages were given the cores first.
-        std::erase_if(candidates,
-                      [&](std::size_t index) { return index >= last || stages[index].kind == "placeholder"; });
+        std::erase_if(candidates, [&](std::size_t index) {
+            return index >= last || plan::kind_named(stages[index].kind) == plan::StageKind::placeholder;
+        });
         // A stage that guessed, or took an early output, started before some of its inputs' stages had ended.
         auto ended = candidates;
         std::erase_if(ended, [&](std::size_t index) { return end_of(index) > stage.start_ms + 1; });

@@ -1,7 +1,6 @@
 #include "toolkit/queries.hpp"
 
 #include "os/files.hpp"
-#include "os/host.hpp"
 #include "os/path.hpp"
 #include "support/error.hpp"
 
@@ -35,7 +34,7 @@ Version read_version(std::string_view text) {
 }
 
 Toolkit seen_through_wrapper(Toolkit found, const Ask& ask) {
-    if (!os::host().can_trace || os::is_file(found.nvcc + ".profile")) return found;
+    if (os::is_file(found.nvcc + ".profile")) return found;
     const auto list = ask({found.nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"}).err;
     const auto root = path::parent(between(list, "#$ _HERE_=", "\n"));
     // Debian keeps only the programs there, and the headers and libraries with the system's.

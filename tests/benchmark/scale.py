@@ -7,10 +7,11 @@ import argparse
 import os
 import random
 import re
+import statistics
 import subprocess
 import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 # Without the standard headers nvcc's tools take a fraction of the time, and cudac has the same stages to run.
@@ -81,14 +82,24 @@ def measure(cudac: str, make: Callable[[Path, int], list[str]], count: int) -> l
         return [own_cost(command, directory) for _ in range(2)]
 
 
+def median_of(costs: Sequence[tuple[float, float]]) -> tuple[float, float]:
+    return statistics.median(seconds for seconds, _ in costs), statistics.median(memory for _, memory in costs)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(Path(__file__).resolve().parents[2] / "build" / "cudac"))
     parser.add_argument("--inputs", nargs="+", choices=list(INPUTS), default=list(INPUTS))
+    parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     options = parser.parse_args()
     for name in options.inputs:
         make, count = INPUTS[name]
-        usual, large = (measure(os.path.abspath(options.cudac), make, size) for size in (count, 10 * count))
+        # The sizes take turns, so that a drift in the machine's speed falls on both alike.
+        rounds = [
+            [measure(os.path.abspath(options.cudac), make, size) for size in (count, 10 * count)]
+            for _ in range(options.runs)
+        ]
+        usual, large = ([median_of(costs) for costs in zip(*runs)] for runs in zip(*rounds))
         for state, (seconds, memory), (more_seconds, more_memory) in zip(("cold", "unchanged"), usual, large):
             print(
                 f"{count} to {10 * count} {name}, {state}: {seconds:.3f} to {more_seconds:.3f} s"

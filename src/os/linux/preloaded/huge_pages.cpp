@@ -8,6 +8,7 @@
 #include <cerrno>
 #include <cstring>
 
+#include "os/linux/preloaded/variables.hpp"
 #include "os/linux/trace_record.hpp"
 
 namespace {
@@ -18,8 +19,8 @@ decltype(&mmap) next_mmap = nullptr;
 __attribute__((constructor)) void start() {
     const int saved = errno;
     next_mmap = reinterpret_cast<decltype(&mmap)>(dlsym(RTLD_NEXT, "mmap"));
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
-        is_wanted = is_wanted || strstr(*entry, cudac::os::huge_pages_tunable) != nullptr;
+    const char* tunables = cudac::os::find_variable("GLIBC_TUNABLES");
+    is_wanted = tunables != nullptr && strstr(tunables, cudac::os::huge_pages_tunable) != nullptr;
     errno = saved;
 }
 

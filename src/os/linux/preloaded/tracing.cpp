@@ -19,6 +19,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "os/linux/preloaded/variables.hpp"
 #include "os/linux/trace_record.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses)
@@ -29,19 +30,11 @@ using cudac::os::TraceEvent;
 char log_path[PATH_MAX];
 int log_descriptor = -1;
 
-const char* find_variable(const char* name) {
-    const size_t length = strlen(name);
-    for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) {
-        if (strncmp(*entry, name, length) == 0 && (*entry)[length] == '=') return *entry + length + 1;
-    }
-    return nullptr;
-}
-
 void open_log() {
     // Far above the numbers that shells and tools pick for themselves.
     constexpr int high_number = 200;
     if (log_path[0] == '\0') {
-        const char* path = find_variable(cudac::os::trace_variable);
+        const char* path = cudac::os::find_variable(cudac::os::trace_variable);
         if (path == nullptr) return;
         strncpy(log_path, path, sizeof log_path - 1);
     }

@@ -1,0 +1,102 @@
+#!/usr/bin/env python3
+"""Times the features that no other cache has. See docs/performance.md."""
+
+from __future__ import annotations
+
+import argparse
+import json
+import os
+import shutil
+import statistics
+import subprocess
+import tempfile
+import time
+from collections import defaultdict
+from pathlib import Path
+
+from tools import Tool, cudac_tool
+
+HERE = Path(__file__).resolve().parent
+SMALL = str(HERE / "workloads" / "small.cu")
+HOST_ONLY = """#include <cuda_runtime.h>
+#include <vector>
+
+std::vector<int> devices() {
+    int count = 0;
+    cudaGetDeviceCount(&count);
+    return std::vector<int>(count);
+}
+"""
+
+
+def heuristic(cudac: str, scratch: Path, runs: int) -> None:
+    (scratch / "host.cu").write_text(HOST_ONLY)
+    flags = ["-O3", "-Xcompiler=-fPIC", "-arch=sm_90"]
+    build = [cudac, "build", "--kind", "object", "--flags", " ".join(flags)]
+    tools = [cudac_tool("cudac", build, scratch, CUDAC_NVCC_CUDAFE="heuristic"), Tool("nvcc", ["nvcc", "-c", *flags])]
+
+    def from_empty(tool: Tool) -> float:
+        tool.empty()
+        return tool.time(["host.cu"], scratch)
+
+    rounds = [[from_empty(tool) for tool in tools] for _ in range(runs)]
+    ours, theirs = (statistics.median(times) for times in zip(*rounds))
+    print(f"a host-only file, cold: cudac {ours:.3g} s | nvcc {theirs:.3g} s ({theirs / ours:.2f}x)")
+
+
+def seconds_and_megabytes(command: list[str]) -> tuple[float, float]:
+    start = time.perf_counter()
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL) as process:
+        _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise SystemExit(f"{' '.join(command)} failed")
+    return time.perf_counter() - start, usage.ru_maxrss / 1024
+
+
+def reports(cudac: str, scratch: Path, runs: int) -> None:
+    count = 10_000
+    report, folder = scratch / "report.json", scratch / "reports"
+    cudac_tool("cudac", [cudac, "build"], scratch).time([SMALL, "--report", str(report)], scratch)
+    folder.mkdir()
+    for n in range(count):
+        shutil.copy(report, folder / f"{n}.json")
+    for view in ("text", "markdown", "html", "sarif", "trace"):
+        costs = [seconds_and_megabytes([cudac, "report", str(folder), "--format", view]) for _ in range(runs)]
+        seconds, memory = (statistics.median(figures) for figures in zip(*costs))
+        print(f"{count} reports of {report.stat().st_size} bytes, as {view}: {seconds:.2f} s, {memory:.0f} MB")
+
+
+def remote(cudac: str, scratch: Path, runs: int) -> None:
+    launcher = os.environ.get("BENCHMARK_LAUNCHER")
+    if not launcher:
+        print("Remote stages are skipped: BENCHMARK_LAUNCHER is not set.")
+        return
+    # One stage at a time, so that none waits for a core where the nodes are this machine.
+    settings = {"CUDAC_JOBS": "1", "CUDAC_REMOTE_JOBS": "1", "CUDAC_REMOTE_MIN_STAGE_MS": "0"}
+    times: dict[tuple[str, str], list[float]] = defaultdict(list)
+    for value in ("", launcher) * runs:
+        tool = cudac_tool("cudac", [cudac, "build"], scratch, CUDAC_REMOTE_LAUNCHER=value, **settings)
+        tool.empty()
+        tool.time([SMALL, "--kind", "object", "--report", "report.json"], scratch)
+        for stage in json.loads((scratch / "report.json").read_text())["stages"]:
+            if not value or stage["where"] == "remote":
+                times[stage["kind"], stage["where"]].append(stage["duration_ms"])
+    for kind in [kind for kind, where in times if where == "remote"]:
+        here, there = (statistics.median(times[kind, where]) for where in ("local", "remote"))
+        print(f"{kind}: {here:.0f} ms here, {there:.0f} ms sent ({there - here:+.0f} ms)")
+
+
+def main() -> None:
+    parts = {"heuristic": heuristic, "reports": reports, "remote": remote}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--cudac", default=str(HERE.parents[1] / "build" / "cudac"))
+    parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
+    parser.add_argument("--runs", type=int, default=9, help="each figure is the median of this many")
+    options = parser.parse_args()
+    for part in options.parts:
+        with tempfile.TemporaryDirectory() as scratch:
+            parts[part](os.path.abspath(options.cudac), Path(scratch), options.runs)
+
+
+if __name__ == "__main__":
+    main()
