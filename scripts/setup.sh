@@ -27,7 +27,8 @@ conda_install() {
     fi
     echo "Installing $*"
     rm -rf "$prefix"
-    micromamba create -y -q -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
+    # Not --quiet, which hides its errors too.
+    micromamba create -y -p "$prefix" --override-channels -c conda-forge "$@" >/dev/null
     touch "$prefix/.complete"
 }
 
