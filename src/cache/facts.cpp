@@ -9,6 +9,12 @@ bool same_content(const FileFact& left, const FileFact& right) {
     return left.digest == right.digest && (left.digest || left.stamp == right.stamp);
 }
 
+bool merge_files(FileFact& into, const FileFact& from) {
+    if (into.digest && from.digest) return into.digest == from.digest;
+    into.digest.reset();
+    return into.stamp == from.stamp;
+}
+
 template <typename Value, typename Agree>
 bool merge_maps(std::map<std::string, Value>& into, const std::map<std::string, Value>& from, Agree agree) {
     return std::all_of(from.begin(), from.end(), [&](const auto& entry) {
@@ -33,7 +39,7 @@ bool merge_directories(DirectoryFact& into, const DirectoryFact& from) {
 }  // namespace
 
 bool Facts::merge(const Facts& other) {
-    return merge_maps(files, other.files, same_content) &&
+    return merge_maps(files, other.files, merge_files) &&
            merge_maps(directories, other.directories, merge_directories) &&
            merge_maps(dates, other.dates, std::equal_to()) && merge_maps(types, other.types, std::equal_to()) &&
            merge_maps(programs, other.programs, std::equal_to()) &&

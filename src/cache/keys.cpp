@@ -16,7 +16,7 @@ bool shapes_results(std::string_view variable) {
 Digest key_of_surroundings(const os::Environment& environment) {
     os::Hasher hasher;
     // Not cudac's version, so that the cache outlives an upgrade. Raise it when a stored result may be wrong.
-    hasher.add("results 1");
+    hasher.add("results 2");
     for (const auto& [name, value] : environment.variables) {
         if (shapes_results(name)) hasher.add(name).add(value);
     }

@@ -1,5 +1,6 @@
 #include "cache/witness.hpp"
 
+#include "cache/twins.hpp"
 #include "os/path.hpp"
 #include "support/error.hpp"
 #include "support/record.hpp"
@@ -179,6 +180,7 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, S
     for (const auto& [path, stamp] : trace.resolved) {
         if (sensitivity.preprocesses && matters(path)) observe_file(facts, path, stamp, trace.started_ns);
     }
+    for (const auto& path : sensitivity.preprocesses ? twin_headers(facts) : Words()) facts.files[path].digest.reset();
     for (const auto& path : trace.absent) {
         if (matters(path)) absences.add(path);
     }
@@ -239,6 +241,8 @@ Witness::Verdict Witness::check(Facts& facts, const std::string& search_path) {
     // Backwards, since relative paths, which are the ones that people edit, sort last.
     each(facts.files.rbegin(), facts.files.rend(),
          [&](const auto& path, auto& fact) { return check_file(path, fact, verdict); });
+    for (const auto& path : verdict.restamped&& verdict.change.empty() ? twin_headers(facts) : Words())
+        verdict.change = path + " is now a copy of another header";
     each(facts.directories.begin(), facts.directories.end(), check_directory);
     each(facts.dates.begin(), facts.dates.end(), [](const auto& path, const auto& date) {
         const auto stamp = os::status(path).stamp;

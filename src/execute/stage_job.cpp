@@ -5,6 +5,7 @@
 #include "execute/resources.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
+#include "plan/module_id.hpp"
 #include "support/record.hpp"
 #include "support/stopwatch.hpp"
 
@@ -101,6 +102,8 @@ std::optional<StageResult> StageJob::recall(std::string& change) {
 }
 
 Words StageJob::command() const {
+    if (stage_.seeds_from_input)
+        return plan::seeded_command(stage_, workshop_.workspace.describe(stage_.inputs.at(0)).digest);
     auto argv = stage_.argv;
     if (assignment_.guess) {
         std::replace(argv.begin(), argv.end(), plan::in_scratch(stage_.module_id), plan::in_scratch(files_.back()));

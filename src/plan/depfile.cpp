@@ -14,10 +14,11 @@ std::string target_of(const flags::Call& call, const std::string& source) {
     return directory != nullptr ? concat(directory->value, '/', target) : target;
 }
 
-Stage depfile_stage(const flags::Call& call, const std::string& source, bool complete) {
+Stage depfile_stage(const flags::Call& call, const std::string& source, bool complete, const Respellings& respellings) {
     Stage stage{.kind = StageKind::depfile, .argv = {"depfile", target_of(call, source)}};
     if (flags::find_item(call.all, "generate-dependency-targets") != nullptr) stage.argv.emplace_back("-MP");
     if (complete) stage.argv.emplace_back("--complete");
+    for (const auto& [moved, given] : respellings) append(stage.argv, {"--respell", moved, given});
     return stage;
 }
 
@@ -36,6 +37,25 @@ std::string unescaped(std::string_view name) {
         }
     }
     return plain;
+}
+
+Respellings respellings_in(const Words& argv) {
+    Respellings respellings;
+    for (std::size_t i = 2; i + 2 < argv.size(); ++i) {
+        if (argv[i] == "--respell") respellings.emplace(argv[i + 1], argv[i + 2]);
+    }
+    return respellings;
+}
+
+/// make may read the depfile in another directory, and knows a generated header by one spelling only.
+std::string as_nvcc_names_it(const std::string& file, const Respellings& respellings) {
+    if (respellings.empty() || path::is_absolute(file)) return file;
+    const auto plain = unescaped(file);
+    for (auto end = plain.rfind('/') + 1;; end = end < 2 ? 0 : plain.rfind('/', end - 2) + 1) {
+        if (const auto found = respellings.find(plain.substr(0, end)); found != respellings.end())
+            return backslash_before(found->second + plain.substr(end), "\\\"");
+        if (end == 0) return file;
+    }
 }
 
 }  // namespace
@@ -60,7 +80,7 @@ void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
         stage.argv = {"dependencies", concat('-', last_kind->option->short_name)};
         stage.outputs = {stage.inputs.back() + ".list"};
 
-        auto writer = depfile_stage(call, plan.units[stage.unit].source, complete);
+        auto writer = depfile_stage(call, plan.units[stage.unit].source, complete, plan.respellings);
         if (const auto earlier = depfiles.find(destination); earlier != depfiles.end()) {
             auto& replaced = stages[earlier->second];
             writer.outputs = std::exchange(replaced.outputs, {});
@@ -96,12 +116,14 @@ std::string escaped_for_make(std::string_view file) { return replace_all(backsla
 
 std::string depfile_text(const Stage& stage, const Words& lists) {
     const bool complete = stage.has_argument("--complete");
+    const auto respellings = respellings_in(stage.argv);
     std::set<std::string> seen;
     Words prerequisites;
     std::string phony_targets;
     for (const auto& list : lists) {
-        const auto files = split(list, "\n");
-        for (const auto& file : files) {
+        auto files = split(list, "\n");
+        for (auto& file : files) {
+            file = as_nvcc_names_it(file, respellings);
             if (!seen.insert(file).second) continue;
             prerequisites.push_back(complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
             if (stage.has_argument("-MP") && (complete || &file != files.data()))

@@ -50,10 +50,11 @@ struct Stage {
     Words by_products;  ///< Written, and read by nothing.
     std::string salt;   ///< Keeps apart results that must differ although their commands do not.
 
-    std::string module_id;        ///< cicc: the input that it can also work out for itself.
-    std::string stub;             ///< cicc: the output that is complete when its front end is.
-    bool has_checkpoint = false;  ///< cicc: its front end's IR decides the rest.
-    bool ignores_lines = false;   ///< host_compile: no flag lets line numbers reach the output.
+    bool seeds_from_input = false;  ///< cudafe: its input tells apart objects that one command makes.
+    std::string module_id;          ///< cicc: the input that it can also work out for itself.
+    std::string stub;               ///< cicc: the output that is complete when its front end is.
+    bool has_checkpoint = false;    ///< cicc: its front end's IR decides the rest.
+    bool ignores_lines = false;     ///< host_compile: no flag lets line numbers reach the output.
 
     [[nodiscard]] bool has_argument(std::string_view word) const { return has(argv, word); }
     [[nodiscard]] bool has_argument_starting(Names prefixes) const;
@@ -74,10 +75,14 @@ struct Deliverable {
     bool is_depfile = false;
 };
 
+/// From the start of a name under cache.base_dir to the start that nvcc would have given it.
+using Respellings = std::map<std::string, std::string>;
+
 struct Plan {
     std::vector<Stage> stages;  ///< In nvcc's order, so each comes after those that it reads from.
     std::vector<Unit> units{1};
     std::vector<Deliverable> deliverables;
+    Respellings respellings;
     std::set<std::string> strays;  ///< Files that a stage may leave, which nvcc would remove.
     std::map<std::string, std::string> variables;
     std::string warnings;  ///< nvcc's own.

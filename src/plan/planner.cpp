@@ -3,8 +3,9 @@
 #include "command/escape.hpp"
 #include "os/files.hpp"
 #include "os/path.hpp"
+#include "plan/base_dir.hpp"
 #include "plan/depfile.hpp"
-#include "plan/identity.hpp"
+#include "plan/module_id.hpp"
 #include "plan/split_host.hpp"
 
 namespace cudac::plan {

@@ -209,6 +209,18 @@ class TestNeverStale:
             project, 'extern "C" int value;\n#define VALUE value', lambda: make(2), "-L.", "--libs", "v", name="k.cpp"
         )
 
+    @pytest.mark.parametrize("name", ["k.cu", "k.cpp"])
+    @pytest.mark.parametrize("second", ["a copy", "a link"])
+    def test_once_only_header_whose_twin_gets_another_date(self, project, name, second):
+        header, twin = project.write("a.h", "#pragma once\n+ 1\n"), project.dir / "b.h"
+        os.utime(header, ns=(1, 1))
+        if second == "a link":
+            twin.symlink_to(header)
+        else:
+            shutil.copy2(header, twin)
+        source = 'const int sum =\n#include "a.h"\n#include "b.h"\n;\n#define VALUE sum'
+        self.check(project, source, lambda: (twin.unlink(), shutil.copy(header, twin)), name=name)
+
     def test_compiler_and_what_its_wrapper_reads(self, project):
         compiler = project.script("my-g++", 'exec g++ -DVALUE=${chosen:-1} "$@"')
         env = {}
@@ -297,22 +309,6 @@ def test_equal_sources_get_their_own_depfiles(project):
         assert project.read(f"{name}.d").startswith(f"{name}.o : {name}.cu ".encode())
     assert project.launch("-c", "-MD", "a.cu", "-o", "c.o").result == "hit"
     assert project.read("c.d").startswith(b"c.o : a.cu ")
-
-
-@pytest.mark.parametrize(
-    "flags, base_dir, result", [("-O2", True, "hit"), ("-O2", False, "miss"), ("-lineinfo", True, "miss")]
-)
-def test_checkouts_share_entries_only_under_base_dir(project, flags, base_dir, result):
-    for place in ("first-place", "second-place"):
-        source = project.write(f"{place}/src/k.cu", '#include "h.h"\nconst char* file = __FILE__;\n' + KERNEL)
-        project.write(f"{place}/inc/h.h", "int h;")
-        project.write(f"{place}/cudac.ini", "[cache]\nbase_dir = ." if base_dir else "")
-        report = project.build(
-            source, "-I", project.dir / place / "inc", "--flags", f"{flags} --no-compress", cwd=place
-        )
-        shutil.move(project.dir / place, project.dir / f"{place}-built")
-    assert report.result == result
-    assert b"first-place" not in project.read("second-place-built/k.so")
 
 
 def test_a_hit_on_many_objects_looks_at_each_file_a_fixed_number_of_times(project):

@@ -91,6 +91,15 @@ def test_two_objects_of_one_source_link_together(any_toolchain):
     project.launch("-shared", "-Xcompiler", "-fPIC", "a.o", "b.o", "c.o", "-o", "all.so")
 
 
+def test_objects_that_one_command_makes_of_two_texts_link_together(any_toolchain):
+    project = any_toolchain
+    for value in (1, 2):
+        project.write("k.cu", f"#define VALUE {value}\n{UNNAMED}")
+        project.launch("-dc", "-Xcompiler", "-fPIC", "k.cu")
+        (project.dir / "k.o").rename(project.dir / f"{value}.o")
+    project.launch("-shared", "-Xcompiler", "-fPIC", "1.o", "2.o", "-o", "all.so")
+
+
 def test_two_builds_are_identical_whatever_their_jobs_and_temporary_directory(project):
     project.write("k.cu", UNNAMED)
     for flags in ("-O2", "-g -rdc=true"):
