@@ -2,8 +2,8 @@
 #include "cli/console.hpp"
 #include "diagnostics/excerpt.hpp"
 #include "driver/build.hpp"
-#include "driver/generated.hpp"
 #include "driver/outputs.hpp"
+#include "driver/task.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
 #include "plan/plan.hpp"
@@ -59,12 +59,16 @@ void explain(Console& console, const Report& report) {
     console.say(Level::error, concat("cudac: cache ", report.cache.result, ": ", report.cache.reason, '\n'));
 }
 
-std::string summary_of(const Report& report) {
+std::string summary_of(const Report& report, const Request& request) {
     const auto count = [&](std::string_view status) {
         return std::count_if(report.stages.begin(), report.stages.end(),
                              [&](const auto& stage) { return stage.status == status; });
     };
     Words notes;
+    const bool hides_kind = request.kind == Kind::shared && !request.output.empty() &&
+                            !contains(path::name(request.output), ".so") &&
+                            !ends_with_any(request.output, {".dll", ".pyd"});
+    if (hides_kind) notes.emplace_back("a shared library, see --kind");
     add_once(notes, join(report.architectures, " "));
     if (report.cache.result == "hit") notes.emplace_back("cached");
     if (report.cache.result == "partial")
@@ -72,7 +76,9 @@ std::string summary_of(const Report& report) {
     if (report.fallback) notes.push_back("by nvcc whole: " + *report.fallback);
     if (report.suppressed > 0)
         notes.push_back(concat(report.suppressed, report.suppressed == 1 ? " warning" : " warnings", " hidden"));
-    const auto what = report.outputs.size() == 1 ? report.outputs[0].path : concat(report.outputs.size(), " files");
+    const auto what = report.outputs.size() > 1 ? concat(report.outputs.size(), " files")
+                      : report.outputs.empty()  ? request.output
+                                                : report.outputs[0].path;
     const auto time =
         report.duration_ms < 1000 ? fixed(report.duration_ms, 0) + " ms" : fixed(report.duration_ms / 1000, 2) + " s";
     return concat("cudac: built ", what, " in ", time, notes.empty() ? "" : concat(" (", join(notes, "; "), ')'), '\n');
@@ -94,19 +100,31 @@ void show_outcome(Console& console, const driver::Built& built, const BuildOptio
         if (options.report != "-") print_result(command);
     } else if (report.status == "ok") {
         console.say(Level::detail, command);
-        console.say(options.no_summary ? Level::detail : Level::normal, summary_of(report));
+        console.say(options.no_summary ? Level::detail : Level::normal, summary_of(report, options.request));
     }
 }
 
-void write_reports(const driver::Built& built, const BuildOptions& options) {
+void write_report_beside_output(Console& console, const driver::Built& built) {
+    const auto& output = built.output;
+    if (output.empty() || driver::names_stream(output) || !os::is_writable_directory(path::parent(output)) ||
+        os::status(output).type == os::FileType::other || os::is_directory(output))
+        return;
+    const auto file = output + ".json";
+    if (os::status(file).stamp.size == 0 || report::holds_report(file)) {
+        os::write_file(file, to_json(built.report));
+    } else {
+        console.say(Level::normal, concat("cudac: wrote no report, since ", quoted_text(file),
+                                          " holds something else; use --report FILE or --no-report\n"));
+    }
+}
+
+void write_reports(Console& console, const driver::Built& built, const BuildOptions& options) {
     if (options.report == "-") {
         print_result(to_json(built.report));
     } else if (!options.report.empty()) {
         os::write_file(options.report, to_json(built.report));
-    } else if (!options.no_report && !options.request.dry_run && !built.output.empty() &&
-               os::is_writable_directory(path::parent(built.output)) &&
-               os::status(built.output).type != os::FileType::other && !os::is_directory(built.output)) {
-        os::write_file(built.output + ".json", to_json(built.report));
+    } else if (!options.no_report && !options.request.dry_run) {
+        write_report_beside_output(console, built);
     }
     if (!built.report_directory.empty() && !options.request.dry_run)
         report::write_into_directory(built.report, built.report_directory);
@@ -115,7 +133,7 @@ void write_reports(const driver::Built& built, const BuildOptions& options) {
 void check_report_path(const BuildOptions& options) {
     const auto& file = options.report;
     if (file.empty() || file == "-") return;
-    if (driver::is_source(file) || ends_with_any(file, {".h", ".hpp", ".cuh", ".o", ".a", ".so"}) ||
+    if (driver::is_program_text(file) || ends_with_any(file, {".o", ".a", ".so"}) ||
         os::is_same_file(file, options.request.output)) {
         throw UsageError(concat("--report takes the report's own file, and would overwrite ", quoted_text(file)));
     }
@@ -138,7 +156,7 @@ int build_command(const BuildOptions& options) {
                   [&](const execute::Progress& progress) { console.show_progress(progress); }});
     show_diagnostics(console, built.report, environment.get("GITHUB_ACTIONS") == "true");
     show_outcome(console, built, options);
-    write_reports(built, options);
+    write_reports(console, built, options);
     return built.report.exit_code;
 }
 

@@ -1,7 +1,9 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "driver/outputs.hpp"
 #include "os/environment.hpp"
 #include "os/io.hpp"
+#include "report/report_file.hpp"
 #include "report/views.hpp"
 #include "support/error.hpp"
 
@@ -46,6 +48,10 @@ int report_command(const ReportOptions& options) {
     if (options.compare && (options.paths.size() != 2 || is_one_of(options.format, {"sarif", "trace"}))) {
         throw UsageError("--compare takes OLD and NEW, and the format text, json, markdown or html");
     }
+    if (report::holds_report(options.output))
+        throw UsageError(
+            concat("-o takes the view's own file, and would overwrite the report ", quoted_text(options.output)));
+    if (!options.output.empty()) driver::require_writable({options.output}, {});
     const auto reports = load_or_refuse(options.compare ? Words{options.paths[1]} : options.paths);
     report::Page page{"No kernel got worse.", {}};
     if (!options.compare) {

@@ -39,6 +39,9 @@ constexpr std::string_view separate_compilation =
     "Device code that calls into another file needs separate compilation: add --flags -rdc=true";
 constexpr std::string_view missing_header = "Add the header's directory with -I, or install the package that has it";
 constexpr std::string_view missing_library = "Add the library's directory with -L, or install its development package";
+constexpr std::string_view library_prefix =
+    "Name a library without `lib` or `-l`: libcublas.so is --libs cublas. If the name is right, add its directory with "
+    "-L";
 constexpr std::string_view memory =
     "The likely cause is a lack of memory. Try -j1, fewer architectures, or a higher memory limit";
 
@@ -49,6 +52,8 @@ constexpr auto rules = std::to_array<Rule>({
     {"Failed to preprocess host compiler properties",
      "The host compiler does not run. Install g++, or name one with --set nvcc.compiler_bindir=PATH"},
     {"Unsupported gpu architecture", "This toolkit supports {}", architectures},
+    {"cannot find -llib", library_prefix},
+    {"cannot find -l-l", library_prefix},
     {"cannot find -l", missing_library},
     {"unable to find library -l", missing_library},
     {"LNK1104", missing_library},

@@ -1,6 +1,7 @@
 #include "driver/outputs.hpp"
 
 #include "command/compose.hpp"
+#include "driver/generated.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "support/error.hpp"
@@ -52,6 +53,8 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
     return destinations;
 }
 
+bool is_program_text(std::string_view file) { return is_source(file) || ends_with_any(file, {".h", ".hpp", ".cuh"}); }
+
 void require_writable(const Words& files, const Words& sources) {
     const os::FileSet source_files(sources);
     for (const auto& file : files) {
@@ -66,6 +69,8 @@ void require_writable(const Words& files, const Words& sources) {
             obstacle = concat("the directory ", quoted_text(directory), " is not writable");
         } else if (source_files.contains(file)) {
             obstacle = "it is one of the sources";
+        } else if (status.type == os::FileType::regular && is_program_text(file)) {
+            obstacle = "that would overwrite source code";
         } else if (&file != files.data() && os::is_same_file(file, files[0])) {
             obstacle = "it is the output too";
         }

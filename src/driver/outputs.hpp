@@ -12,6 +12,9 @@ std::string name_of_output(const Request& request);
 /// One, except that an object, PTX, cubin or fatbin is made of each source.
 Words destinations_of(const Request& request, std::string_view suffix, const config::Settings& settings);
 
+/// By its name: a source or a header.
+bool is_program_text(std::string_view file);
+
 /// Throws UsageError if a file could not be written, or would replace a source.
 void require_writable(const Words& files, const Words& sources);
 

@@ -5,13 +5,15 @@
 
 namespace cudac::driver {
 
+bool names_stream(std::string_view file) {
+    return file == "-" || (starts_with_any(file, {"/dev/", "/proc/"}) && !file.starts_with("/dev/shm/"));
+}
+
 std::optional<std::string> Task::first_irreplaceable(const Words& files) const {
     const os::FileSet inputs(is_literal() ? Words() : call.inputs());
     for (const auto& file : files) {
         const auto type = os::status(file).type;
-        const bool is_special =
-            file == "-" || (starts_with_any(file, {"/dev/", "/proc/"}) && !file.starts_with("/dev/shm/"));
-        if (is_special || type == os::FileType::other || type == os::FileType::directory ||
+        if (names_stream(file) || type == os::FileType::other || type == os::FileType::directory ||
             !os::is_writable_directory(path::parent(file)))
             return file;
         // Some of nvcc's tools write through a link, and some refuse to overwrite an input.

@@ -23,6 +23,9 @@ struct Task {
     [[nodiscard]] bool is_literal() const { return !destinations.empty(); }
 };
 
+/// Such as `-` or /dev/stdout, whatever file that leads to.
+bool names_stream(std::string_view file);
+
 /// The inputs with their links resolved, as nvcc puts them in its list.
 Words real_inputs(const flags::Call& call);
 

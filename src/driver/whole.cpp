@@ -102,6 +102,8 @@ void run_whole_literally(const Task& task, const Session& session, Compiled& com
     launch.argv = within_length_limit(std::move(launch.argv), scratch);
     run_nvcc(launch, session, compiled);
     if (compiled.exit_code != 0) return;
+    if (is_one_of(written[0], {"-", "/dev/stdout"}))
+        os::print(os::Stream::out, std::exchange(compiled.stages[0].exit.out, ""));
     deliver_side_files(task, folder, written);
     for (std::size_t i = 0; i < written.size(); ++i) {
         if (written[i] != task.destinations[i]) os::copy_file(written[i], task.destinations[i]);

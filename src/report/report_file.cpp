@@ -137,6 +137,12 @@ Report read_report(std::string_view text) {
     }
 }
 
+bool holds_report(const std::string& file) {
+    constexpr std::size_t head_size = 256;
+    const auto head = os::is_file(file) ? os::read_head(file, head_size) : "";
+    return contains(head, "\"schema_version\"") && contains(head, "\"exit_code\"");
+}
+
 void write_into_directory(const Report& report, const std::string& directory) {
     os::make_directories(directory);
     os::write_file(

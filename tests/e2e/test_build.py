@@ -99,6 +99,8 @@ def test_symbols_are_hidden_only_on_request(project):
         (["k.cu", "--set", "cuda.enabled=False"], 2, "cuda.enabled"),
         (["k.cu", "--set", "cuda.root=/nowhere"], 127, "/nowhere/bin/nvcc"),
         (["--report", "k.cu"], 2, "would overwrite"),
+        (["other.cpp", "--depfile", "k.cu"], 2, "would overwrite"),
+        (["other.cpp", "-o", "k.cu"], 2, "would overwrite"),
         (["k.cu", "--report", "nowhere/r.json"], 2, "there is no directory"),
         (["k.cu", "--depfile", "k.d", "-o", "k.d"], 2, "the output too"),
         (["k.cpp", "--kind", "ptx"], 2, "cannot be made of"),
@@ -107,6 +109,7 @@ def test_symbols_are_hidden_only_on_request(project):
 )
 def test_bad_input_gets_one_message(project, arguments, code, message):
     project.write("k.cu", KERNEL)
+    project.write("other.cpp", "int other;")
     stderr = project.cudac("build", *arguments, code=code).stderr
     assert message in stderr
     assert len([line for line in stderr.splitlines() if not line.startswith("hint")]) == 1
@@ -127,7 +130,7 @@ def test_a_failure_shows_the_lines_and_the_command_and_keeps_the_old_output(proj
 
 
 def test_a_missing_source_replaces_the_old_report(project):
-    project.write("k.so.json", "old")
+    project.write("k.so.json", (ROOT / "tests/data/format-1/report.json").read_text())
     project.cudac("build", "k.cu", code=2)
     assert json.loads(project.read("k.so.json"))["status"] == "failed"
 
@@ -281,3 +284,45 @@ def test_run_passes_arguments_streams_and_exit_code(project):
     result = project.cudac("run", "echo.c", "--repeat", "3", "--", "y", input="")
     assert result.stdout.count("y") == 3 and "3 runs: min" in result.stderr
     assert os.listdir(project.dir) == ["echo.c"]
+
+
+def test_the_report_replaces_only_a_report(project):
+    project.write("k.cpp", "int main() {}")
+    theirs = project.write("k.json", '{"schema_version": 3, "precious": true}').read_bytes()
+    assert "wrote no report" in project.cudac("build", "k.cpp", "--kind", "executable").stderr
+    assert project.read("k.json") == theirs
+    (project.dir / "k.json").unlink()
+    for result in (b'"result": "partial"', b'"result": "hit"'):
+        project.cudac("build", "k.cpp", "--kind", "executable", "-DFRESH")
+        assert result in project.read("k.json")
+
+
+@pytest.mark.parametrize("output", ["-", "/dev/stdout"])
+def test_output_to_standard_output_leaves_no_file(project, output):
+    project.write("k.cu", KERNEL)
+    result = project.run("sh", "-c", f"cudac build k.cu --kind ptx -o {output} > printed")
+    assert b".entry" in project.read("printed") and "0 files" not in result.stderr
+    assert {file.name for file in project.dir.iterdir()} == {"k.cu", "printed"}
+
+
+@pytest.mark.parametrize("output, is_told", [("hello", True), ("libhello.so.1", False)])
+def test_a_library_with_a_programs_name_is_called_a_library(project, output, is_told):
+    project.write("k.cpp", "int main() {}")
+    assert ("a shared library" in project.cudac("build", "k.cpp", "-o", output).stderr) == is_told
+
+
+@pytest.mark.parametrize("name", ["libm", "-lm"])
+def test_a_library_named_with_its_prefix(project, name):
+    project.write("k.cpp", "int x;")
+    assert "without `lib` or `-l`" in project.build("k.cpp", f"--libs={name}", code=1).hints
+
+
+def test_a_view_replaces_neither_a_source_nor_a_report(project):
+    project.write("k.cpp", "int x;")
+    project.cudac("build", "k.cpp")
+    for name in ("k.cpp", "k.so.json"):
+        before = project.read(name)
+        assert "would overwrite" in project.cudac("report", "k.so.json", "-o", name, code=2).stderr
+        assert project.read(name) == before
+    for _ in range(2):
+        project.cudac("report", "k.so.json", "--format", "json", "-o", "summary.json")
