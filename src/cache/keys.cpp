@@ -50,4 +50,8 @@ Digest Keys::of_command(const plan::Stage& stage) const {
     return hasher.digest();
 }
 
+Digest Keys::for_these_outputs(const Digest& key) const {
+    return os::Hasher().add(key).add(plan_.output_paths).digest();
+}
+
 }  // namespace cudac::cache

@@ -23,6 +23,8 @@ class Keys {
 
     /// Of a stage's command and surroundings, without its inputs.
     [[nodiscard]] Digest of_command(const plan::Stage& stage) const;
+    /// For a result that other objects must not share: one that exports a random module id.
+    [[nodiscard]] Digest for_these_outputs(const Digest& key) const;
 
   private:
     const plan::Plan& plan_;

@@ -178,7 +178,10 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, S
     }
     // gcc opens a system header by its real path, which hides a link on the way that may be switched.
     for (const auto& [path, stamp] : trace.resolved) {
-        if (sensitivity.preprocesses && matters(path)) observe_file(facts, path, stamp, trace.started_ns);
+        if (!sensitivity.preprocesses || !matters(path)) continue;
+        observe_file(facts, path, stamp, trace.started_ns);
+        // The result then names this checkout's file, so another checkout's copy must not pass for it.
+        if (!path::is_absolute(path) && !trace.read.contains(path)) facts.files[path].digest.reset();
     }
     for (const auto& path : sensitivity.preprocesses ? twin_headers(facts) : Words()) facts.files[path].digest.reset();
     for (const auto& path : trace.absent) {

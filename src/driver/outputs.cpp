@@ -53,7 +53,9 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
     return destinations;
 }
 
-bool is_program_text(std::string_view file) { return is_source(file) || ends_with_any(file, {".h", ".hpp", ".cuh"}); }
+bool is_program_text(std::string_view file) {
+    return is_source(file) || ends_with_any(file, {".h", ".hh", ".hpp", ".hxx", ".cuh", ".inl", ".ipp", ".tcc"});
+}
 
 void require_writable(const Words& files, const Words& sources) {
     const os::FileSet source_files(sources);

@@ -45,9 +45,18 @@ StageResult StageJob::run() {
     if (!stage_.module_id.empty() && !assignment_.guess) {
         os::copy_file(workshop_.workspace.path_of(stage_.module_id), workshop_.workspace.path_of(files_.back()));
     }
+    auto& workspace = workshop_.workspace;
+    const bool exports_id = exports_module_id();
+    const auto argv = exports_id
+                          ? plan::with_unique_seed(workshop_.plan, stage_, workspace.describe(stage_.inputs[0]).digest)
+                          : command();
     auto result = stage_.kind == StageKind::resources ? list_resources()
-                  : assignment_.remote                ? run_elsewhere()
-                                                      : run_here(command());
+                  : assignment_.remote                ? run_elsewhere(argv)
+                                                      : run_here(argv);
+    if (exports_id) {
+        const auto id_file = workspace.path_of(path::name(stage_.argument_after("--module_id_file_name")));
+        result.is_for_these_outputs = plan::is_random(os::read_file_or_nothing(id_file), argv);
+    }
     if (result.reason.empty()) result.reason = change;
     for (const auto& file : files_) {
         if (result.status == Status::ran && !os::is_file(workshop_.workspace.path_of(file))) {
@@ -65,6 +74,7 @@ void StageJob::make_keys() {
         if (file != stage_.module_id) exact.add(workshop_.workspace.describe(file).digest);
     }
     key_ = exact.digest();
+    if (stage_.makes_module_id) key_for_these_outputs_ = workshop_.keys.for_these_outputs(key_);
     if (!stage_.ignores_lines) return;
     os::Hasher loose;
     loose.add("ignoring lines").add(command_key);
@@ -84,7 +94,7 @@ std::optional<StageResult> StageJob::recall(std::string& change) {
         if (knows_id && result.files.back().digest != workspace.describe(stage_.module_id).digest) return std::nullopt;
         return workspace.paths_of(files_);
     };
-    for (const auto& key : {key_ignoring_lines_, std::optional(key_)}) {
+    for (const auto& key : {key_ignoring_lines_, std::optional(key_), key_for_these_outputs_}) {
         if (!key) continue;
         auto lookup = cache_.find({*key, cache::Reach::shared, workshop_.search_path(), destinations});
         if (change.empty()) change = lookup.change;
@@ -94,7 +104,8 @@ std::optional<StageResult> StageJob::recall(std::string& change) {
         const auto& transcript = lookup.result->transcripts[0];
         return StageResult{.status = Status::cached,
                            .exit = {.out = transcript.out, .err = transcript.err},
-                           .saved_ms = transcript.duration_ms};
+                           .saved_ms = transcript.duration_ms,
+                           .is_for_these_outputs = key == key_for_these_outputs_};
     }
     // `ar` would add to a file that a failed lookup had left.
     for (const auto& file : files_) workspace.forget(file);
@@ -102,14 +113,17 @@ std::optional<StageResult> StageJob::recall(std::string& change) {
 }
 
 Words StageJob::command() const {
-    if (stage_.seeds_from_input)
-        return plan::seeded_command(stage_, workshop_.workspace.describe(stage_.inputs.at(0)).digest);
     auto argv = stage_.argv;
     if (assignment_.guess) {
         std::replace(argv.begin(), argv.end(), plan::in_scratch(stage_.module_id), plan::in_scratch(files_.back()));
         argv.insert(argv.begin() + 1, "--gen_module_id_file");
     }
     return argv;
+}
+
+bool StageJob::exports_module_id() const {
+    return stage_.makes_module_id &&
+           plan::exports_module_id(stage_, os::MappedFile(workshop_.workspace.path_of(stage_.inputs[0])).bytes());
 }
 
 /// Empty until cicc's front end has written all of it, and the module id.
@@ -181,8 +195,8 @@ std::optional<StageResult> StageJob::finish_from_checkpoint(os::Process& process
                        .reason = "its front end ran, and the optimiser's result was cached"};
 }
 
-StageResult StageJob::run_elsewhere() {
-    Order order{.argv = command(),
+StageResult StageJob::run_elsewhere(const Words& argv) {
+    Order order{.argv = argv,
                 .variables = workshop_.plan.variables,
                 .inputs = stage_.inputs,
                 .outputs = stage_.outputs,
@@ -240,7 +254,8 @@ cache::Facts StageJob::record(const StageResult& result) {
     const bool is_silent = transcript.out.empty() && transcript.err.empty();
     const bool ignores_lines =
         key_ignoring_lines_ && is_silent && !cache::records_lines(workshop_.workspace.path_of(files_[0]));
-    store(ignores_lines ? *key_ignoring_lines_ : key_, files_, facts_, transcript);
+    const auto exact_key = result.is_for_these_outputs ? workshop_.keys.for_these_outputs(key_) : key_;
+    store(ignores_lines ? *key_ignoring_lines_ : exact_key, files_, facts_, transcript);
     if (checkpoint_key_)
         store(*checkpoint_key_, {stage_.outputs.back()}, facts_, {.duration_ms = transcript.duration_ms});
     return facts_;

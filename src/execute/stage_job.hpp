@@ -18,7 +18,8 @@ struct StageResult {
     double duration_ms = 0;
     std::uint64_t saved_ms = 0;
     bool is_remote = false;
-    std::string reason = {};  ///< Why it ran.
+    std::string reason = {};            ///< Why it ran.
+    bool is_for_these_outputs = false;  ///< It made a random module id that other objects can see.
 };
 
 /// What all the jobs of one plan share.
@@ -57,8 +58,9 @@ class StageJob {
     void make_keys();
     std::optional<StageResult> recall(std::string& change);
     [[nodiscard]] Words command() const;
+    [[nodiscard]] bool exports_module_id() const;
     StageResult run_here(const Words& argv);
-    StageResult run_elsewhere();
+    StageResult run_elsewhere(const Words& argv);
     StageResult list_resources();
     std::optional<StageResult> finish_from_checkpoint(os::Process& process, const FrontEndProbe& probe);
     [[nodiscard]] std::string finished_stub() const;
@@ -70,6 +72,7 @@ class StageJob {
     cache::Cache& cache_;
     Words files_;
     Digest key_;
+    std::optional<Digest> key_for_these_outputs_;
     std::optional<Digest> key_ignoring_lines_;
     std::optional<Digest> checkpoint_key_;
     std::optional<Workspace::Run> run_;

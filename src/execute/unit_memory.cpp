@@ -30,6 +30,14 @@ Words UnitMemory::words() const {
     return {words.begin(), words.end()};
 }
 
+cache::Lookup UnitMemory::find(const Digest& key) {
+    const auto destinations = [&](const cache::Result& result) -> std::optional<Words> {
+        if (result.transcripts.size() != stages_.size()) return std::nullopt;
+        return workshop_.workspace.paths_of(products_);
+    };
+    return workshop_.surroundings.cache.find({key, cache::Reach::shared, workshop_.search_path(), destinations});
+}
+
 bool UnitMemory::recall(std::vector<StageResult>& results) {
     auto& cache = workshop_.surroundings.cache;
     if (!cache.is_on()) reason_ = "the cache is off";
@@ -40,11 +48,11 @@ bool UnitMemory::recall(std::vector<StageResult>& results) {
         hasher.add("source").add(products_);
         for (const auto index : stages_) hasher.add(workshop_.keys.of_command(workshop_.plan.stages[index]));
         key_ = hasher.digest();
-        lookup = cache.find({key_, cache::Reach::shared, workshop_.search_path(), [&](const cache::Result& result) {
-                                 return result.transcripts.size() == stages_.size()
-                                            ? std::optional(workshop_.workspace.paths_of(products_))
-                                            : std::nullopt;
-                             }});
+        lookup = find(key_);
+        if (!lookup.result) {
+            auto own = find(workshop_.keys.for_these_outputs(key_));
+            if (own.result || lookup.change.empty()) lookup = std::move(own);
+        }
     }
     if (lookup.result) {
         for (std::size_t i = 0; i < stages_.size(); ++i) {
@@ -93,7 +101,10 @@ void UnitMemory::remember(const std::vector<StageResult>& results) {
     if (source_.empty() || !doubt_.empty()) return;
     result.facts = facts_;
     for (const auto& file : products_) result.files.push_back(workspace.describe(file));
-    cache.remember(key_, cache::Reach::shared, result, workspace.paths_of(products_));
+    const bool is_for_these_outputs = std::any_of(
+        stages_.begin(), stages_.end(), [&](std::size_t index) { return results[index].is_for_these_outputs; });
+    cache.remember(is_for_these_outputs ? workshop_.keys.for_these_outputs(key_) : key_, cache::Reach::shared, result,
+                   workspace.paths_of(products_));
 }
 
 }  // namespace cudac::execute

@@ -30,6 +30,7 @@ class UnitMemory {
   private:
     [[nodiscard]] std::string subject() const;
     [[nodiscard]] Words words() const;
+    cache::Lookup find(const Digest& key);
 
     Workshop& workshop_;
     const std::string& source_;

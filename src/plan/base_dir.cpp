@@ -1,6 +1,5 @@
 #include "plan/base_dir.hpp"
 
-#include "os/files.hpp"
 #include "os/path.hpp"
 
 namespace cudac::plan {
@@ -17,9 +16,10 @@ struct Mention {
     std::string moved = {};  ///< Empty if it stays as it is.
 };
 
-bool records_absolute_paths(const Stage& stage) {
+bool needs_absolute_paths(const Stage& stage) {
     return stage.kind != StageKind::link &&
-           stage.has_argument_starting({"-g", "--generate-line-info", "--debug_mode", "-flto"});
+           stage.has_argument_starting({"-g", "--generate-line-info", "--debug", "-Wa,-g", "-Wa,--g", "-flto",
+                                        "-fcoverage-mapping", "-ffile-prefix-map", "-fmacro-prefix-map"});
 }
 
 /// Macros and run paths are no mentions.
@@ -37,15 +37,12 @@ std::optional<Mention> mention_at(Stage& stage, std::size_t index, const std::se
     return std::nullopt;
 }
 
-std::string moved_path(const Mention& mention, const std::string& before, const std::string& working_directory) {
+std::string moved_path(const Mention& mention, const std::string& working_directory) {
     // A shared library with no soname is recorded by the path that the linker was given.
     if (mention.stage->kind == StageKind::link && mention.given == *mention.word &&
         contains(path::name(mention.given), ".so"))
         return "";
-    auto relative = path::relative(mention.given, working_directory);
-    // gcc names a system header by its real path if that is the shorter, which would lead into this checkout.
-    if (before == "-isystem" && os::real_path(mention.given).size() < relative.size()) return "";
-    return relative;
+    return path::relative(mention.given, working_directory);
 }
 
 /// How the preprocessor begins the names of the files that it finds through this path.
@@ -84,7 +81,7 @@ void make_paths_relative(Plan& plan, const Words& inputs, const std::string& wor
     std::vector<bool> is_movable(plan.units.size(), true);
     bool has_depfile = false;
     for (const auto& stage : plan.stages) {
-        if (records_absolute_paths(stage)) is_movable[stage.unit] = false;
+        if (needs_absolute_paths(stage)) is_movable[stage.unit] = false;
         has_depfile = has_depfile || stage.kind == StageKind::dependencies;
     }
     const std::set<std::string> input_set(inputs.begin(), inputs.end());
@@ -93,8 +90,7 @@ void make_paths_relative(Plan& plan, const Words& inputs, const std::string& wor
         for (std::size_t i = 1; i < stage.argv.size() && is_movable[stage.unit]; ++i) {
             auto mention = mention_at(stage, i, input_set);
             if (!mention) continue;
-            if (path::is_within(mention->given, base_dir))
-                mention->moved = moved_path(*mention, stage.argv[i - 1], working_directory);
+            if (path::is_within(mention->given, base_dir)) mention->moved = moved_path(*mention, working_directory);
             mentions.push_back(std::move(*mention));
         }
     }

@@ -5,8 +5,8 @@
 
 namespace cudac::plan {
 
-/// Names the inputs and search directories below it relative to the working directory. A source whose debug data
-/// would hold absolute paths anyway is left as it is, and so is a call whose depfile could not be put right again.
+/// Names the inputs and search directories below it relative to the working directory. A source whose flags
+/// record or remap absolute paths is left as it is, and so is a call whose depfile could not be put right again.
 void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory,
                          const std::string& base_dir);
 

@@ -50,11 +50,11 @@ struct Stage {
     Words by_products;  ///< Written, and read by nothing.
     std::string salt;   ///< Keeps apart results that must differ although their commands do not.
 
-    bool seeds_from_input = false;  ///< cudafe: its input tells apart objects that one command makes.
-    std::string module_id;          ///< cicc: the input that it can also work out for itself.
-    std::string stub;               ///< cicc: the output that is complete when its front end is.
-    bool has_checkpoint = false;    ///< cicc: its front end's IR decides the rest.
-    bool ignores_lines = false;     ///< host_compile: no flag lets line numbers reach the output.
+    bool makes_module_id = false;  ///< And with no seed of the user's.
+    std::string module_id;         ///< cicc: the input that it can also work out for itself.
+    std::string stub;              ///< cicc: the output that is complete when its front end is.
+    bool has_checkpoint = false;   ///< cicc: its front end's IR decides the rest.
+    bool ignores_lines = false;    ///< host_compile: no flag lets line numbers reach the output.
 
     [[nodiscard]] bool has_argument(std::string_view word) const { return has(argv, word); }
     [[nodiscard]] bool has_argument_starting(Names prefixes) const;
@@ -83,6 +83,7 @@ struct Plan {
     std::vector<Unit> units{1};
     std::vector<Deliverable> deliverables;
     Respellings respellings;
+    std::string output_paths;      ///< The same in every checkout under cache.base_dir.
     std::set<std::string> strays;  ///< Files that a stage may leave, which nvcc would remove.
     std::map<std::string, std::string> variables;
     std::string warnings;  ///< nvcc's own.

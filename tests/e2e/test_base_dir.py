@@ -3,7 +3,7 @@
 import shutil
 
 import pytest
-from project import KERNEL
+from project import KERNEL, need
 
 
 @pytest.mark.parametrize(
@@ -48,13 +48,31 @@ def test_depfiles_are_nvccs_in_every_checkout(project, arguments, result):
     assert report.result == result
 
 
-def test_a_system_header_is_never_another_checkouts(project):
-    """From deep enough a directory, gcc would take the absolute path for being shorter."""
-    deep = "/".join("d" * len(str(project.dir)))
+@pytest.mark.parametrize("depth, included", [(100, "h.h"), (0, "far/" + "../far/" * 30 + "../h.h")])
+def test_a_system_header_is_never_another_checkouts(project, depth, included):
+    """gcc names one by its real path where that is the shorter."""
+    build = "/".join("d" * (depth + 1))
     for place in ("one", "two"):
         top = project.dir / place
         project.write(top / "inc/h.h", "int h;")
-        project.write(top / deep / "k.cpp", "#include <h.h>")
+        (top / "inc/far").mkdir()
+        project.write(top / build / "k.cpp", f"#include <{included}>")
         env = {"CUDAC_CACHE_BASE_DIR": str(top)}
-        project.launch("-c", "-MD", "-isystem", top / "inc", "k.cpp", cwd=top / deep, env=env)
-        assert str(top / "inc/h.h") in project.read(top / deep / "k.d").decode()
+        project.launch("-c", "-MD", "-isystem", top / "inc", "k.cpp", cwd=top / build, env=env)
+        assert str(top / "inc/h.h") in project.read(top / build / "k.d").decode()
+
+
+def test_a_prefix_map_still_applies(project):
+    source = project.write("src/k.cpp", "const char* file = __FILE__;")
+    flag = f"-Xcompiler=-ffile-prefix-map={project.dir}=mapped"
+    project.launch("-c", source, flag, env={"CUDAC_CACHE_BASE_DIR": str(project.dir)})
+    assert b"mapped/src/k.cpp" in project.read("k.o")
+
+
+def test_coverage_data_names_its_own_checkout(project):
+    flags = ["-ccbin", need("clang++"), "-Xcompiler=-fprofile-instr-generate,-fcoverage-mapping"]
+    for place in ("one", "two"):
+        project.write(f"{place}/k.cpp", "int f() { return 1; }")
+        project.launch("-c", "k.cpp", *flags, cwd=place, env={"CUDAC_CACHE_BASE_DIR": str(project.dir)})
+    project.nvcc("-c", "k.cpp", *flags, "-o", "theirs.o", cwd="two")
+    assert project.read("two/k.o") == project.read("two/theirs.o")

@@ -91,13 +91,28 @@ def test_two_objects_of_one_source_link_together(any_toolchain):
     project.launch("-shared", "-Xcompiler", "-fPIC", "a.o", "b.o", "c.o", "-o", "all.so")
 
 
-def test_objects_that_one_command_makes_of_two_texts_link_together(any_toolchain):
+@pytest.mark.parametrize("mode", ["-c", "-dc"])
+def test_objects_with_no_external_symbol_link_together(any_toolchain, mode):
+    """nvcc makes the members of an unnamed namespace global, under the module id."""
     project = any_toolchain
-    for value in (1, 2):
-        project.write("k.cu", f"#define VALUE {value}\n{UNNAMED}")
-        project.launch("-dc", "-Xcompiler", "-fPIC", "k.cu")
-        (project.dir / "k.o").rename(project.dir / f"{value}.o")
-    project.launch("-shared", "-Xcompiler", "-fPIC", "1.o", "2.o", "-o", "all.so")
+    project.env["CUDAC_CACHE_BASE_DIR"] = str(project.dir)
+    for place, value, kept_as in (("a", 1, "1.o"), ("a", 2, "2.o"), ("b", 2, "3.o")):
+        project.write(f"{place}/k.cu", f"#define VALUE {value}\nnamespace {{ int member = 1; }}\n{UNNAMED}")
+        project.launch(mode, "-Xcompiler", "-fPIC", "k.cu", cwd=place)
+        (project.dir / place / "k.o").rename(project.dir / kept_as)
+    project.launch("-shared", "-Xcompiler", "-fPIC", "1.o", "2.o", "3.o", "-o", "all.so")
+    project.evict("call")
+    assert project.launch(mode, "-Xcompiler", "-fPIC", "k.cu", cwd="b").result == "hit"
+    assert project.read("b/k.o") == project.read("3.o")
+
+
+@pytest.mark.parametrize(
+    "mode, source",
+    [("-dc", KERNEL), ("-c", "template <class T> __global__ void k(T*) {}\ntemplate __global__ void k(int*);")],
+)
+def test_another_output_name_costs_nothing_where_no_random_id_is_exported(any_toolchain, mode, source):
+    any_toolchain.write("k.cu", source)
+    assert [any_toolchain.launch(mode, "k.cu", "-o", name).result for name in ("a.o", "b.o")] == ["miss", "hit"]
 
 
 def test_two_builds_are_identical_whatever_their_jobs_and_temporary_directory(project):
