@@ -90,7 +90,9 @@ std::optional<Digest> digest_ignoring_lines(const std::string& file) {
 bool records_lines(const std::string& assembly_file) {
     bool found = false;
     os::read_lines(assembly_file, [&](std::string_view line) {
-        found = found || contains_any(line, {"san_", "__gcov", ".debug_"});
+        // gcc marks inline assembly with its line, which the assembler's messages then name.
+        const bool is_marker = line.size() > 2 && line.starts_with("# ") && is_digit(line[2]);
+        found = found || is_marker || contains_any(line, {"san_", "__gcov", ".debug_"});
     });
     return found;
 }

@@ -12,7 +12,7 @@ namespace cudac::cache {
 /// which cudafe++ puts under `#if 0`, and without line markers. Nothing if the text itself could observe them.
 std::optional<Digest> digest_ignoring_lines(const std::string& file);
 
-/// Whether the assembly shows instruments that record line numbers, whatever the flags said.
+/// Whether the assembly holds line numbers, or instruments that record them, whatever the flags said.
 bool records_lines(const std::string& assembly_file);
 
 }  // namespace cudac::cache

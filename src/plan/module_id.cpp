@@ -19,7 +19,7 @@ bool has_unnamed_namespace(std::string_view text) {
     for (auto at = text.find(keyword); at != std::string_view::npos; at = text.find(keyword, at + 1)) {
         const auto next = text.find_first_not_of(" \t\r\n", at + keyword.size());
         // A line marker or an attribute may stand before the brace.
-        if (next != std::string_view::npos && contains("{#[", text[next])) return true;
+        if (starts_with_any(text.substr(std::min(next, text.size())), {"{", "#", "[[", "__attribute"})) return true;
     }
     return false;
 }

@@ -104,6 +104,13 @@ def test_warnings_move_with_their_lines(project):
         project.edit("k.cu", "int f", "\nint f")
 
 
+def test_the_assemblers_warnings_move_with_their_lines(project):
+    project.write("k.cu", KERNEL + """void f() { asm volatile(".warning \\"here\\""); }""")
+    for _ in range(2):
+        assert project.launch("-c", "k.cu").stderr == project.nvcc("-c", "k.cu").stderr != ""
+        project.edit("k.cu", "void f", "\nvoid f")
+
+
 class TestNeverStale:
     """Each builds a library that answers 1, changes something, and must then get 2."""
 

@@ -106,6 +106,14 @@ def test_objects_with_no_external_symbol_link_together(any_toolchain, mode):
     assert project.read("b/k.o") == project.read("3.o")
 
 
+@pytest.mark.parametrize("gap", ["\n" * 20, '__attribute__((visibility("hidden")))', "[[deprecated]]"])
+def test_every_spelling_of_an_unnamed_namespace_keeps_objects_apart(project, gap):
+    project.write("k.cu", f"namespace {gap} {{ int member = 1; }}")
+    for name in ("a.o", "b.o"):
+        project.launch("-c", "k.cu", "-o", name)
+    project.run("ld", "-r", "a.o", "b.o")
+
+
 @pytest.mark.parametrize(
     "mode, source",
     [("-dc", KERNEL), ("-c", "template <class T> __global__ void k(T*) {}\ntemplate __global__ void k(int*);")],
