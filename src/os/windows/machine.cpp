@@ -1,5 +1,7 @@
 #include "os/machine.hpp"
 
+#include <algorithm>
+
 #include "os/environment.hpp"
 #include "os/windows/win32.hpp"
 
@@ -13,6 +15,9 @@ std::string processor_identity() { return Environment::current().get("PROCESSOR_
 
 unsigned process_id() { return GetCurrentProcessId(); }
 
-unsigned usable_cores(const std::string& /*root*/) { return GetActiveProcessorCount(ALL_PROCESSOR_GROUPS); }
+unsigned usable_cores(const std::string& /*root*/) {
+    // The call gives 0 when it fails.
+    return std::max<unsigned>(GetActiveProcessorCount(ALL_PROCESSOR_GROUPS), 1);
+}
 
 }  // namespace cudac::os
