@@ -71,8 +71,8 @@ def remote(cudac: str, scratch: Path, runs: int) -> None:
     if not launcher:
         print("Remote stages are skipped: BENCHMARK_LAUNCHER is not set.")
         return
-    # One stage at a time, so that none waits for a core where the nodes are this machine.
-    settings = {"CUDAC_JOBS": "1", "CUDAC_REMOTE_JOBS": "1", "CUDAC_REMOTE_MIN_STAGE_MS": "0"}
+    # Two at once either way: with fewer remote jobs, some stages would stay here.
+    settings = {"CUDAC_JOBS": "2", "CUDAC_REMOTE_JOBS": "2", "CUDAC_REMOTE_MIN_STAGE_MS": "0"}
     times: dict[tuple[str, str], list[float]] = defaultdict(list)
     for value in ("", launcher) * runs:
         tool = cudac_tool("cudac", [cudac, "build"], scratch, CUDAC_REMOTE_LAUNCHER=value, **settings)
