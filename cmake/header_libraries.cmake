@@ -1,9 +1,9 @@
-# CLI11, nlohmann/json and spdlog, of which cudac uses only the headers.
+# CLI11, fmt, nlohmann/json, spdlog and utfcpp, of which cudac uses only the headers.
 if(WIN32 AND CMAKE_CROSSCOMPILING)
   # This machine's copies serve. They are linked into a folder of their own, away from its C library's headers.
   set(headers ${PROJECT_BINARY_DIR}/headers)
   file(MAKE_DIRECTORY ${headers})
-  foreach(folder CLI nlohmann spdlog fmt)
+  foreach(folder CLI nlohmann spdlog fmt utf8)
     find_file(CUDAC_HEADERS_${folder} ${folder} PATHS /usr/local/include /usr/include NO_DEFAULT_PATH REQUIRED)
     file(CREATE_LINK ${CUDAC_HEADERS_${folder}} ${headers}/${folder} SYMBOLIC)
   endforeach()
@@ -15,4 +15,11 @@ else()
   find_package(nlohmann_json 3.10 REQUIRED)
   find_package(CLI11 2.1 REQUIRED)
   find_package(spdlog REQUIRED)
+  find_path(CUDAC_HEADERS_utfcpp utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
 endif()
+
+add_library(cudac_header_libraries INTERFACE)
+target_include_directories(cudac_header_libraries SYSTEM INTERFACE ${CUDAC_HEADERS_utfcpp})
+target_link_libraries(cudac_header_libraries INTERFACE nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
+# spdlog's namespace has no version. Under another name, it cannot clash with that of a program that links libcudac.a.
+target_compile_definitions(cudac_header_libraries INTERFACE FMT_HEADER_ONLY SPDLOG_PREVENT_CHILD_FD spdlog=cudac_spdlog)

@@ -33,8 +33,8 @@ conda_install() {
 }
 
 install_build_tools() {
-    apt_install g++ make cmake ninja-build libcli11-dev nlohmann-json3-dev libspdlog-dev libssl-dev libzstd-dev \
-        libhiredis-dev libcurl4-openssl-dev
+    apt_install g++ make cmake ninja-build libcli11-dev nlohmann-json3-dev libspdlog-dev libfmt-dev libutfcpp-dev \
+        libssl-dev libzstd-dev libhiredis-dev libcurl4-openssl-dev
     [[ -x /usr/local/cuda/bin/nvcc ]] && PATH=$PATH:/usr/local/cuda/bin
     if ! command -v nvcc >/dev/null; then
         conda_install cuda cuda-version=13.0 cuda-nvcc-impl libcublas-dev

@@ -1,10 +1,9 @@
 find_package(Catch2 REQUIRED)
-find_package(nlohmann_json REQUIRED)
 
 add_library(test_settings INTERFACE)
 target_include_directories(test_settings INTERFACE ../src)
 target_compile_definitions(test_settings INTERFACE TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
-target_link_libraries(test_settings INTERFACE cudac::cudac nlohmann_json::nlohmann_json)
+target_link_libraries(test_settings INTERFACE cudac::cudac cudac_header_libraries)
 
 set(parser_sources fuzz/parsers.cpp fuzz/samples.cpp)
 file(GLOB unit_sources CONFIGURE_DEPENDS unit/*.cpp)

@@ -17,7 +17,7 @@ std::string only_in(const Words& these, const Words& others, std::string_view ve
         words.resize(most_shown);
         words.emplace_back("and more");
     }
-    return words.empty() ? "" : concat(verb, ' ', join(words, " "));
+    return words.empty() ? "" : fmt::format("{} {}", verb, join(words, " "));
 }
 
 }  // namespace

@@ -18,7 +18,9 @@ struct History {
     std::map<std::string, Cost> costs;
 
     static auto fields(auto& self) { return std::tie(self.words, self.costs); }
-    static std::string label_of(const plan::Stage& stage) { return concat(plan::name_of(stage.kind), ' ', stage.arch); }
+    static std::string label_of(const plan::Stage& stage) {
+        return fmt::format("{} {}", plan::name_of(stage.kind), stage.arch);
+    }
 };
 
 History read_history(Store& store, const std::string& subject);

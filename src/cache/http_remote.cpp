@@ -80,7 +80,7 @@ class HttpRemote : public Remote {
     bool get(const std::string& name, const os::Sink& sink) override {
         constexpr long not_found = 404;
         const auto status = perform(name, {.curl = curl_, .sink = &sink});
-        if (status != http_ok && status != not_found) throw Failure(concat("the server answers ", status));
+        if (status != http_ok && status != not_found) throw Failure(fmt::format("the server answers {}", status));
         return status == http_ok;
     }
 
@@ -92,7 +92,7 @@ class HttpRemote : public Remote {
         if (status == too_large)
             throw EntryRefused(
                 "the server answers 413; raise its limit on a request's size (nginx: client_max_body_size)");
-        if (status / 100 != 2) throw Failure(concat("the server answers ", status, " to a PUT"));
+        if (status / 100 != 2) throw Failure(fmt::format("the server answers {} to a PUT", status));
     }
 
   private:

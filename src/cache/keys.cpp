@@ -28,7 +28,7 @@ std::string place_of(const std::string& working_directory, const os::Environment
     const auto logical = environment.get("PWD");
     const bool is_alias =
         !logical.empty() && logical != working_directory && os::real_path(logical) == working_directory;
-    return is_alias ? concat(working_directory, '\n', logical) : working_directory;
+    return is_alias ? fmt::format("{}\n{}", working_directory, logical) : working_directory;
 }
 
 Keys::Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory)

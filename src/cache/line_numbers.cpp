@@ -64,7 +64,7 @@ class LineBlindHasher {
         }
         if (contains(line, "__builtin_LINE")) {
             is_safe_ = is_safe_ && asks_only_its_own_line(line);
-            hasher_.add(concat(line_number_));
+            hasher_.add(fmt::to_string(line_number_));
         }
         if (next_file_ != file_) hasher_.add(file_ = next_file_);
         hasher_.update(line);

@@ -16,7 +16,8 @@ class RedisRemote : public Remote {
         constexpr std::size_t piece_size = 4U << 20U;
         const std::lock_guard lock(mutex_);
         for (std::size_t start = 0;; start += piece_size) {
-            const auto reply = command({"GETRANGE", key_for(name), concat(start), concat(start + piece_size - 1)});
+            const auto reply =
+                command({"GETRANGE", key_for(name), fmt::to_string(start), fmt::to_string(start + piece_size - 1)});
             if (reply->type != REDIS_REPLY_STRING) throw Failure("the server's answer is not a string");
             sink({reply->str, reply->len});
             if (reply->len < piece_size) return start + reply->len > 0;
@@ -61,11 +62,11 @@ class RedisRemote : public Remote {
         Reply reply(static_cast<redisReply*>(redisCommandArgv(connection_.get(), static_cast<int>(words.size()),
                                                               starts.data(), sizes.data())),
                     freeReplyObject);
-        if (!reply) throw Failure(concat("no answer: ", connection_->errstr));
+        if (!reply) throw Failure(fmt::format("no answer: {}", connection_->errstr));
         if (reply->type != REDIS_REPLY_ERROR) return reply;
         // Only the error's code is shown: its text can repeat the command, and so the password.
         const std::string_view text(reply->str, reply->len);
-        const auto message = concat("the server answers ", text.substr(0, text.find(' ')), " to ", *words.begin());
+        const auto message = fmt::format("the server answers {} to {}", text.substr(0, text.find(' ')), *words.begin());
         if (starts_with_any(text, {"OOM", "READONLY", "NOPERM"}) && *words.begin() == "SET")
             throw EntryRefused(message);
         throw Failure(message);

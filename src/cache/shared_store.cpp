@@ -12,7 +12,7 @@ constexpr std::int64_t second_ns = 1'000'000'000;
 
 std::string remote_name(Shelf shelf, const Digest& key) {
     const auto hex = key.hex();
-    return concat("v1/", hex.substr(0, 2), '/', hex, '.', static_cast<char>(shelf));
+    return fmt::format("v1/{}/{}.{}", hex.substr(0, 2), hex, static_cast<char>(shelf));
 }
 
 }  // namespace
@@ -48,14 +48,14 @@ std::string SharedStore::scratch_file() {
 
 void SharedStore::warn(const std::string& problem, std::string_view consequence) {
     const std::lock_guard lock(mutex_);
-    if (warning_.empty()) warning_ = concat("the shared cache ", options_.url, ": ", problem, "; ", consequence);
+    if (warning_.empty()) warning_ = fmt::format("the shared cache {}: {}; {}", options_.url, problem, consequence);
 }
 
 void SharedStore::give_up(const std::exception& error) {
     if (given_up_.exchange(true) || os::pending_signal() != 0) return;
-    warn(error.what(), concat("going on without it for ", pause_seconds, " s"));
+    warn(error.what(), fmt::format("going on without it for {} s", pause_seconds));
     local_.count("shared cache failures");
-    local_.write(Shelf::note, outage_key(), concat(os::wall_clock_ns()));
+    local_.write(Shelf::note, outage_key(), fmt::to_string(os::wall_clock_ns()));
 }
 
 bool SharedStore::download(Shelf shelf, const Digest& key, const std::function<void(const std::string&)>& use) {

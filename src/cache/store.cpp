@@ -26,7 +26,7 @@ Counters change_counters(const std::string& root, const std::function<void(Count
         counters = read_counters(before);
         change(counters);
         std::string after;
-        for (const auto& [name, number] : counters) after += concat(number, ' ', name, '\n');
+        for (const auto& [name, number] : counters) after += fmt::format("{} {}\n", number, name);
         return after;
     });
     return counters;
@@ -41,7 +41,7 @@ struct SinkFailure : Failure {
 
 std::string Store::path_of(Shelf shelf, const Digest& key) const {
     const auto hex = key.hex();
-    return concat(root_, '/', hex.substr(0, 2), '/', hex, '.', static_cast<char>(shelf));
+    return fmt::format("{}/{}/{}.{}", root_, hex.substr(0, 2), hex, static_cast<char>(shelf));
 }
 
 bool Store::prepare(const std::string& folder) {

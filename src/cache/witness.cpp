@@ -35,7 +35,7 @@ class Absences {
         if (place->second) {
             // A dangling link, or a file where a directory was wanted: no directory's stamp would show their change.
             if (os::status(wanted).type != os::FileType::missing)
-                throw Uncacheable(concat(wanted, " appeared during the build"));
+                throw Uncacheable(fmt::format("{} appeared during the build", wanted));
             facts_.types[wanted] = os::FileType::missing;
         } else if (is_new) {
             directory(path::parent(path)).absent.push_back(path::name(path));
@@ -69,7 +69,7 @@ std::string check_directory(const std::string& path, DirectoryFact& fact) {
     for (const auto& name : fact.absent) {
         if (const auto file = path::join(path, name); os::name_exists(file)) return file + " appeared";
     }
-    if (fact.listing && *fact.listing != listing_of(path)) return concat("the directory ", path, " changed");
+    if (fact.listing && *fact.listing != listing_of(path)) return fmt::format("the directory {} changed", path);
     fact.stamp = stamp_if_settled(status.stamp, now_ns);
     return "";
 }
@@ -112,15 +112,15 @@ std::optional<Digest> Witness::value_of(const std::string& variable) const {
 
 void Witness::observe_file(Facts& facts, const std::string& path, const os::Stamp& opened, std::int64_t started_ns) {
     const auto now = os::status(path);
-    if (now.type == os::FileType::other) throw Uncacheable(concat(path, " is not a regular file"));
+    if (now.type == os::FileType::other) throw Uncacheable(fmt::format("{} is not a regular file", path));
     // A file written within a clock tick of its reading can change again and keep its stamp.
     if (now.stamp != opened || !opened.settled(started_ns))
-        throw Uncacheable(concat(path, " changed during the build"));
+        throw Uncacheable(fmt::format("{} changed during the build", path));
     auto& fact = facts.files[path];
     fact.stamp = opened;
     if (opened.size > huge_file) return;
     fact.digest = digest_at(path, opened);
-    if (!fact.digest) throw Uncacheable(concat(path, " changed during the build"));
+    if (!fact.digest) throw Uncacheable(fmt::format("{} changed during the build", path));
 }
 
 void Witness::observe_variable(Facts& facts, const std::string& name) const {
@@ -153,7 +153,7 @@ void Witness::observe_program(Facts& facts, const std::string& program, const os
     if (os::read_head(found, 2) == "#!") {
         observe_script(facts, found);
     } else if (!trace.started.contains(os::real_path(found))) {
-        throw Uncacheable(concat(found, " cannot be traced; it may be statically linked"));
+        throw Uncacheable(fmt::format("{} cannot be traced; it may be statically linked", found));
     }
     // collect2 searches PATH for the linker itself, and then runs it by its whole path.
     if (const auto name = path::name(program); os::find_program(name, search_path) == found)
@@ -192,7 +192,7 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, S
         auto& directory = absences.directory(path);
         directory.listing = listing_of(path);
         if (!os::status(path).stamp.settled(trace.started_ns))
-            throw Uncacheable(concat(path, " changed during the build"));
+            throw Uncacheable(fmt::format("{} changed during the build", path));
     }
     for (const auto& path : trace.probed) {
         const bool is_here = path == "." || path == environment_.get("PWD");
@@ -200,7 +200,8 @@ Facts Witness::observe(const os::Trace& trace, const std::string& search_path, S
         const auto status = os::status(path);
         facts.types[path] = status.type;
         if (!sensitivity.to_file_dates || status.type != os::FileType::regular) continue;
-        if (!status.stamp.settled(trace.started_ns)) throw Uncacheable(concat(path, " changed during the build"));
+        if (!status.stamp.settled(trace.started_ns))
+            throw Uncacheable(fmt::format("{} changed during the build", path));
         facts.dates[path] = {status.stamp.size, status.stamp.modified_ns};
     }
     for (const auto& program : trace.programs) observe_program(facts, program, trace, search_path);
@@ -234,12 +235,12 @@ Witness::Verdict Witness::check(Facts& facts, const std::string& search_path) {
             verdict.change = change_of(first->first, first->second);
     };
     each(facts.variables.begin(), facts.variables.end(), [&](const auto& name, const auto& value) {
-        return value_of(name) == value ? "" : concat("the variable ", name, " changed");
+        return value_of(name) == value ? "" : fmt::format("the variable {} changed", name);
     });
     each(facts.programs.begin(), facts.programs.end(), [&](const auto& name, const auto& found) {
         return search_path.empty() || os::find_program(name, search_path) == found
                    ? ""
-                   : concat("PATH finds another ", name);
+                   : fmt::format("PATH finds another {}", name);
     });
     // Backwards, since relative paths, which are the ones that people edit, sort last.
     each(facts.files.rbegin(), facts.files.rend(),
@@ -251,7 +252,7 @@ Witness::Verdict Witness::check(Facts& facts, const std::string& search_path) {
         const auto stamp = os::status(path).stamp;
         return DateFact{stamp.size, stamp.modified_ns} == date
                    ? ""
-                   : concat("the date of ", path, ", which line tables record, changed");
+                   : fmt::format("the date of {}, which line tables record, changed", path);
     });
     each(facts.types.begin(), facts.types.end(),
          [](const auto& path, auto type) { return os::status(path).type == type ? "" : path + " changed"; });

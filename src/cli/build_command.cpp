@@ -22,7 +22,7 @@ void show_diagnostic(Console& console, const Report::Diagnostic& diagnostic, Lev
     std::string_view text = diagnostic.text;
     if (const auto at = text.find(": " + diagnostic.severity);
         report::is_problem(diagnostic) && at != std::string_view::npos) {
-        console.say(level, concat(text.substr(0, at + 2), console.emphasised(level, diagnostic.severity)));
+        console.say(level, fmt::format("{}{}", text.substr(0, at + 2), console.emphasised(level, diagnostic.severity)));
         text.remove_prefix(at + 2 + diagnostic.severity.size());
     }
     console.say(level, text);
@@ -43,7 +43,7 @@ void show_diagnostics(Console& console, const Report& report, bool annotate) {
         }
         if (!diagnostic.hint.empty() && !has(hints, diagnostic.hint)) {
             hints.push_back(diagnostic.hint);
-            console.say(level, concat(console.emphasised(Level::normal, "hint"), ": ", diagnostic.hint, '\n'));
+            console.say(level, fmt::format("{}: {}\n", console.emphasised(Level::normal, "hint"), diagnostic.hint));
         }
         if (annotate && diagnostic.severity == "error") console.say(level, report::as_annotation(diagnostic));
     }
@@ -53,10 +53,10 @@ void explain(Console& console, const Report& report) {
     for (const auto& stage : report.stages) {
         const auto kind = plan::kind_named(stage.kind);
         if (stage.reason.empty() || stage.status == "skipped" || (kind && plan::is_auxiliary(*kind))) continue;
-        console.say(Level::error, concat("cudac: ", report::label_of(stage),
-                                         stage.status == "cached" ? ": " : " ran: ", stage.reason, '\n'));
+        console.say(Level::error, fmt::format("cudac: {}{}{}\n", report::label_of(stage),
+                                              stage.status == "cached" ? ": " : " ran: ", stage.reason));
     }
-    console.say(Level::error, concat("cudac: cache ", report.cache.result, ": ", report.cache.reason, '\n'));
+    console.say(Level::error, fmt::format("cudac: cache {}: {}\n", report.cache.result, report.cache.reason));
 }
 
 std::string summary_of(const Report& report, const Request& request) {
@@ -72,16 +72,18 @@ std::string summary_of(const Report& report, const Request& request) {
     add_once(notes, join(report.architectures, " "));
     if (report.cache.result == "hit") notes.emplace_back("cached");
     if (report.cache.result == "partial")
-        notes.push_back(concat(count("cached"), " of ", report.stages.size(), " stages cached"));
+        notes.push_back(fmt::format("{} of {} stages cached", count("cached"), report.stages.size()));
     if (report.fallback) notes.push_back("by nvcc whole: " + *report.fallback);
     if (report.suppressed > 0)
-        notes.push_back(concat(report.suppressed, report.suppressed == 1 ? " warning" : " warnings", " hidden"));
-    const auto what = report.outputs.size() > 1 ? concat(report.outputs.size(), " files")
+        notes.push_back(
+            fmt::format("{}{} hidden", report.suppressed, report.suppressed == 1 ? " warning" : " warnings"));
+    const auto what = report.outputs.size() > 1 ? fmt::format("{} files", report.outputs.size())
                       : report.outputs.empty()  ? request.output
                                                 : report.outputs[0].path;
-    const auto time =
-        report.duration_ms < 1000 ? fixed(report.duration_ms, 0) + " ms" : fixed(report.duration_ms / 1000, 2) + " s";
-    return concat("cudac: built ", what, " in ", time, notes.empty() ? "" : concat(" (", join(notes, "; "), ')'), '\n');
+    const auto time = report.duration_ms < 1000 ? fmt::format("{:.0f} ms", report.duration_ms)
+                                                : fmt::format("{:.2f} s", report.duration_ms / 1000);
+    return fmt::format("cudac: built {} in {}{}\n", what, time,
+                       notes.empty() ? "" : fmt::format(" ({})", join(notes, "; ")));
 }
 
 void show_outcome(Console& console, const driver::Built& built, const BuildOptions& options) {
@@ -95,7 +97,7 @@ void show_outcome(Console& console, const driver::Built& built, const BuildOptio
             console.say(Level::normal, report::as_text(table));
     }
     if (stage_failed) {
-        console.say(Level::error, concat("cudac: the build failed. It stands for this command:\n", command));
+        console.say(Level::error, fmt::format("cudac: the build failed. It stands for this command:\n{}", command));
     } else if (report.status == "planned") {
         if (options.report != "-") print_result(command);
     } else if (report.status == "ok") {
@@ -113,8 +115,10 @@ void write_report_beside_output(Console& console, const driver::Built& built) {
     if (os::status(file).stamp.size == 0 || report::holds_report(file)) {
         os::write_file(file, to_json(built.report));
     } else {
-        console.say(Level::normal, concat("cudac: wrote no report, since ", quoted_text(file),
-                                          " holds something else; use --report FILE or --no-report\n"));
+        console.say(
+            Level::normal,
+            fmt::format("cudac: wrote no report, since {} holds something else; use --report FILE or --no-report\n",
+                        quoted_text(file)));
     }
 }
 
@@ -135,7 +139,8 @@ void check_report_path(const BuildOptions& options) {
     if (file.empty() || file == "-") return;
     if (driver::is_program_text(file) || ends_with_any(file, {".o", ".a", ".so"}) ||
         os::is_same_file(file, options.request.output)) {
-        throw UsageError(concat("--report takes the report's own file, and would overwrite ", quoted_text(file)));
+        throw UsageError(
+            fmt::format("--report takes the report's own file, and would overwrite {}", quoted_text(file)));
     }
     driver::require_writable({file}, options.request.sources);
 }
@@ -152,7 +157,7 @@ int build_command(const BuildOptions& options) {
     auto request = options.request;
     request.list_kernels = !options.no_report || !options.report.empty();
     const auto built = driver::build(
-        request, {[&](const std::string& notice) { console.say(Level::normal, concat("cudac: ", notice, '\n')); },
+        request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
                   [&](const execute::Progress& progress) { console.show_progress(progress); }});
     show_diagnostics(console, built.report, environment.get("GITHUB_ACTIONS") == "true");
     show_outcome(console, built, options);

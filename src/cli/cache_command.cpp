@@ -14,7 +14,7 @@ using Fields = std::vector<report::Field>;
 void print_fields(const Fields& fields, bool json) {
     std::string text;
     for (const auto& field : fields)
-        text += concat(replace_all(join(field.path, ", "), "_", " "), ": ", config::to_text(field.value), '\n');
+        text += fmt::format("{}: {}\n", replace_all(join(field.path, ", "), "_", " "), config::to_text(field.value));
     print_result(json ? report::fields_as_json(fields) : text);
 }
 
@@ -62,11 +62,11 @@ void print_list(const cache::Store& store, bool json) {
     report::Table table{"", {"Key", "What", "Bytes", "Seconds unused"}, 2};
     Fields fields;
     for (const auto& entry : cache::list_entries(store)) {
-        const auto index = concat(table.rows.size());
+        const auto index = fmt::to_string(table.rows.size());
         const auto what = describe(entry);
         const auto unused =
             static_cast<std::uint64_t>(std::max<std::int64_t>(os::wall_clock_ns() - entry.used_ns, 0) / 1'000'000'000);
-        table.rows.push_back({entry.key.hex().substr(0, 16), what, concat(entry.size), concat(unused)});
+        table.rows.push_back({entry.key.hex().substr(0, 16), what, fmt::to_string(entry.size), fmt::to_string(unused)});
         if (json)
             append(fields, {{{index, "key"}, entry.key.hex()},
                             {{index, "what"}, what},

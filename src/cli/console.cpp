@@ -40,7 +40,7 @@ void Console::say(Level level, std::string_view text) {
 
 std::string Console::emphasised(Level level, std::string_view text) const {
     constexpr std::array codes{"2", "1;36", "1;35", "1;31"};
-    return has_colour_ ? concat("\x1B[", codes.at(static_cast<std::size_t>(level)), 'm', text, "\x1B[0m")
+    return has_colour_ ? fmt::format("\x1B[{}m{}\x1B[0m", codes.at(static_cast<std::size_t>(level)), text)
                        : std::string(text);
 }
 
@@ -48,9 +48,9 @@ void Console::show_progress(const execute::Progress& progress) {
     const auto seconds = static_cast<unsigned>(since_start_.elapsed_ms() / 1000);
     if (width_ == 0 || seconds == 0 || !logger_->should_log(spdlog::level::info)) return;
     const auto whole =
-        concat('[', progress.finished, '/', progress.total, "] ", seconds, " s  ", join(progress.running, ", "));
+        fmt::format("[{}/{}] {} s  {}", progress.finished, progress.total, seconds, join(progress.running, ", "));
     const auto line = report::printable(whole.substr(0, width_ - 1));
-    if (line != std::exchange(progress_line_, line)) os::print(os::Stream::err, concat(erase_line, line));
+    if (line != std::exchange(progress_line_, line)) os::print(os::Stream::err, fmt::format("{}{}", erase_line, line));
 }
 
 void Console::clear_progress() {

@@ -14,7 +14,7 @@ int doctor_command(const QueryOptions& options) {
     report::Table table{"", {"Check", "Status", "Detail"}, 3};
     std::vector<report::Field> fields{{{"healthy"}, healthy}};
     for (const auto& check : checks) {
-        const auto index = concat(&check - checks.data());
+        const auto index = fmt::to_string(&check - checks.data());
         table.rows.push_back({check.name, check.status, check.detail});
         if (!check.advice.empty()) table.rows.push_back({"", "", "-> " + check.advice});
         append(fields, {{{"checks", index, "name"}, check.name},

@@ -21,7 +21,7 @@ int dispatch(const Words& argv) {
 }
 
 int complain(const std::exception& error, ExitCode code) {
-    os::print(os::Stream::err, concat("cudac: error: ", error.what(), '\n'));
+    os::print(os::Stream::err, fmt::format("cudac: error: {}\n", error.what()));
     return static_cast<int>(code);
 }
 

@@ -116,8 +116,8 @@ class Parser {
 
     int run(Words arguments) {
         if (command_ == nullptr && !arguments.empty() && !arguments[0].starts_with('-')) {
-            throw UsageError(concat("unknown command ", quoted_text(arguments[0]), suggestion(arguments[0]),
-                                    "; see `cudac --help`"));
+            throw UsageError(fmt::format("unknown command {}{}; see `cudac --help`", quoted_text(arguments[0]),
+                                         suggestion(arguments[0])));
         }
         set_aside_special_words(arguments);
         std::reverse(arguments.begin(), arguments.end());
@@ -129,8 +129,8 @@ class Parser {
             print_result(text.str());
             return 0;
         } catch (const CLI::ParseError& error) {
-            throw UsageError(concat(error.what(), "; see `cudac ",
-                                    command_ != nullptr ? command_->get_name() + ' ' : "", "--help`"));
+            throw UsageError(fmt::format("{}; see `cudac {}--help`", error.what(),
+                                         command_ != nullptr ? command_->get_name() + ' ' : ""));
         }
         return action_();
     }
@@ -194,7 +194,7 @@ class Parser {
         for (const auto* option : command_ != nullptr ? command_->get_options() : std::vector<CLI::Option*>())
             names.push_back(option->get_name());
         const auto meant = closest(word.substr(0, word.find('=')), names);
-        return meant.empty() ? "" : concat(" (did you mean ", meant, "?)");
+        return meant.empty() ? "" : fmt::format(" (did you mean {}?)", meant);
     }
 
     /// What follows `--`, and --python's optional value, which CLI11 would take from the next word.
@@ -227,7 +227,7 @@ class Parser {
         for (const auto& word : sources) {
             if (word.size() < 2 || word[0] != '-') continue;
             throw UsageError(
-                concat("unknown option ", quoted_text(word), suggestion(word), "; compiler flags go in --flags"));
+                fmt::format("unknown option {}{}; compiler flags go in --flags", quoted_text(word), suggestion(word)));
         }
         append(sources, after_dashes_);
     }

@@ -13,7 +13,7 @@ namespace {
 report::Reports load_or_refuse(const Words& paths) {
     auto reports = report::load_reports(paths);
     for (const auto& skipped : reports.skipped)
-        os::print(os::Stream::err, concat("cudac: warning: skipped ", report::printable(skipped), '\n'));
+        os::print(os::Stream::err, fmt::format("cudac: warning: skipped {}\n", report::printable(skipped)));
     if (reports.read.empty()) throw Failure("there is no report to read in " + join(paths, ", "));
     return reports;
 }
@@ -49,8 +49,8 @@ int report_command(const ReportOptions& options) {
         throw UsageError("--compare takes OLD and NEW, and the format text, json, markdown or html");
     }
     if (report::holds_report(options.output))
-        throw UsageError(
-            concat("-o takes the view's own file, and would overwrite the report ", quoted_text(options.output)));
+        throw UsageError(fmt::format("-o takes the view's own file, and would overwrite the report {}",
+                                     quoted_text(options.output)));
     if (!options.output.empty()) driver::require_writable({options.output}, {});
     const auto reports = load_or_refuse(options.compare ? Words{options.paths[1]} : options.paths);
     report::Page page{"No kernel got worse.", {}};

@@ -19,16 +19,15 @@ std::string place_for_program(const Request& request, const os::Environment& env
         hasher.add(*list);
     }
     for (const auto& [name, value] : environment.variables) hasher.add(name).add(value);
-    if (has(request.sources, "-")) hasher.add(concat(os::wall_clock_ns()));
+    if (has(request.sources, "-")) hasher.add(fmt::to_string(os::wall_clock_ns()));
     return path::join(driver::lasting_directory(hasher.digest(), environment), driver::name_of_output(request));
 }
 
 void show_timings(std::vector<double> times_ms) {
     std::sort(times_ms.begin(), times_ms.end());
     const auto median = (times_ms[times_ms.size() / 2] + times_ms[(times_ms.size() - 1) / 2]) / 2;
-    os::print(os::Stream::err,
-              concat("cudac: ", times_ms.size(), " runs: min ", fixed(times_ms.front(), 2), " ms, median ",
-                     fixed(median, 2), " ms, max ", fixed(times_ms.back(), 2), " ms\n"));
+    os::print(os::Stream::err, fmt::format("cudac: {} runs: min {:.2f} ms, median {:.2f} ms, max {:.2f} ms\n",
+                                           times_ms.size(), times_ms.front(), median, times_ms.back()));
 }
 
 }  // namespace

@@ -24,15 +24,16 @@ void settle_phase(flags::Groups& groups, Kind kind) {
     std::erase_if(groups.nvcc, [&](const Item& item) {
         const auto& flag = item.spelling[0];
         if (item.is("output-file") || item.is("output-directory"))
-            throw UsageError(concat("the flag ", flag, " is not allowed; use cudac's own -o"));
+            throw UsageError(fmt::format("the flag {} is not allowed; use cudac's own -o", flag));
         if (item.has_role(Role::preprocess) || item.has_role(Role::query)) {
-            throw UsageError(concat("the flag ", flag, " builds nothing; use it with `cudac nvcc`"));
+            throw UsageError(fmt::format("the flag {} builds nothing; use it with `cudac nvcc`", flag));
         }
         if (!item.has_role(Role::phase)) return false;
-        const auto phase = item.is("device-c") || item.is("device-w") ? "-c" : concat('-', item.option->short_name);
+        const auto phase =
+            item.is("device-c") || item.is("device-w") ? "-c" : fmt::format("-{}", item.option->short_name);
         if (phase == phase_of(kind) || (item.is("link") && links(kind))) return true;
         throw UsageError(
-            concat("the flag ", flag, " does not fit --kind ", kind_names().at(static_cast<std::size_t>(kind))));
+            fmt::format("the flag {} does not fit --kind {}", flag, kind_names().at(static_cast<std::size_t>(kind))));
     });
     if (relocatable) add_nvcc(groups, "-rdc=true");
 }
@@ -77,9 +78,10 @@ void add_link_flags(flags::Groups& groups, const Recipe& recipe, const Platform&
     if (platform.has_run_paths) {
         for (const auto& directory : recipe.linkage.run_paths) {
             if (contains(directory, ':')) {
-                throw UsageError(concat(quoted_text(directory),
-                                        " cannot be a run path, since the loader cuts those at ':'. ",
-                                        "Rename the directory, or reach it through a link"));
+                throw UsageError(
+                    fmt::format("{} cannot be a run path, since the loader cuts those at ':'. Rename the directory, or "
+                                "reach it through a link",
+                                quoted_text(directory)));
             }
             if (!directory.empty()) groups.linker.push_back({"-rpath", directory});
         }
@@ -97,7 +99,8 @@ void add_link_flags(flags::Groups& groups, const Recipe& recipe, const Platform&
 std::string library_flag(const std::string& library) {
     if (!std::all_of(library.begin(), library.end(),
                      [](char c) { return is_word_character(c) || contains("+-.:", c); })) {
-        throw UsageError(concat(quoted_text(library), " is not a library's name; give a library file as a source"));
+        throw UsageError(
+            fmt::format("{} is not a library's name; give a library file as a source", quoted_text(library)));
     }
     // -lib, -lto and the like are options of nvcc's.
     return flags::item("-l" + library).is("library") ? "-l" + library : "--library=" + library;

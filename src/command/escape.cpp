@@ -21,7 +21,7 @@ bool is_awkward_path(std::string_view path) { return has_any_of(path, ",\"'\\`$\
 bool is_macro(const flags::Item& item) { return item.is("define-macro") || item.is("undefine-macro"); }
 
 std::string macro_argument(const flags::Item& item, std::string_view for_shell) {
-    return concat('-', item.option->short_name, backslash_before(for_shell, cut_by_nvcc));
+    return fmt::format("-{}{}", item.option->short_name, backslash_before(for_shell, cut_by_nvcc));
 }
 
 void require_harmless(const flags::Item& item, const Platform& platform) {
@@ -34,8 +34,9 @@ void require_harmless(const flags::Item& item, const Platform& platform) {
                                                        (platform.shell == flags::Shell::posix && contains(name, ' '))
                                                  : has_any_of(item.value, platform.live_unquoted);
     if (live) {
-        throw UsageError(concat("nvcc would hand the value of ", item.option->short_name, ", ", quoted_text(item.value),
-                                ", to a shell as it stands; use a name without shell characters"));
+        throw UsageError(fmt::format(
+            "nvcc would hand the value of {}, {}, to a shell as it stands; use a name without shell characters",
+            item.option->short_name, quoted_text(item.value)));
     }
 }
 
@@ -80,8 +81,8 @@ Words arguments_for_sh(const flags::Groups& groups, const Platform& platform) {
 std::string quoted_for_msvc(std::string_view word) {
     if (!has_any_of(word, " \t,\"")) return std::string(word);
     const auto end = word.find_last_not_of('\\') + 1;
-    return concat('"', backslash_before(shell::doubled_before_quotes(word.substr(0, end)), "\""), '"',
-                  word.substr(end));
+    return fmt::format("\"{}\"{}", backslash_before(shell::doubled_before_quotes(word.substr(0, end)), "\""),
+                       word.substr(end));
 }
 
 Words arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
@@ -93,10 +94,10 @@ Words arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
             auto path = item.value;
             if (path.ends_with('\\')) path.back() = '/';
             if (contains(path, '"'))
-                throw UsageError(concat("a Windows path holds no quote, and ", quoted_text(path), " does"));
-            append(arguments, prefix.size() == 2
-                                  ? Words{concat(prefix, '"', path, '"')}
-                                  : Words{std::string(prefix), contains(path, ',') ? concat('"', path, '"') : path});
+                throw UsageError(fmt::format("a Windows path holds no quote, and {} does", quoted_text(path)));
+            append(arguments, prefix.size() == 2 ? Words{fmt::format("{}\"{}\"", prefix, path)}
+                                                 : Words{std::string(prefix),
+                                                         contains(path, ',') ? fmt::format("\"{}\"", path) : path});
         } else {
             require_harmless(item, platform);
             append(arguments, item.spelling);

@@ -15,7 +15,7 @@ std::optional<std::string> line_for(const flags::Item& item) {
         const auto bare = starts_with_any(word, {"-D", "-U"}) ? replace_all(word, "\\\"", "") : word;
         if (!is_quoted_path && (word.empty() || has_any_of(bare, "\"\r\n") || word.ends_with('\\')))
             return std::nullopt;
-        line += concat(line.empty() ? "" : " ", is_quoted_path ? word : concat('"', word, '"'));
+        line += fmt::format("{}{}", line.empty() ? "" : " ", is_quoted_path ? word : fmt::format("\"{}\"", word));
     }
     return line + '\n';
 }

@@ -37,7 +37,7 @@ const Platform& find_platform(std::string_view name) {
     for (const auto& platform : platforms) {
         if (name == platform.name) return platform;
     }
-    throw UsageError(concat(quoted_text(name), " is not a platform; write linux, darwin or win32"));
+    throw UsageError(fmt::format("{} is not a platform; write linux, darwin or win32", quoted_text(name)));
 }
 
 }  // namespace cudac::command

@@ -1,43 +1,34 @@
 #include "config/encoding.hpp"
 
+#include <utf8/checked.h>
+
+#include <bit>
+#include <iterator>
+
 #include "support/error.hpp"
 #include "support/text.hpp"
 
 namespace cudac::config {
 namespace {
 
-void append_utf8(std::string& text, unsigned code) {
-    const unsigned trailing = (code >= 0x80 ? 1U : 0U) + (code >= 0x800 ? 1U : 0U) + (code >= 0x10000 ? 1U : 0U);
-    const unsigned lead = trailing == 0 ? 0 : 0xFF80U >> trailing;
-    text += static_cast<char>(lead | code >> (6 * trailing));
-    for (unsigned left = trailing; left > 0; --left)
-        text += static_cast<char>(0x80U | (code >> (6 * (left - 1)) & 0x3FU));
-}
-
-std::string from_utf16(std::string_view bytes, bool big_endian) {
-    if (bytes.size() % 2 != 0) throw UsageError("it looks like UTF-16, but ends in half a character");
-    const auto unit = [&](std::size_t at) {
-        const unsigned first = static_cast<unsigned char>(bytes[at]);
-        const unsigned second = static_cast<unsigned char>(bytes[at + 1]);
-        return big_endian ? first << 8U | second : second << 8U | first;
-    };
+std::string from_utf16(std::string_view bytes, std::endian order) {
+    if (bytes.size() % 2 != 0) throw UsageError("it starts as UTF-16, but ends in half a character");
+    std::u16string units(bytes.size() / 2, 0);
+    auto* unit_bytes = reinterpret_cast<char*>(units.data());
+    for (std::size_t i = 0; i < bytes.size(); ++i) unit_bytes[order == std::endian::native ? i : i ^ 1U] = bytes[i];
     std::string text;
-    for (std::size_t at = 0; at < bytes.size(); at += 2) {
-        unsigned code = unit(at);
-        if (code >> 10U == 0x36 && at + 2 < bytes.size() && unit(at + 2) >> 10U == 0x37) {
-            at += 2;
-            code = 0x10000 + ((code & 0x3FFU) << 10U | (unit(at) & 0x3FFU));
-        }
-        append_utf8(text, code);
+    try {
+        utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
+    } catch (const utf8::exception&) {
+        throw UsageError("it starts as UTF-16, but holds half a surrogate pair");
     }
     return text;
 }
 
+/// The first character decides: in UTF-16 it is a byte order mark, or ASCII and so has a zero byte.
 std::string to_utf8(std::string_view bytes) {
-    if (bytes.size() >= 2) {
-        if (bytes.starts_with("\xFF\xFE") || (bytes[0] != 0 && bytes[1] == 0)) return from_utf16(bytes, false);
-        if (bytes.starts_with("\xFE\xFF") || (bytes[0] == 0 && bytes[1] != 0)) return from_utf16(bytes, true);
-    }
+    if (bytes.starts_with("\xFF\xFE") || bytes.find('\0') == 1) return from_utf16(bytes, std::endian::little);
+    if (bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0')) return from_utf16(bytes, std::endian::big);
     return std::string(bytes);
 }
 

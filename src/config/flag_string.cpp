@@ -25,8 +25,8 @@ std::string take_item(std::string_view& text) {
         }
     }
     if (quote != 0) {
-        throw UsageError(concat("the quote ", quote, " is never closed in ", quoted_text(item), ". Write \\", quote,
-                                " for a plain one"));
+        throw UsageError(fmt::format("the quote {} is never closed in {}. Write \\{} for a plain one", quote,
+                                     quoted_text(item), quote));
     }
     return item;
 }
@@ -34,7 +34,8 @@ std::string take_item(std::string_view& text) {
 }  // namespace
 
 FlagString read_flag_string(std::string_view text) {
-    if (text.size() > largest_text) throw UsageError(concat("it is longer than the limit of ", largest_text, " bytes"));
+    if (text.size() > largest_text)
+        throw UsageError(fmt::format("it is longer than the limit of {} bytes", largest_text));
     FlagString result;
     while (!(text = trim(text)).empty()) {
         if (text[0] == '#') {

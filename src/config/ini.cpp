@@ -52,13 +52,14 @@ class FileReader {
         if (line[0] == '[') {
             start_section(line);
         } else if (indented && (!delimiter || continues_flags(line))) {
-            last_->text += concat('\n', line);
+            last_->text += fmt::format("\n{}", line);
         } else if (delimiter) {
             if (indented) warnings_.push_back(place() + ": this line is indented, but is read as a setting of its own");
             assign(lower(trim(line.substr(0, *delimiter))), trim(line.substr(*delimiter + 1)));
             last_indent_ = indent;
         } else {
-            throw UsageError(concat(place(), ": expected KEY = VALUE or [SECTION], and found ", quoted_text(line)));
+            throw UsageError(
+                fmt::format("{}: expected KEY = VALUE or [SECTION], and found {}", place(), quoted_text(line)));
         }
     }
 
@@ -66,7 +67,7 @@ class FileReader {
     Words sections{""};
 
   private:
-    [[nodiscard]] std::string place() const { return concat(file_, ':', line_number_); }
+    [[nodiscard]] std::string place() const { return fmt::format("{}:{}", file_, line_number_); }
 
     /// The value of a -gencode on the line before looks like a setting.
     [[nodiscard]] bool continues_flags(std::string_view line) const {
@@ -76,7 +77,8 @@ class FileReader {
     void start_section(std::string_view line) {
         const auto name = lower(trim(between(line, "[", "]")));
         if (!line.ends_with(']') || name.empty()) {
-            throw UsageError(concat(place(), ": expected [SECTION] alone on its line, and found ", quoted_text(line)));
+            throw UsageError(
+                fmt::format("{}: expected [SECTION] alone on its line, and found {}", place(), quoted_text(line)));
         }
         sections.push_back(name == "global" ? "" : name + '.');
         last_ = nullptr;
@@ -87,7 +89,8 @@ class FileReader {
         const auto key = name.starts_with(section) ? name : section + name;
         last_ = &values[key];
         if (!last_->source.empty())
-            warnings_.push_back(concat(place(), ": ", key, " is set again after ", last_->source, "; the last wins"));
+            warnings_.push_back(
+                fmt::format("{}: {} is set again after {}; the last wins", place(), key, last_->source));
         *last_ = {std::string(value), place()};
     }
 
@@ -131,12 +134,12 @@ class Interpolation {
         // Counting empty pieces too stops names that multiply without adding text.
         work_ += text.size() + 1;
         if (work_ > largest_text)
-            throw UsageError(concat("its %(name)s references grow past the limit of ", largest_text, " bytes"));
+            throw UsageError(fmt::format("its %(name)s references grow past the limit of {} bytes", largest_text));
         result += text;
     }
 
     [[nodiscard]] const std::string* look_up(const std::string& name) const {
-        for (const auto& key : {section_ + name, concat(default_prefix, name)}) {
+        for (const auto& key : {section_ + name, fmt::format("{}{}", default_prefix, name)}) {
             if (const auto found = values_.find(key); found != values_.end()) return &found->second.text;
         }
         const auto found = variables_.find(name);
@@ -167,7 +170,7 @@ void Ini::read(std::string_view bytes, const std::string& file, Words& warnings)
     try {
         text = plain_text(bytes);
     } catch (const UsageError& error) {
-        throw UsageError(concat(file, ": ", error.what()));
+        throw UsageError(fmt::format("{}: {}", file, error.what()));
     }
     FileReader reader(file, warnings);
     for (std::string_view rest = text; !rest.empty();) reader.read_line(take_line(rest));
@@ -179,7 +182,7 @@ std::optional<RawValue> Ini::find(const std::string& key, const Variables& varia
     const auto section = key.substr(0, key.rfind('.') + 1);
     auto found = values_.find(key);
     if (found == values_.end() && has(sections_, section))
-        found = values_.find(concat(default_prefix, key.substr(section.size())));
+        found = values_.find(fmt::format("{}{}", default_prefix, key.substr(section.size())));
     if (found == values_.end()) return std::nullopt;
     const auto& [text, source] = found->second;
     const auto raw = unquoted(trim(text));
@@ -187,7 +190,7 @@ std::optional<RawValue> Ini::find(const std::string& key, const Variables& varia
         Interpolation interpolation(values_, section, variables);
         return RawValue{interpolation.expand(raw, 0) ? interpolation.result : std::string(raw), source};
     } catch (const UsageError& error) {
-        throw UsageError(concat(source, ": ", key, ": ", error.what()));
+        throw UsageError(fmt::format("{}: {}: {}", source, key, error.what()));
     }
 }
 

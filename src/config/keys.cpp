@@ -76,8 +76,8 @@ const Key* find_key(std::string_view name) {
 
 bool is_run_time_key(std::string_view name) {
     const auto dot = name.find('.');
-    return contains(run_time_keys, concat(' ', name, ' ')) ||
-           (dot != std::string_view::npos && contains(run_time_sections, concat(' ', name.substr(0, dot), ' ')));
+    return contains(run_time_keys, fmt::format(" {} ", name)) ||
+           (dot != std::string_view::npos && contains(run_time_sections, fmt::format(" {} ", name.substr(0, dot))));
 }
 
 }  // namespace cudac::config

@@ -21,11 +21,11 @@ Layer from_flag_strings(const Words& strings, const std::string& source, Words& 
                 layer.keys_and_sources[key] = source;
             }
             for (const auto& item : read.without_value) {
-                warnings.push_back(concat(source, ": ", quoted_text(item),
-                                          " has no '=' and is ignored; quote a value that holds commas"));
+                warnings.push_back(fmt::format("{}: {} has no '=' and is ignored; quote a value that holds commas",
+                                               source, quoted_text(item)));
             }
         } catch (const UsageError& error) {
-            throw UsageError(concat(source, ": ", error.what()));
+            throw UsageError(fmt::format("{}: {}", source, error.what()));
         }
     }
     layer.find = [values, source](const std::string& key) -> std::optional<RawValue> {

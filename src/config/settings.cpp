@@ -42,12 +42,12 @@ std::string compile_directory_name(const Setting& format, const std::string& dev
                                {"device", device}};
         Words names;
         for (const auto& [field, value] : fields) {
-            name = replace_all(name, concat("%(", field, ")s"), value);
+            name = replace_all(name, fmt::format("%({})s", field), value);
             names.push_back(field);
         }
         if (contains(name, "%(")) {
-            throw UsageError(concat(format.source, ": compiledir_format: ", quoted_text(between(name, "%(", ")")),
-                                    " is not a field; the fields are ", join(names, ", ")));
+            throw UsageError(fmt::format("{}: compiledir_format: {} is not a field; the fields are {}", format.source,
+                                         quoted_text(between(name, "%(", ")")), join(names, ", ")));
         }
     }
     std::string safe;
@@ -74,14 +74,15 @@ Settings::Settings(const Sources& sources) {
             if (needs_a_place) value = path::normal(std::get<std::string>(value));
             values_.emplace(key.name, Setting{std::move(value), raw->source});
         } catch (const UsageError& error) {
-            throw UsageError(concat(raw->source, ": ", key.name, ": ", error.what()));
+            throw UsageError(fmt::format("{}: {}: {}", raw->source, key.name, error.what()));
         }
     }
     for (const auto& layer : layers) {
         for (const auto& [name, source] : layer.keys_and_sources) {
             constexpr std::size_t most_warnings = 50;
             if (find_key(name) != nullptr || is_run_time_key(name) || name == old_name_of_flags) continue;
-            if (warnings_.size() < most_warnings) warnings_.push_back(concat(source, ": ", describe_unknown_key(name)));
+            if (warnings_.size() < most_warnings)
+                warnings_.push_back(fmt::format("{}: {}", source, describe_unknown_key(name)));
         }
     }
 }
@@ -119,10 +120,11 @@ std::string describe_unknown_key(std::string_view name) {
     for (const auto& key : key_table()) names.emplace_back(key.name);
     auto meant = closest(name, names);
     for (const auto& known : names) {
-        if (meant.empty() && known.ends_with(concat('.', name.substr(name.rfind('.') + 1)))) meant = known;
+        if (meant.empty() && known.ends_with(fmt::format(".{}", name.substr(name.rfind('.') + 1)))) meant = known;
     }
     if (meant.empty() && name == "code") return "unknown setting 'code'; put quotes around a value that holds commas";
-    return concat("unknown setting ", quoted_text(name), meant.empty() ? "" : concat("; did you mean ", meant, '?'));
+    return fmt::format("unknown setting {}{}", quoted_text(name),
+                       meant.empty() ? "" : fmt::format("; did you mean {}?", meant));
 }
 
 }  // namespace cudac::config

@@ -9,7 +9,7 @@ namespace cudac::config {
 namespace {
 
 [[noreturn]] void refuse(std::string_view text, std::string_view allowed) {
-    throw UsageError(concat(quoted_text(text), " is not allowed; write ", allowed));
+    throw UsageError(fmt::format("{} is not allowed; write {}", quoted_text(text), allowed));
 }
 
 bool read_boolean(std::string_view text) {
@@ -21,7 +21,8 @@ bool read_boolean(std::string_view text) {
 std::uint64_t read_whole_number(std::string_view text, std::uint64_t least) {
     constexpr std::uint64_t most = 1'000'000'000;
     const auto number = to_number(text.substr(text.starts_with('+') ? 1 : 0));
-    if (!number || *number < least || *number > most) refuse(text, concat("a whole number from ", least, " to ", most));
+    if (!number || *number < least || *number > most)
+        refuse(text, fmt::format("a whole number from {} to {}", least, most));
     return *number;
 }
 
@@ -46,7 +47,7 @@ std::string read_device(std::string_view text, bool optional) {
     for (const std::string_view prefix : {"gpu", "cuda"}) {
         if (name == prefix || (name.starts_with(prefix) && to_number(name.substr(prefix.size())))) return name;
     }
-    refuse(text, concat(optional ? "nothing" : "cpu", ", gpu, gpuN, cuda or cudaN"));
+    refuse(text, fmt::format("{}, gpu, gpuN, cuda or cudaN", optional ? "nothing" : "cpu"));
 }
 
 std::string read_flags(std::string_view text) {

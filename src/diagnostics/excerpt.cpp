@@ -15,8 +15,8 @@ std::string numbered_excerpt(const Diagnostic& diagnostic) {
         if (number + around < diagnostic.line) continue;
         auto label = std::to_string(number);
         label.insert(0, std::max<std::size_t>(label.size(), 5) - label.size(), ' ');
-        excerpt += concat(number == diagnostic.line ? '>' : ' ', label, " | ",
-                          line.substr(0, std::min(line.find('\r'), longest_line)), '\n');
+        excerpt += fmt::format("{}{} | {}\n", number == diagnostic.line ? '>' : ' ', label,
+                               line.substr(0, std::min(line.find('\r'), longest_line)));
     }
     return excerpt;
 }

@@ -17,7 +17,7 @@ namespace {
 
 Words settings_of(const Request& request) {
     auto set = request.settings;
-    if (request.jobs > 0) set.push_back(concat("jobs=", request.jobs));
+    if (request.jobs > 0) set.push_back(fmt::format("jobs={}", request.jobs));
     if (!request.use_cache) set.emplace_back("cache.enabled=false");
     return set;
 }

@@ -24,32 +24,32 @@ void warn_of_unlinked_libraries(Report& report) {
         }
         if (missing.empty()) continue;
         report.diagnostics.push_back(own_message(
-            "warning", concat(output.path, " leaves ", join(examples, " and "), " unresolved, and may not load"),
+            "warning", fmt::format("{} leaves {} unresolved, and may not load", output.path, join(examples, " and ")),
             "Add --libs " + join(missing, ",")));
     }
 }
 
 void warn_of_wrong_gpu(Report& report, const os::Gpu& gpu) {
     if (report.architectures.empty() || toolkit::can_run(gpu, report.architectures)) return;
-    report.diagnostics.push_back(
-        own_message("warning",
-                    concat("code for ", join(report.architectures, ", "), " cannot run on this machine's ", gpu.name,
-                           " (sm_", gpu.capability, ')'),
-                    concat("To run it here, add ", gpu.capability, " to --arch")));
+    report.diagnostics.push_back(own_message("warning",
+                                             fmt::format("code for {} cannot run on this machine's {} (sm_{})",
+                                                         join(report.architectures, ", "), gpu.name, gpu.capability),
+                                             fmt::format("To run it here, add {} to --arch", gpu.capability)));
 }
 
 bool check_gates(Report& report, const Request& request) {
     const auto before = report.diagnostics.size();
     const auto fail = [&](const Report::Kernel& kernel, const std::string& problem) {
-        report.diagnostics.push_back(own_message("error", concat(kernel.name, " for ", kernel.arch, ' ', problem)));
+        report.diagnostics.push_back(
+            own_message("error", fmt::format("{} for {} {}", kernel.name, kernel.arch, problem)));
         report.diagnostics.back().file = kernel.source;
     };
     for (const auto& kernel : report.kernels) {
         if (request.max_registers && kernel.registers > *request.max_registers)
             fail(kernel,
-                 concat("uses ", kernel.registers, " registers, and --max-registers is ", *request.max_registers));
+                 fmt::format("uses {} registers, and --max-registers is {}", kernel.registers, *request.max_registers));
         if (request.fail_on_spill && kernel.spill_bytes > 0)
-            fail(kernel, concat("spills ", kernel.spill_bytes, " bytes (--fail-on-spill)"));
+            fail(kernel, fmt::format("spills {} bytes (--fail-on-spill)", kernel.spill_bytes));
     }
     const bool has_machine_code = std::any_of(report.stages.begin(), report.stages.end(),
                                               [](const auto& stage) { return stage.kind == "resources"; });

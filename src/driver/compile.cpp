@@ -31,7 +31,7 @@ void require_plain_destinations(const Task& task, const plan::Plan& plan) {
     Words destinations;
     for (const auto& deliverable : plan.deliverables) destinations.push_back(deliverable.destination);
     if (const auto file = task.first_irreplaceable(destinations))
-        throw plan::NeedsRealOutputName(concat(quoted_text(*file), " cannot be replaced by renaming"));
+        throw plan::NeedsRealOutputName(fmt::format("{} cannot be replaced by renaming", quoted_text(*file)));
 }
 
 Compiled describe_plan(const plan::Plan& plan) {

@@ -36,10 +36,10 @@ Check check_toolkit(Session& session, toolkit::Version& version) {
         if (version.major == 0)
             return {"toolkit", "failed", toolkit.nvcc + " does not give its version",
                     "Install the toolkit again, or name another with CUDA_HOME"};
-        auto detail = concat(toolkit.nvcc, " is ", version.text(), ", found by ", toolkit.found_by);
+        auto detail = fmt::format("{} is {}, found by {}", toolkit.nvcc, version.text(), toolkit.found_by);
         for (const auto& other : toolkit::installed_toolkits(session.environment)) {
             if (os::real_path(other.nvcc) != os::real_path(toolkit.nvcc))
-                detail += concat("; also installed: ", other.nvcc);
+                detail += fmt::format("; also installed: {}", other.nvcc);
         }
         if (version.major < 12)
             return {"toolkit", "warning", detail, "cudac is tested with 12.0 and later; install a newer toolkit"};
@@ -53,14 +53,14 @@ Check check_toolkit(Session& session, toolkit::Version& version) {
 Check check_driver(const os::CudaDriver& driver, toolkit::Version toolkit) {
     if (driver.library.empty()) return {"driver", "skipped", "none is installed; building needs none"};
     const toolkit::Version newest{driver.version / 1000, driver.version % 1000 / 10};
-    const auto detail = concat("it runs CUDA up to ", newest.text(), ", and the toolkit is ", toolkit.text());
+    const auto detail = fmt::format("it runs CUDA up to {}, and the toolkit is {}", newest.text(), toolkit.text());
     if (driver.error == os::CudaDriver::no_device) return {"driver", "ok", detail};
     if (driver.error != 0)
-        return {"driver", "failed", concat(driver.library, " fails to start, with error ", driver.error),
+        return {"driver", "failed", fmt::format("{} fails to start, with error {}", driver.library, driver.error),
                 "Run nvidia-smi; after a driver update, reboot"};
     if (newest.major < toolkit.major)
         return {"driver", "failed", detail,
-                concat("Update the driver, or build with a toolkit of version ", newest.major, ".x")};
+                fmt::format("Update the driver, or build with a toolkit of version {}.x", newest.major)};
     if (newest < toolkit)
         return {"driver", "warning", detail,
                 "Machine code will run, but not this toolkit's PTX: build for the GPU's own architecture, or update "
@@ -70,16 +70,16 @@ Check check_driver(const os::CudaDriver& driver, toolkit::Version toolkit) {
 
 Check check_gpus(const os::CudaDriver& driver) {
     Words names;
-    for (const auto& gpu : driver.gpus) names.push_back(concat(gpu.name, " (sm_", gpu.capability, ')'));
+    for (const auto& gpu : driver.gpus) names.push_back(fmt::format("{} (sm_{})", gpu.name, gpu.capability));
     return names.empty() ? Check{"gpu", "skipped", "none is visible"} : Check{"gpu", "ok", join(names, ", ")};
 }
 
 Check check_cache(Session& session) {
-    if (!os::host().can_trace) return {"cache", "skipped", concat("there is none on ", os::host().name)};
+    if (!os::host().can_trace) return {"cache", "skipped", fmt::format("there is none on {}", os::host().name)};
     if (!session.cache.is_on()) return {"cache", "skipped", "cache.enabled is false"};
     auto& store = session.cache.store();
     const auto key = os::digest_of("doctor");
-    const auto token = concat(os::wall_clock_ns());
+    const auto token = fmt::to_string(os::wall_clock_ns());
     store.write(cache::Shelf::note, key, token);
     if (store.read(cache::Shelf::note, key) != token)
         return {"cache", "failed", store.fault(), "Make it writable, or set cache.dir to another place"};
@@ -89,8 +89,8 @@ Check check_cache(Session& session) {
             return {"cache", "failed", shared->warning(), "Check cache.remote, and the token in CUDAC_REMOTE_TOKEN"};
     }
     return {"cache", "ok",
-            concat(store.directory(), " holds ", store.counters()["bytes"] >> 20U, " of ",
-                   session.settings.number("cache.max_size") >> 20U, " MB")};
+            fmt::format("{} holds {} of {} MB", store.directory(), store.counters()["bytes"] >> 20U,
+                        session.settings.number("cache.max_size") >> 20U)};
 }
 
 void add_trial(std::vector<Check>& checks, const Words& set, const Session& session, bool has_gpu) {
@@ -119,8 +119,8 @@ void add_trial(std::vector<Check>& checks, const Words& set, const Session& sess
                           "Remove that cause to get cudac's speed"});
     else
         checks.push_back({"build", "ok",
-                          concat("a small kernel builds", report.architectures.empty() ? "" : " for ",
-                                 join(report.architectures, ", "))});
+                          fmt::format("a small kernel builds{}{}", report.architectures.empty() ? "" : " for ",
+                                      join(report.architectures, ", "))});
 
     if (failed || !has_gpu)
         return checks.push_back({"run", "skipped", failed ? "the build failed" : "there is no GPU"});

@@ -10,7 +10,7 @@ namespace {
 Words clang_flags(const flags::Groups& groups, bool is_c, bool has_gnu_tools) {
     Words words;
     for (const auto& item : groups.nvcc) {
-        const auto flag = concat('-', item.option->short_name);
+        const auto flag = fmt::format("-{}", item.option->short_name);
         if (is_one_of(flag, {"-I", "-D", "-U", "-O"})) words.push_back(flag + item.value);
         if (is_one_of(flag, {"-isystem", "-include"})) append(words, {flag, item.value});
         if (flag == "-std" && !is_c) words.push_back("-std=" + item.value);

@@ -34,14 +34,15 @@ std::string compiler_advice(const Report& report, const Session& session, const 
                             std::string_view family, unsigned newest) {
     const auto& compiler = report.toolkit.host_compiler;
     const auto version = compiler.empty() ? "" : ask({compiler, "-dumpfullversion", "-dumpversion"}).out;
-    auto advice = concat("nvcc ", report.toolkit.version, " accepts ", family, " up to version ", newest, ", and ",
-                         compiler, " is ", trim(version), ". ");
+    auto advice = fmt::format("nvcc {} accepts {} up to version {}, and {} is {}. ", report.toolkit.version, family,
+                              newest, compiler, trim(version));
     for (auto major = newest; major > 0 && major < 100; --major) {
-        const auto found = os::find_program(concat(family, '-', major), session.environment.get("PATH"));
-        if (!found.empty()) return concat(advice, found, " would do: add --set nvcc.compiler_bindir=", found);
+        const auto found = os::find_program(fmt::format("{}-{}", family, major), session.environment.get("PATH"));
+        if (!found.empty())
+            return fmt::format("{}{} would do: add --set nvcc.compiler_bindir={}", advice, found, found);
     }
-    return concat(advice, "Install ", family, '-', newest, ", and name it with --set nvcc.compiler_bindir=", family,
-                  '-', newest);
+    return fmt::format("{}Install {}-{}, and name it with --set nvcc.compiler_bindir={}-{}", advice, family, newest,
+                       family, newest);
 }
 
 void add_hints(Report& report, Session& session) {
@@ -60,12 +61,12 @@ void add_hints(Report& report, Session& session) {
 void explain_silent_failure(Report& report, const Compiled::Stage& stage) {
     const auto label = report::label_of(stage.record);
     if (stage.exit.signal != 0) {
-        report.diagnostics.push_back(
-            own_message("error", concat("the stage ", label, " was killed by ", os::signal_name(stage.exit.signal))));
+        report.diagnostics.push_back(own_message(
+            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(stage.exit.signal))));
     } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
                             [](const auto& each) { return each.severity == "error"; })) {
         report.diagnostics.push_back(
-            own_message("error", concat("the stage ", label, " failed with exit code ", stage.exit.code)));
+            own_message("error", fmt::format("the stage {} failed with exit code {}", label, stage.exit.code)));
     }
 }
 
@@ -103,7 +104,7 @@ Report::Diagnostic own_message(const std::string& severity, const std::string& m
             .code = "cudac",
             .message = message,
             .hint = hint,
-            .text = concat("cudac: ", severity == "note" ? "" : severity + ": ", message, '\n')};
+            .text = fmt::format("cudac: {}{}\n", severity == "note" ? "" : severity + ": ", message)};
 }
 
 void close_report(Report& report, int exit_code, const Session& session) {

@@ -40,8 +40,8 @@ std::string generated_source(const std::string& name, const std::string& text, c
 std::string include_line(const std::string& file) {
     const auto absolute = path::join(os::working_directory(), file);
     if (has_any_of(absolute, "\"\n"))
-        throw UsageError(concat(quoted_text(absolute), " cannot stand in an #include; rename it"));
-    return concat("#include \"", absolute, "\"\n");
+        throw UsageError(fmt::format("{} cannot stand in an #include; rename it", quoted_text(absolute)));
+    return fmt::format("#include \"{}\"\n", absolute);
 }
 
 bool is_cuda_source(std::string_view file) { return file.ends_with(".cu"); }

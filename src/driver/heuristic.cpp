@@ -97,10 +97,11 @@ command::Recipe propose_bypass(const command::Recipe& recipe, const Session& ses
         if (!is_cuda_source(input) || has_any_of(here + input, "=\"\n") ||
             command::is_live_in_quotes(path::name(input)) || header_needs_cuda(input, ""))
             continue;
-        input = generated_source(path::stem(input) + ".cpp", concat(prelude, include_line(path::join(here, input))),
-                                 session.environment);
+        input =
+            generated_source(path::stem(input) + ".cpp",
+                             fmt::format("{}{}", prelude, include_line(path::join(here, input))), session.environment);
     }
-    result.flags.host.push_back(concat("-fmacro-prefix-map=", here, '='));
+    result.flags.host.push_back(fmt::format("-fmacro-prefix-map={}=", here));
     return result;
 }
 

@@ -17,7 +17,7 @@ std::string find_real_nvcc(const std::string& named, const Session& session) {
     if ((!path::has_directory(named) && os::is_program_named(named, "nvcc")) || toolkit::is_cudac(named))
         return toolkit::find_nvcc_for_launcher(session.settings, session.environment);
     auto found = os::find_program(named, session.environment.get("PATH"));
-    if (found.empty()) throw Error(ExitCode::no_nvcc, concat("no such nvcc: ", quoted_text(named)));
+    if (found.empty()) throw Error(ExitCode::no_nvcc, fmt::format("no such nvcc: {}", quoted_text(named)));
     return found;
 }
 
@@ -30,8 +30,8 @@ void replay_output(const Compiled& compiled, bool filter_noise) {
         for (const auto& message : std::exchange(collector.kept, {})) os::print(os::Stream::err, message.text);
         if (!filter_noise) os::print(os::Stream::err, exit.err);
         if (exit.signal != 0)
-            os::print(os::Stream::err, concat("nvcc error   : '", stage.kind, "' died due to signal ", exit.signal,
-                                              " (", os::signal_name(exit.signal), ")\n"));
+            os::print(os::Stream::err, fmt::format("nvcc error   : '{}' died due to signal {} ({})\n", stage.kind,
+                                                   exit.signal, os::signal_name(exit.signal)));
     }
     for (const auto& trouble : compiled.troubles) os::print(os::Stream::err, own_message("warning", trouble).text);
 }
@@ -52,7 +52,7 @@ void leave_report(const Task& task, Compiled compiled, Session& session) {
     try {
         report::write_into_directory(report, session.settings.text("report.dir"));
     } catch (const Failure& error) {
-        os::print(os::Stream::err, own_message("warning", concat("report.dir: ", error.what())).text);
+        os::print(os::Stream::err, own_message("warning", fmt::format("report.dir: {}", error.what())).text);
     }
 }
 

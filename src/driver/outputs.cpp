@@ -15,7 +15,7 @@ std::string stem_of_source(const std::string& source) { return source == "-" ? "
 
 std::string name_of_output(const Request& request) {
     if (path::has_directory(request.name) || is_one_of(request.name, {".", ".."})) {
-        throw UsageError(concat("--name takes a name, and ", quoted_text(request.name), " is a path; use -o"));
+        throw UsageError(fmt::format("--name takes a name, and {} is a path; use -o", quoted_text(request.name)));
     }
     return request.name.empty() ? stem_of_source(request.sources.at(0)) : request.name;
 }
@@ -26,7 +26,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
         if (!request.output.empty())
             throw UsageError("--module chooses the output's place; name it with --name, not -o");
         return {path::join(path::join(os::working_directory(), settings.text("compiledir")),
-                           concat(name, '/', name, suffix))};
+                           fmt::format("{}/{}{}", name, name, suffix))};
     }
     const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;
     for (const auto& source :
@@ -35,19 +35,19 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
         const bool is_host_code = ends_with_any(source, {".c", ".cc", ".cpp", ".cxx"}) && !request.unity &&
                                   !contains(join(request.flags, " "), "-x");
         if (is_made || (is_host_code && request.kind != Kind::object))
-            throw UsageError(concat("this --kind cannot be made of ", quoted_text(source)));
+            throw UsageError(fmt::format("this --kind cannot be made of {}", quoted_text(source)));
     }
     if (joins_sources || request.sources.size() == 1)
-        return {request.output.empty() ? concat(name, suffix) : request.output};
+        return {request.output.empty() ? fmt::format("{}{}", name, suffix) : request.output};
     if (!request.output.empty() || !request.name.empty()) {
         throw UsageError(
             "this --kind makes one file of each source, so -o and --name need a single source, or --unity");
     }
     Words destinations;
     for (const auto& source : request.sources) {
-        auto destination = concat(stem_of_source(source), suffix);
+        auto destination = fmt::format("{}{}", stem_of_source(source), suffix);
         if (has(destinations, destination))
-            throw UsageError(concat("two sources would both make ", quoted_text(destination)));
+            throw UsageError(fmt::format("two sources would both make {}", quoted_text(destination)));
         destinations.push_back(std::move(destination));
     }
     return destinations;
@@ -66,9 +66,9 @@ void require_writable(const Words& files, const Words& sources) {
         if (status.type == os::FileType::directory) {
             obstacle = "it is a directory";
         } else if (!os::is_directory(directory)) {
-            obstacle = concat("there is no directory ", quoted_text(directory));
+            obstacle = fmt::format("there is no directory {}", quoted_text(directory));
         } else if (status.type != os::FileType::other && !os::is_writable_directory(directory)) {
-            obstacle = concat("the directory ", quoted_text(directory), " is not writable");
+            obstacle = fmt::format("the directory {} is not writable", quoted_text(directory));
         } else if (source_files.contains(file)) {
             obstacle = "it is one of the sources";
         } else if (status.type == os::FileType::regular && is_program_text(file)) {
@@ -76,14 +76,14 @@ void require_writable(const Words& files, const Words& sources) {
         } else if (&file != files.data() && os::is_same_file(file, files[0])) {
             obstacle = "it is the output too";
         }
-        if (!obstacle.empty()) throw UsageError(concat("cannot write ", quoted_text(file), ": ", obstacle));
+        if (!obstacle.empty()) throw UsageError(fmt::format("cannot write {}: {}", quoted_text(file), obstacle));
     }
 }
 
 void finish_module(const std::string& library, const std::string& name, bool is_python,
                    const command::Platform& platform) {
     const auto directory = path::parent(library);
-    const auto link = concat(directory, "/lib", name, platform.shared_suffix);
+    const auto link = fmt::format("{}/lib{}{}", directory, name, platform.shared_suffix);
     if (os::real_path(link) != os::real_path(library)) os::replace_with_link(link, path::name(library));
     // The name is read at run time, so none of it is Python text.
     const auto package = directory + "/__init__.py";

@@ -27,9 +27,9 @@ Words pieces_of(const Words& lists, std::string_view separators) {
 void check_request(const Request& request, const command::Platform& platform) {
     if (request.sources.empty()) throw UsageError("no source is given");
     if (request.sources.size() > most_sources)
-        throw UsageError(concat("more sources than the limit of ", most_sources));
+        throw UsageError(fmt::format("more sources than the limit of {}", most_sources));
     if (&platform != &command::find_platform("") && !request.dry_run)
-        throw UsageError(concat("--platform ", platform.name, " is not this machine's, and needs --dry-run"));
+        throw UsageError(fmt::format("--platform {} is not this machine's, and needs --dry-run", platform.name));
     if ((request.module || request.python) && request.kind != Kind::shared)
         throw UsageError("--module and --python make a shared library, and take no other --kind");
     if (std::count(request.sources.begin(), request.sources.end(), "-") > 1)
@@ -40,9 +40,9 @@ void require_sources(const Request& request) {
     for (const auto& source : request.dry_run ? Words() : request.sources) {
         const auto type = os::status(source).type;
         if (source == "-" || type == os::FileType::regular) continue;
-        throw UsageError(
-            concat(type == os::FileType::missing ? "no such source: " : "this source is not a regular file: ",
-                   quoted_text(source)));
+        throw UsageError(fmt::format(
+            "{}{}", type == os::FileType::missing ? "no such source: " : "this source is not a regular file: ",
+            quoted_text(source)));
     }
 }
 
@@ -56,9 +56,10 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
     }
     Words words;
     for (const auto& text : request.flags)
-        append(words, shell::cut(platform.shell == flags::Shell::cmd ? shell::with_path_backslashes_kept(text) : text));
+        append(words,
+               shell::split(platform.shell == flags::Shell::cmd ? shell::with_path_backslashes_kept(text) : text));
     for (const auto& define : request.defines) append(words, {"-D", define});
-    if (words.size() > most_flags) throw UsageError(concat("more flags than the limit of ", most_flags));
+    if (words.size() > most_flags) throw UsageError(fmt::format("more flags than the limit of {}", most_flags));
     add_words(groups, words, platform.shell);
     for (const auto& word : std::exchange(groups.stray, {})) {
         if (!platform.has_gnu_tools && word.starts_with('/')) {
@@ -113,8 +114,9 @@ std::string add_python(Preparation& preparation, const Request& request, Session
     if (preparation.platform->links_against_python) recipe.linkage.libraries.push_back(python.library);
     if (!preparation.toolkit) return std::string(preparation.platform->python_suffix);
     if (!os::is_file(python.include_dirs[0] + "/Python.h")) {
-        throw UsageError(concat("--python: there is no Python.h in ", python.include_dirs[0],
-                                "; install the interpreter's development package (python3-dev)"));
+        throw UsageError(fmt::format(
+            "--python: there is no Python.h in {}; install the interpreter's development package (python3-dev)",
+            python.include_dirs[0]));
     }
     return python.suffix;
 }

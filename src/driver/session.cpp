@@ -49,19 +49,19 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
             break;
         }
         if (timeout_ms > 0 && waited.elapsed_ms() > timeout_ms) {
-            listener.on_notice(concat("no longer waiting for ", os::FileLock::holder(path), " (compile.timeout)"));
+            listener.on_notice(fmt::format("no longer waiting for {} (compile.timeout)", os::FileLock::holder(path)));
             break;
         }
         if (waited.elapsed_ms() > patience_ms && !std::exchange(has_spoken, true)) {
             listener.on_notice(
-                concat("waiting for ", os::FileLock::holder(path), ", which is building the same thing"));
+                fmt::format("waiting for {}, which is building the same thing", os::FileLock::holder(path)));
         }
     }
     return std::nullopt;
 }
 
 execute::RemoteOptions Session::remote_options() const {
-    auto command = shell::cut(settings.text("remote.launcher"));
+    auto command = shell::split(settings.text("remote.launcher"));
     if (!command.empty())
         append(command, {settings.text("remote.worker").empty() ? os::own_executable() : settings.text("remote.worker"),
                          "worker"});

@@ -26,8 +26,9 @@ void run_nvcc(const os::Launch& launch, const Session& session, Compiled& compil
 void require_inert(const Words& files, const Compiled& compiled) {
     for (const auto& file : files) {
         if (!command::is_live_in_quotes(file)) continue;
-        throw Failure(concat("this call must go to nvcc whole (", compiled.fallback.value_or(""),
-                             "), and nvcc would let a shell run the path ", quoted_text(file), ". Rename it"));
+        throw Failure(
+            fmt::format("this call must go to nvcc whole ({}), and nvcc would let a shell run the path {}. Rename it",
+                        compiled.fallback.value_or(""), quoted_text(file)));
     }
 }
 
@@ -36,14 +37,15 @@ Words within_length_limit(Words argv, const os::TemporaryDirectory& scratch) {
     if (fits()) return argv;
     unsigned files = 0;
     argv = command::with_options_files(argv, os::in_local_encoding, [&](const std::string& bytes) {
-        auto file = path::join(scratch.path(), concat("options", ++files));
+        auto file = path::join(scratch.path(), fmt::format("options{}", ++files));
         os::write_file(file, bytes);
         return file;
     });
     if (fits()) return argv;
     throw Failure(
-        concat("nvcc's command line is longer than the limit of ", os::host().longest_command,
-               " characters, and no options file can hold arguments with quotes or characters outside the code page"));
+        fmt::format("nvcc's command line is longer than the limit of {} characters, and no options file can hold "
+                    "arguments with quotes or characters outside the code page",
+                    os::host().longest_command));
 }
 
 /// Such as a DLL's import library and debug data.
@@ -64,7 +66,7 @@ void make_depfile_safe(const Task& task) {
     const auto* depfile = flags::find_item(task.call.all, "dependency-output");
     const auto* target = flags::find_item(task.call.all, "dependency-target-name");
     if (depfile == nullptr || target == nullptr || task.call.inputs().size() < 2) return;
-    os::write_file(depfile->value, concat(target->value, " : cudac-always-ask\ncudac-always-ask:\n"));
+    os::write_file(depfile->value, fmt::format("{} : cudac-always-ask\ncudac-always-ask:\n", target->value));
 }
 
 }  // namespace

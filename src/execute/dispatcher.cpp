@@ -38,13 +38,13 @@ void Dispatcher::exchange(const std::string& order_file, const std::string& answ
         // srun cancels its job on SIGTERM. SIGKILL would leave the job running.
         launcher.terminate();
         if (!is_lost) throw NotSent("cancelled");
-        throw Failure(concat("no sign of the job for ", options_.timeout_seconds, " s"));
+        throw Failure(fmt::format("no sign of the job for {} s", options_.timeout_seconds));
     }
     if (const auto exit = launcher.wait(); !exit.ok()) {
         std::string_view message = exit.err;
         message.remove_prefix(std::min(message.find_first_not_of('.'), message.size()));
-        throw Failure(concat(options_.worker_command[0], " ended with code ", exit.code, message.empty() ? "" : ": ",
-                             take_line(message).substr(0, 200)));
+        throw Failure(fmt::format("{} ended with code {}{}{}", options_.worker_command[0], exit.code,
+                                  message.empty() ? "" : ": ", take_line(message).substr(0, 200)));
     }
 }
 
@@ -57,7 +57,8 @@ Answer Dispatcher::ask_worker(Order& order, Workspace& workspace, const std::sto
     order.version = CUDAC_VERSION;
     order.tool = witness.digest_now(os::find_program(order.argv[0], order.variables["PATH"])).value_or(Digest());
 
-    const auto order_file = os::temporary_name_beside(workspace.path_of(concat(plan::temporary_folder, "/order")));
+    const auto order_file =
+        os::temporary_name_beside(workspace.path_of(fmt::format("{}/order", plan::temporary_folder)));
     const auto answer_file = order_file + ".answer";
     os::AtomicFile file(order_file);
     write_parcel(record::encode(order), workspace.paths_of(order.inputs),
@@ -93,7 +94,7 @@ Answer Dispatcher::send(Order order, Workspace& workspace, const std::stop_token
     } catch (const Failure& error) {
         ++failures_in_a_row_;
         const std::lock_guard lock(mutex_);
-        if (warning_.empty()) warning_ = concat("remote.launcher: ", error.what(), "; running the stage here");
+        if (warning_.empty()) warning_ = fmt::format("remote.launcher: {}; running the stage here", error.what());
         throw NotSent(error.what());
     }
 }

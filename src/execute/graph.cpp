@@ -12,7 +12,7 @@ Graph::Graph(const plan::Plan& plan)
     std::map<std::string, std::size_t> writer_of;
     const auto find_writer = [&](const std::string& file) {
         const auto found = writer_of.find(file);
-        if (found == writer_of.end()) throw NotUnderstood(concat("no earlier stage writes ", quoted_text(file)));
+        if (found == writer_of.end()) throw NotUnderstood(fmt::format("no earlier stage writes {}", quoted_text(file)));
         return found->second;
     };
     for (std::size_t index = 0; index < plan.stages.size(); ++index) {

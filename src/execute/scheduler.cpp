@@ -282,7 +282,7 @@ class Scheduler {
         for_each_open_stage([&](std::size_t, const Node& node, const plan::Stage& stage) {
             if (node.phase == Node::Phase::running)
                 progress.running.emplace_back(
-                    trim(concat(plan::name_of(stage.kind), ' ', workshop_.plan.units[stage.unit].source)));
+                    trim(fmt::format("{} {}", plan::name_of(stage.kind), workshop_.plan.units[stage.unit].source)));
         });
         limits_.on_progress(progress);
     }

@@ -60,7 +60,7 @@ StageResult StageJob::run() {
     if (result.reason.empty()) result.reason = change;
     for (const auto& file : files_) {
         if (result.status == Status::ran && !os::is_file(workshop_.workspace.path_of(file))) {
-            throw NotUnderstood(concat(plan::name_of(stage_.kind), " did not write ", file));
+            throw NotUnderstood(fmt::format("{} did not write {}", plan::name_of(stage_.kind), file));
         }
     }
     return result;
@@ -263,10 +263,10 @@ cache::Facts StageJob::record(const StageResult& result) {
 
 void StageJob::store(const Digest& key, const Words& files, const cache::Facts& facts,
                      const cache::Transcript& transcript) {
-    cache::Result result{
-        .label = concat(plan::name_of(stage_.kind), ' ', workshop_.plan.units[stage_.unit].source, ' ', stage_.arch),
-        .facts = facts,
-        .transcripts = {transcript}};
+    cache::Result result{.label = fmt::format("{} {} {}", plan::name_of(stage_.kind),
+                                              workshop_.plan.units[stage_.unit].source, stage_.arch),
+                         .facts = facts,
+                         .transcripts = {transcript}};
     for (const auto& file : files) result.files.push_back(workshop_.workspace.describe(file));
     cache_.remember(key, cache::Reach::shared, result, workshop_.workspace.paths_of(files));
 }

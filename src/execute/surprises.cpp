@@ -15,7 +15,7 @@ void refuse_unexpected_files(const Workshop& workshop) {
     }
     for (const auto& file : workshop.workspace.files()) {
         if (!expected.contains(file))
-            throw plan::NeedsRealOutputName(concat("a tool wrote ", file, " beside its output"));
+            throw plan::NeedsRealOutputName(fmt::format("a tool wrote {} beside its output", file));
     }
 }
 

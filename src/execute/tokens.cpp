@@ -8,7 +8,7 @@ namespace cudac::execute {
 Tokens::Tokens(unsigned jobs, os::Jobserver* jobserver)
     : jobs_(jobs), cores_(std::max(jobs, os::usable_cores())), jobserver_(jobserver) {
     if (const auto directory = os::user_runtime_directory(); !directory.empty())
-        table_ = concat(directory, "/slots-", os::affinity_identity());
+        table_ = fmt::format("{}/slots-{}", directory, os::affinity_identity());
 }
 
 std::unique_ptr<Tokens::Token> Tokens::try_take(std::uint64_t memory_kb) {

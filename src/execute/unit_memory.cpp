@@ -11,8 +11,8 @@ UnitMemory::UnitMemory(Workshop& workshop, std::size_t unit, std::vector<std::si
       products_(std::move(products)) {}
 
 std::string UnitMemory::subject() const {
-    return concat(workshop_.surroundings.working_directory, '\n',
-                  source_.empty() ? workshop_.plan.deliverables[0].destination : source_);
+    return fmt::format("{}\n{}", workshop_.surroundings.working_directory,
+                       source_.empty() ? workshop_.plan.deliverables[0].destination : source_);
 }
 
 Words UnitMemory::words() const {
@@ -25,7 +25,7 @@ Words UnitMemory::words() const {
         }
     }
     for (const auto& [name, value] : workshop_.surroundings.environment.variables) {
-        if (cache::shapes_results(name)) words.insert(concat(name, '=', value));
+        if (cache::shapes_results(name)) words.insert(fmt::format("{}={}", name, value));
     }
     return {words.begin(), words.end()};
 }

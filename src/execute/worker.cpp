@@ -13,7 +13,7 @@ void require_plain_names(const Words& files) {
     for (const auto& file : files) {
         const auto name = file.substr(file.starts_with("out/") ? 4 : 0);
         if (name.empty() || has_any_of(name, std::string_view("/\0", 2)) || is_one_of(name, {".", ".."})) {
-            throw Failure(concat("the order names a file outside the scratch directory: ", quoted_text(file)));
+            throw Failure(fmt::format("the order names a file outside the scratch directory: {}", quoted_text(file)));
         }
     }
 }
@@ -43,7 +43,7 @@ Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witne
                !order.variables.contains(entry.first);
     });
     if (witness.digest_now(os::find_program(order.argv[0], run.launch.environment.get("PATH"))) != order.tool) {
-        return {.refusal = concat("its ", order.argv[0], " differs from ours")};
+        return {.refusal = fmt::format("its {} differs from ours", order.argv[0])};
     }
     const Stopwatch clock;
     os::Process process(run.launch);

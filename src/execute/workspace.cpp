@@ -76,7 +76,7 @@ Workspace::Run::Run(Workspace& workspace, Words argv, const Variables& variables
     // Once the file clock has ticked, what was written before cudac started no longer looks like an edit under way.
     constexpr int most_waits = 12;
     for (int waits = 0; waits < most_waits && os::file_clock_ns() <= workspace.created_ns_; ++waits) os::sleep_ms(1);
-    log_ = concat(plan::temporary_folder, "/trace", workspace.runs_++);
+    log_ = fmt::format("{}/trace{}", plan::temporary_folder, workspace.runs_++);
     started_ns_ = workspace.tracer_.attach(launch, workspace.path_of(log_), plan::in_scratch(log_));
 }
 

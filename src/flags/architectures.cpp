@@ -25,8 +25,9 @@ Target read_target(const std::string& name) {
     target.number = replace_all(text, ".", "");
     const auto digits = target.number.substr(0, target.number.size() - (ends_with_any(text, {"a", "f"}) ? 1 : 0));
     if (!to_number(digits) || digits.size() < 2 || digits.size() > 3) {
-        throw UsageError(concat(quoted_text(name), " is not an architecture. Write 80, sm_90a, 8.6+PTX or compute_90, ",
-                                "or native, all or all-major alone"));
+        throw UsageError(fmt::format(
+            "{} is not an architecture. Write 80, sm_90a, 8.6+PTX or compute_90, or native, all or all-major alone",
+            quoted_text(name)));
     }
     return target;
 }
@@ -37,14 +38,14 @@ Items architecture_options(const Words& names) {
     if (names.size() == 1) {
         if (is_one_of(names[0], {"all", "all-major"})) return {item("-arch=" + names[0])};
         const auto target = read_target(names[0]);
-        return {item(concat("-arch=", target.machine_code ? "sm_" : "compute_", target.number))};
+        return {item(fmt::format("-arch={}{}", target.machine_code ? "sm_" : "compute_", target.number))};
     }
     Words words;
     for (const auto& name : names) {
         const auto target = read_target(name);
-        const auto start = concat("-gencode=arch=compute_", target.number, ",code=");
-        if (target.machine_code) add_once(words, concat(start, "sm_", target.number));
-        if (target.ptx) add_once(words, concat(start, "compute_", target.number));
+        const auto start = fmt::format("-gencode=arch=compute_{},code=", target.number);
+        if (target.machine_code) add_once(words, fmt::format("{}sm_{}", start, target.number));
+        if (target.ptx) add_once(words, fmt::format("{}compute_{}", start, target.number));
     }
     return read_items(words);
 }

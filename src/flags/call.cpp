@@ -10,7 +10,7 @@ namespace {
 /// nvcc reads these texts itself when it lists its stages; this reading only serves to classify the call.
 Words cut_leniently(std::string_view text) {
     try {
-        return shell::cut(text);
+        return shell::split(text);
     } catch (const UsageError&) {
         return split(text);
     }

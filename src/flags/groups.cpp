@@ -62,7 +62,7 @@ Words cut_forwarded(std::string_view value, Shell shell) {
             text += value[i] == ',' && !in_quotes ? ' ' : value[i];
         }
     }
-    return shell::cut(text);
+    return shell::split(text);
 }
 
 void add_nvcc(Groups& groups, const Item& added) {
@@ -87,7 +87,7 @@ void add_standard(Groups& groups, const std::string& value) {
 }
 
 void add_option(Groups& groups, const Item& option, Shell shell) {
-    if (option.lacks_value()) throw UsageError(concat("the flag ", option.spelling[0], " needs a value"));
+    if (option.lacks_value()) throw UsageError(fmt::format("the flag {} needs a value", option.spelling[0]));
     if (option.is("compiler-options")) {
         append(groups.host, cut_forwarded(option.value, shell));
     } else if (option.is("linker-options")) {
@@ -103,7 +103,7 @@ void add_option(Groups& groups, const Item& option, Shell shell) {
 
 void add_other(Groups& groups, const std::string& word, Rest& rest) {
     const auto take_value = [&] {
-        if (rest.empty()) throw UsageError(concat("the flag ", word, " needs a value"));
+        if (rest.empty()) throw UsageError(fmt::format("the flag {} needs a value", word));
         auto value = rest.front();
         rest = rest.subspan(1);
         return value;
@@ -181,7 +181,7 @@ Words cut_setting(std::string_view text) {
             words.emplace_back();
         }
     }
-    if (quote != 0) throw UsageError(concat("the quote ", quote, " is never closed"));
+    if (quote != 0) throw UsageError(fmt::format("the quote {} is never closed", quote));
     if (words.back().empty()) words.pop_back();
     return words;
 }
@@ -190,7 +190,7 @@ void refuse_stray_word(const std::string& word) {
     std::string advice = "Join an option and its value with '=', as in --machine=64, and quote a path with spaces";
     if (starts_with_any(word, {"\u2013", "\u2014", "\u2212"})) advice = "It starts with a typographic dash: type '-'";
     if (word.starts_with('@')) advice = "nvcc reads files of options with --options-file=FILE";
-    throw UsageError(concat(quoted_text(word), " is not a flag. ", advice));
+    throw UsageError(fmt::format("{} is not a flag. {}", quoted_text(word), advice));
 }
 
 }  // namespace cudac::flags

@@ -24,7 +24,7 @@ std::string bash_completion(const Commands& commands) {
     std::string options;
     std::string positionals;
     const auto rule = [](const std::string& pattern, const std::string& words) {
-        return concat("    ", pattern, ") words='", words, "' ;;\n");
+        return fmt::format("    {}) words='{}' ;;\n", pattern, words);
     };
     for (const auto& command : commands) {
         names.push_back(command.name);
@@ -33,37 +33,40 @@ std::string bash_completion(const Commands& commands) {
             append(spellings, option.names);
             if (option.names.empty()) positionals += rule(command.name + ":*", candidates_for(option));
             for (const auto& name : option.value.empty() ? Words() : option.names)
-                values += rule(concat(command.name, ':', name, ":*"), candidates_for(option));
+                values += rule(fmt::format("{}:{}:*", command.name, name), candidates_for(option));
         }
         options += rule(command.name + ":*:-*", join(spellings, " "));
     }
-    return concat(
-        "_cudac() {\n    local words=\n    case ${COMP_WORDS[1]}:$3:$2 in\n", values, options, positionals,
-        "    esac\n    ((COMP_CWORD > 1)) || words='", join(names, " "), " --help --version'\n",
-        "    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}\ncomplete -o default -F _cudac cudac\n");
+    return fmt::format(
+        "_cudac() {{\n    local words=\n    case ${{COMP_WORDS[1]}}:$3:$2 in\n{}{}{}    esac\n    ((COMP_CWORD > 1)) "
+        "|| words='{} --help --version'\n    mapfile -t COMPREPLY < <(compgen -W \"$words\" -- \"$2\")\n}}\ncomplete "
+        "-o default -F _cudac cudac\n",
+        values, options, positionals, join(names, " "));
 }
 
 std::string zsh_completion(const Commands& commands) {
     Words names;
     std::string cases;
     for (const auto& command : commands) {
-        names.push_back(concat(command.name, ':', summary_of(command)));
+        names.push_back(fmt::format("{}:{}", command.name, summary_of(command)));
         Words specifications;
         std::string positional = "*:file:_files";
         for (const auto& option : command.options) {
             const auto words = candidates_for(option);
-            const auto value = concat(':', option.value, ':', words.empty() ? "_files" : concat('(', words, ')'));
+            const auto value =
+                fmt::format(":{}:{}", option.value, words.empty() ? "_files" : fmt::format("({})", words));
             if (option.names.empty() && !words.empty()) positional = value;
             for (const auto& name : option.names)
-                specifications.push_back(concat('*', name, '[', backslash_before(option.help, "[]:"), ']',
-                                                option.value.empty() ? "" : value));
+                specifications.push_back(fmt::format("*{}[{}]{}", name, backslash_before(option.help, "[]:"),
+                                                     option.value.empty() ? "" : value));
         }
         specifications.push_back(positional);
-        cases += concat(command.name, ") _arguments ", shell::command_line(specifications), " ;;\n");
+        cases += fmt::format("{}) _arguments {} ;;\n", command.name, shell::command_line(specifications));
     }
-    return concat("#compdef cudac\nif ((CURRENT == 2)); then\n    local -a names=(", shell::command_line(names),
-                  ")\n    _describe command names\n    return\nfi\nshift words\n((CURRENT--))\ncase $words[1] in\n",
-                  cases, "esac\n");
+    return fmt::format(
+        "#compdef cudac\nif ((CURRENT == 2)); then\n    local -a names=({})\n    _describe command names\n    "
+        "return\nfi\nshift words\n((CURRENT--))\ncase $words[1] in\n{}esac\n",
+        shell::command_line(names), cases);
 }
 
 std::string fish_completion(const Commands& commands) {

@@ -45,7 +45,7 @@ std::string roff(std::string_view text) {
 }
 
 std::string entry(std::string_view name, std::string_view value, std::string_view help) {
-    return concat(".TP\n\\fB", roff(name), name.empty() ? "" : " ", "\\fI", roff(value), "\\fR\n", roff(help), '\n');
+    return fmt::format(".TP\n\\fB{}{}\\fI{}\\fR\n{}\n", roff(name), name.empty() ? "" : " ", roff(value), roff(help));
 }
 
 }  // namespace
@@ -53,7 +53,7 @@ std::string entry(std::string_view name, std::string_view value, std::string_vie
 std::string man_page(const Commands& commands) {
     std::string page(opening);
     for (const auto& command : commands) {
-        page += concat(".SS cudac ", command.name, '\n', roff(command.help), '\n');
+        page += fmt::format(".SS cudac {}\n{}\n", command.name, roff(command.help));
         for (const auto& option : command.options) {
             if (has(option.names, "--help")) continue;
             page += entry(join(option.names, ", "), option.choices.empty() ? option.value : join(option.choices, "|"),
@@ -63,7 +63,8 @@ std::string man_page(const Commands& commands) {
     page += about_settings;
     for (const auto& key : config::key_table()) {
         const bool has_default = key.fallback != nullptr && *key.fallback != '\0';
-        page += entry(key.name, "", concat(key.help, has_default ? concat(". Default: ", key.fallback) : ""));
+        page += entry(key.name, "",
+                      fmt::format("{}{}", key.help, has_default ? fmt::format(". Default: {}", key.fallback) : ""));
     }
     return page += closing;
 }

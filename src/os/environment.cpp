@@ -17,7 +17,7 @@ std::string Environment::temporary_directory() const { return get(host().tempora
 Words Environment::list(const std::string& name) const { return split(get(name), host().list_separator); }
 
 std::string program_file(const std::string& name) {
-    return lower(name).ends_with(host().program_suffix) ? name : concat(name, host().program_suffix);
+    return lower(name).ends_with(host().program_suffix) ? name : fmt::format("{}{}", name, host().program_suffix);
 }
 
 bool is_program_named(const std::string& path, const std::string& name) {

@@ -41,7 +41,8 @@ void make_directories(const std::string& path, Access access) {
 
 std::string temporary_name_beside(const std::string& path) {
     static std::atomic<unsigned> serial;
-    return path::join(path::parent(path), concat(temporary_prefix, process_id(), '-', wall_clock_ns(), '-', serial++));
+    return path::join(path::parent(path),
+                      fmt::format("{}{}-{}-{}", temporary_prefix, process_id(), wall_clock_ns(), serial++));
 }
 
 void remove_tree(const std::string& path) {

@@ -3,13 +3,13 @@
 namespace cudac::os {
 
 Hasher& Hasher::add(std::string_view field) {
-    update(concat(field.size(), ':'));
+    update(std::to_string(field.size()) + ':');
     update(field);
     return *this;
 }
 
 Hasher& Hasher::add(const Words& words) {
-    update(concat(words.size(), '['));
+    update(std::to_string(words.size()) + '[');
     for (const auto& word : words) add(word);
     return *this;
 }

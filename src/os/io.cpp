@@ -12,7 +12,7 @@ constexpr std::size_t piece_size = 65536;
 Sink collect(std::string& text, const std::string& name, std::size_t limit) {
     return [&text, name, limit](std::string_view piece) {
         text += piece;
-        if (text.size() > limit) throw UsageError(concat(name, " is larger than the limit of ", limit, " bytes"));
+        if (text.size() > limit) throw UsageError(fmt::format("{} is larger than the limit of {} bytes", name, limit));
     };
 }
 

@@ -7,7 +7,7 @@
 namespace cudac::os {
 
 FileLock::FileLock(std::string path, Descriptor file) : path_(std::move(path)), file_(std::move(file)) {
-    write_all(file_.number(), concat("process ", process_id(), " on ", host_name(), '\n'));
+    write_all(file_.number(), fmt::format("process {} on {}\n", process_id(), host_name()));
 }
 
 FileLock FileLock::take(const std::string& path) {

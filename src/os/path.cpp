@@ -35,12 +35,12 @@ bool has_directory(std::string_view path) { return start_of_name(path) > 0; }
 
 std::string with_home(std::string_view path, std::string_view home) {
     const bool starts_at_home = path.starts_with('~') && (path.size() == 1 || is_separator(path[1]));
-    return starts_at_home ? concat(home, path.substr(1)) : std::string(path);
+    return starts_at_home ? fmt::format("{}{}", home, path.substr(1)) : std::string(path);
 }
 
 std::string join(std::string_view directory, std::string_view tail) {
     if (directory.empty() || is_absolute(tail)) return std::string(tail);
-    return concat(directory, is_separator(directory.back()) ? "" : "/", tail);
+    return std::string(directory).append(is_separator(directory.back()) ? "" : "/").append(tail);
 }
 
 std::string parent(std::string_view path) {

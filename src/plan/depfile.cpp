@@ -11,7 +11,7 @@ std::string target_of(const flags::Call& call, const std::string& source) {
     if (named == nullptr) named = flags::find_item(call.all, "output-file");
     const auto target = named != nullptr ? named->value : path::stem(source) + ".o";
     const auto* directory = flags::find_item(call.all, "output-directory");
-    return directory != nullptr ? concat(directory->value, '/', target) : target;
+    return directory != nullptr ? fmt::format("{}/{}", directory->value, target) : target;
 }
 
 Stage depfile_stage(const flags::Call& call, const std::string& source, bool complete, const Respellings& respellings) {
@@ -77,7 +77,7 @@ void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
         stage.inputs = std::exchange(preprocessed[stage.unit], {});
         if (stage.inputs.empty() || last_kind == call.all.rend())
             throw NotUnderstood("the stage list has an unexpected depfile");
-        stage.argv = {"dependencies", concat('-', last_kind->option->short_name)};
+        stage.argv = {"dependencies", fmt::format("-{}", last_kind->option->short_name)};
         stage.outputs = {stage.inputs.back() + ".list"};
 
         auto writer = depfile_stage(call, plan.units[stage.unit].source, complete, plan.respellings);
@@ -86,7 +86,7 @@ void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
             writer.outputs = std::exchange(replaced.outputs, {});
             if (complete) writer.inputs = std::move(replaced.inputs);
         } else {
-            writer.outputs = {concat(output_folder, "/depfile", plan.deliverables.size())};
+            writer.outputs = {fmt::format("{}/depfile{}", output_folder, plan.deliverables.size())};
             plan.deliverables.push_back({writer.outputs[0], destination, true});
         }
         append(writer.inputs, stage.outputs);
@@ -109,7 +109,7 @@ void DependencyList::read_line(std::string_view line) {
     const bool is_entered = marks.starts_with(" 1") || seen_.empty();
     if (!is_entered || name.starts_with('<') || (!with_system_ && contains(marks, '3')) || seen_.contains(name)) return;
     seen_.emplace(name);
-    text_ += concat(name, '\n');
+    text_ += fmt::format("{}\n", name);
 }
 
 std::string escaped_for_make(std::string_view file) { return replace_all(backslash_before(file, " #"), "$", "$$"); }
@@ -127,10 +127,10 @@ std::string depfile_text(const Stage& stage, const Words& lists) {
             if (!seen.insert(file).second) continue;
             prerequisites.push_back(complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
             if (stage.has_argument("-MP") && (complete || &file != files.data()))
-                phony_targets += concat('\n', prerequisites.back(), ":\n");
+                phony_targets += fmt::format("\n{}:\n", prerequisites.back());
         }
     }
-    return concat(stage.argv[1], " : ", join(prerequisites, " \\\n    "), '\n', phony_targets);
+    return fmt::format("{} : {}\n{}", stage.argv[1], join(prerequisites, " \\\n    "), phony_targets);
 }
 
 }  // namespace cudac::plan

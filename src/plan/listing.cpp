@@ -27,14 +27,14 @@ class ListSyntax : public shell::Syntax {
             return rest.find('/');
         }
         if (const auto command = between(rest, "`", "`"); rest[0] == '`' && command.ends_with(" -print-prog-name=ar")) {
-            word += trim(ask_(shell::cut(command, this)).out);
+            word += trim(ask_(shell::split(command, this)).out);
             return command.size() + 2;
         }
         const bool is_live =
             contains("$`", rest[0]) ||
             (!in_quotes && (contains(";&|<>()*?[{", rest[0]) || (word.empty() && contains("#~", rest[0]))));
         if (is_live)
-            throw NotUnderstood(concat("the stage list holds shell syntax: ", quoted_text(rest.substr(0, 40))));
+            throw NotUnderstood(fmt::format("the stage list holds shell syntax: {}", quoted_text(rest.substr(0, 40))));
         return 0;
     }
 
@@ -53,7 +53,7 @@ void read_line(std::string_view line, Listing& listing, const toolkit::Ask& ask)
     } else if (!trim(line).empty()) {
         ListSyntax syntax(listing, ask);
         try {
-            listing.commands.push_back(shell::cut(line, &syntax));
+            listing.commands.push_back(shell::split(line, &syntax));
         } catch (const UsageError&) {
             throw NotUnderstood("a line of the stage list ends inside quotes");
         }
@@ -77,7 +77,8 @@ std::optional<Temporary> find_temporary(const std::string& word) {
     const auto number = underscore == std::string::npos
                             ? std::nullopt
                             : to_number(word.substr(start + temporary_head, underscore - start - temporary_head));
-    if (!number) throw NotUnderstood(concat("the stage list names an unknown temporary file: ", quoted_text(word)));
+    if (!number)
+        throw NotUnderstood(fmt::format("the stage list names an unknown temporary file: {}", quoted_text(word)));
     const auto end = word.size() - (word.ends_with('"') ? 1 : 0);
     return Temporary{start == 0 ? 0 : start - temporary_folder.size() - 1, end, *number,
                      word.substr(underscore + 1, end - underscore - 1)};
@@ -100,7 +101,7 @@ void give_stable_names(Listing& listing) {
         // Sources in different directories may share a stem. Tools make symbols of names, so none starts with a digit.
         const auto& same_name = numbers[file.name];
         const auto rank = std::distance(same_name.begin(), same_name.find(file.number));
-        const auto prefix = rank > 0 ? concat("other", rank, '_') : is_digit(file.name[0]) ? "_" : "";
+        const auto prefix = rank > 0 ? fmt::format("other{}_", rank) : is_digit(file.name[0]) ? "_" : "";
         word->replace(file.start, file.end - file.start, prefix + file.name);
     }
 }
@@ -114,9 +115,9 @@ Listing read_listing(std::string_view text, const toolkit::Ask& ask) {
         if (line.starts_with("#$ ")) {
             read_line(line.substr(3), listing, ask);
         } else if (listing.commands.empty() || line.starts_with("nvcc ")) {
-            listing.warnings += concat(line, '\n');
+            listing.warnings += fmt::format("{}\n", line);
         } else {
-            throw NotUnderstood(concat("the stage list holds an unknown line: ", quoted_text(line)));
+            throw NotUnderstood(fmt::format("the stage list holds an unknown line: {}", quoted_text(line)));
         }
     }
     give_stable_names(listing);

@@ -38,7 +38,9 @@ std::string Stage::argument_after(std::string_view option) const {
     return found == argv.rend() || found == argv.rbegin() ? "" : *(found - 1);
 }
 
-std::string in_scratch(std::string_view file) { return concat(os::SharedDirectory::path_for_children, '/', file); }
+std::string in_scratch(std::string_view file) {
+    return fmt::format("{}/{}", os::SharedDirectory::path_for_children, file);
+}
 
 std::string own_module_id(const Stage& cicc) { return path::name(cicc.outputs.back()) + ".module_id"; }
 

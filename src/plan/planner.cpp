@@ -44,9 +44,9 @@ void refuse_side_files(const Plan& plan) {
                                                             "-Wl,--dependency-file"});
             if (names_files)
                 throw NeedsRealOutputName(
-                    concat("the host flag ", word, " makes files that are named after the output"));
+                    fmt::format("the host flag {} makes files that are named after the output", word));
             if (word.starts_with('@') && stage.kind != StageKind::link)
-                throw NotUnderstood(concat("the host flags in ", word, " cannot be seen"));
+                throw NotUnderstood(fmt::format("the host flags in {} cannot be seen", word));
         }
     }
 }
@@ -122,7 +122,7 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
         if (!command::is_live_in_quotes(input + absolute) && !contains(name, ',')) continue;
         std::replace_if(
             name.begin(), name.end(), [](char c) { return c != '.' && !is_word_character(c); }, '_');
-        stand_ins.push_back({concat("/cudac-stand-in/", stand_ins.size(), '/', name), input, absolute});
+        stand_ins.push_back({fmt::format("/cudac-stand-in/{}/{}", stand_ins.size(), name), input, absolute});
     }
     return stand_ins;
 }

@@ -22,7 +22,7 @@ StageKind recognise(const Stage& stage) {
         if (stage.has_argument("-E")) return StageKind::preprocess;
         return stage.has_argument("-c") ? StageKind::host_compile : StageKind::link;
     }
-    throw NotUnderstood(concat("the stage list has an unknown tool: ", quoted_text(tool)));
+    throw NotUnderstood(fmt::format("the stage list has an unknown tool: {}", quoted_text(tool)));
 }
 
 /// Where in the word a file that the stage writes begins.
@@ -59,7 +59,7 @@ std::string architecture_of(const Stage& stage) {
         case StageKind::device_link: return value_of(stage, "--arch=");
         case StageKind::preprocess: {
             const auto number = leading_number(value_of(stage, "-D__CUDA_ARCH__="));
-            return number == 0 ? "" : concat("compute_", number / 10);
+            return number == 0 ? "" : fmt::format("compute_{}", number / 10);
         }
         default: return "";
     }
@@ -85,7 +85,8 @@ class StageReader {
             describe_toolkit(stage);
         }
         for (const auto& file : stage.outputs) {
-            if (has(stage.inputs, file)) throw NotUnderstood(concat("a stage reads and writes ", quoted_text(file)));
+            if (has(stage.inputs, file))
+                throw NotUnderstood(fmt::format("a stage reads and writes {}", quoted_text(file)));
             claim(file);
         }
         plan.stages.push_back(std::move(stage));
@@ -124,8 +125,8 @@ class StageReader {
             throw NotUnderstood("the stage list has too many outputs");
         const auto destination = files_.destinations.empty() ? named : files_.destinations[index];
         // The linker writes the output's name into version definitions. Elsewhere the name would only spoil keys.
-        auto file =
-            concat(output_folder, '/', kind == StageKind::link ? path::name(destination) : concat("result", index));
+        auto file = fmt::format("{}/{}", output_folder,
+                                kind == StageKind::link ? path::name(destination) : fmt::format("result{}", index));
         plan.deliverables.push_back({file, destination});
         return file;
     }
@@ -140,7 +141,8 @@ class StageReader {
 
     [[nodiscard]] const Stage& writer_of(const std::string& file) const {
         const auto found = writers_.find(file);
-        if (found == writers_.end()) throw NotUnderstood(concat("no stage in the list writes ", quoted_text(file)));
+        if (found == writers_.end())
+            throw NotUnderstood(fmt::format("no stage in the list writes {}", quoted_text(file)));
         return plan.stages[found->second];
     }
 
@@ -153,7 +155,7 @@ class StageReader {
         const auto source = std::find_if(stage.argv.rbegin(), stage.argv.rend(),
                                          [&](const auto& word) { return inputs_.contains(word); });
         if (source == stage.argv.rend())
-            throw NotUnderstood(concat("a stage of ", quoted_text(stage.argv[0]), " reads no known source"));
+            throw NotUnderstood(fmt::format("a stage of {} reads no known source", quoted_text(stage.argv[0])));
         const auto [place, is_new] = units_.emplace(*source, plan.units.size());
         if (is_new) plan.units.push_back({*source});
         return place->second;
@@ -163,13 +165,13 @@ class StageReader {
     void claim(const std::string& file) {
         if (const auto found = writers_.find(file); found != writers_.end()) {
             if (found->second == plan.stages.size())
-                throw NotUnderstood(concat("a stage writes ", quoted_text(file), " twice"));
+                throw NotUnderstood(fmt::format("a stage writes {} twice", quoted_text(file)));
             auto& earlier = plan.stages[found->second];
             const auto is_read =
                 std::any_of(plan.stages.begin() + static_cast<std::ptrdiff_t>(found->second), plan.stages.end(),
                             [&](const Stage& stage) { return has(stage.inputs, file); });
-            if (is_read) throw NotUnderstood(concat("two stages in the list write ", quoted_text(file)));
-            const auto unused = concat(earlier.arch, '.', file);
+            if (is_read) throw NotUnderstood(fmt::format("two stages in the list write {}", quoted_text(file)));
+            const auto unused = fmt::format("{}.{}", earlier.arch, file);
             for (auto& word : earlier.argv) word = replace_all(word, in_scratch(file), in_scratch(unused));
             std::replace(earlier.outputs.begin(), earlier.outputs.end(), file, unused);
         }
@@ -178,19 +180,22 @@ class StageReader {
 
     void describe_toolkit(const Stage& stage) {
         if (const auto major = value_of(stage, "-D__CUDACC_VER_MAJOR__="); !major.empty()) {
-            plan.version = toolkit::read_version(concat(major, '.', value_of(stage, "-D__CUDACC_VER_MINOR__=")));
+            plan.version =
+                toolkit::read_version(fmt::format("{}.{}", major, value_of(stage, "-D__CUDACC_VER_MINOR__=")));
         }
         if (plan.host_compiler.empty() && stage.has_argument_starting({"-D__CUDA_ARCH_LIST__="}))
             plan.host_compiler = stage.argv[0];
         for (const auto& word : stage.argv) {
             if (!word.starts_with("--image3=")) continue;
             const auto kind = between(word, "kind=", ",");
-            add_once(plan.architectures, concat(kind == "elf"   ? "sm_"
-                                                : kind == "ptx" ? "compute_"
-                                                                : "lto_",
-                                                between(word, "sm=", ",")));
+            add_once(plan.architectures, fmt::format("{}{}",
+                                                     kind == "elf"   ? "sm_"
+                                                     : kind == "ptx" ? "compute_"
+                                                                     : "lto_",
+                                                     between(word, "sm=", ",")));
         }
-        const bool is_final = !stage.outputs.empty() && stage.outputs.back().starts_with(concat(output_folder, '/'));
+        const bool is_final =
+            !stage.outputs.empty() && stage.outputs.back().starts_with(fmt::format("{}/", output_folder));
         if (is_final && (stage.kind == StageKind::cicc || stage.kind == StageKind::ptxas))
             add_once(plan.architectures, stage.arch);
     }

@@ -20,7 +20,7 @@ void update_compilation_database(const std::string& database, const std::vector<
                entry.value("directory", Json()).is_string();
     };
     if (!entries.is_array() || !std::all_of(entries.begin(), entries.end(), is_entry)) {
-        throw Failure(concat(quoted_text(database), " is not a list of compile commands; mend or remove it"));
+        throw Failure(fmt::format("{} is not a list of compile commands; mend or remove it", quoted_text(database)));
     }
     std::set<std::string> replaced;
     for (const auto& command : commands) replaced.insert(path::normal(path::join(command.directory, command.file)));

@@ -42,7 +42,7 @@ for (const heading of document.querySelectorAll("th")) heading.onclick = () => {
 std::string html_text(std::string_view text) {
     std::string escaped;
     for (const char c : printable(text))
-        escaped += contains("&<>\"'", c) ? concat("&#", static_cast<int>(c), ';') : std::string(1, c);
+        escaped += contains("&<>\"'", c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
     return escaped;
 }
 
@@ -58,17 +58,18 @@ std::string html_timeline(const Reports& reports) {
     for (const auto& [stage, start_ms, lane] : bars) {
         lanes = std::max(lanes, lane + 1);
         const auto label = html_text(label_of(*stage));
-        boxes += concat("<div class=\"", html_text(stage->kind), ' ', html_text(stage->status),
-                        "\" style=\"top:", lane * lane_pixels, "px;left:", fixed(100 * start_ms / span_ms, 3),
-                        "%;width:", fixed(100 * stage->duration_ms / span_ms, 3), "%\" title=\"", label, ": ",
-                        fixed(stage->duration_ms, 0), " ms, ", html_text(stage->status), ", ", html_text(stage->where),
-                        "\">", label, "</div>\n");
+        boxes += fmt::format(
+            "<div class=\"{} {}\" style=\"top:{}px;left:{:.3f}%;width:{:.3f}%\" title=\"{}: {:.0f} ms, {}, "
+            "{}\">{}</div>\n",
+            html_text(stage->kind), html_text(stage->status), lane * lane_pixels, 100 * start_ms / span_ms,
+            100 * stage->duration_ms / span_ms, label, stage->duration_ms, html_text(stage->status),
+            html_text(stage->where), label);
     }
-    auto html = concat("<h2>Timeline", bars.size() == most_bars ? " of the longest stages" : "",
-                       "</h2>\n<div id=\"timeline\" style=\"height:", lanes * lane_pixels, "px\">\n", boxes,
-                       "</div><div id=\"axis\">");
+    auto html =
+        fmt::format("<h2>Timeline{}</h2>\n<div id=\"timeline\" style=\"height:{}px\">\n{}</div><div id=\"axis\">",
+                    bars.size() == most_bars ? " of the longest stages" : "", lanes * lane_pixels, boxes);
     for (int tick = 0; tick <= ticks; ++tick)
-        html += concat("<span>", fixed(span_ms * tick / ticks / 1000, 2), " s</span>");
+        html += fmt::format("<span>{:.2f} s</span>", span_ms * tick / ticks / 1000);
     return html + "</div>\n";
 }
 
@@ -76,13 +77,13 @@ std::string html_table(const Table& table) {
     const auto row_of = [&](const Words& cells, std::string_view tag, std::string_view before, std::string_view after) {
         std::string row = "<tr>";
         for (std::size_t i = 0; i < cells.size(); ++i) {
-            row += concat('<', tag, i < table.first_number ? ">" : " class=\"number\">", before, html_text(cells[i]),
-                          after, "</", tag, '>');
+            row += fmt::format("<{}{}{}{}{}</{}>", tag, i < table.first_number ? ">" : " class=\"number\">", before,
+                               html_text(cells[i]), after, tag);
         }
         return row + "</tr>\n";
     };
-    auto html = concat("<h2>", table.title, "</h2>\n<table><thead>",
-                       row_of(table.headings, "th", "<button>", "</button>"), "</thead><tbody>\n");
+    auto html = fmt::format("<h2>{}</h2>\n<table><thead>{}</thead><tbody>\n", table.title,
+                            row_of(table.headings, "th", "<button>", "</button>"));
     for (const auto& row : table.rows) html += row_of(row, "td", "", "");
     return html + "</tbody></table>\n";
 }
@@ -90,7 +91,7 @@ std::string html_table(const Table& table) {
 }  // namespace
 
 std::string as_html(const Page& page, const Reports& reports) {
-    auto html = concat(page_head, "<p>", html_text(page.headline), "</p>\n", html_timeline(reports));
+    auto html = fmt::format("{}<p>{}</p>\n{}", page_head, html_text(page.headline), html_timeline(reports));
     for (const auto& table : page.tables) html += html_table(table);
     return html.append(page_script);
 }

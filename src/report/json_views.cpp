@@ -27,7 +27,8 @@ std::string uri_of(std::string file) {
 Json sarif_result(const Report::Diagnostic& diagnostic) {
     // SARIF reads [text](target) in a message as a link.
     const auto text = backslash_before(
-        diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint), "[]");
+        diagnostic.hint.empty() ? diagnostic.message : fmt::format("{}\n{}", diagnostic.message, diagnostic.hint),
+        "[]");
     Json result{{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code},
                 {"level", diagnostic.severity},
                 {"message", {{"text", text}}}};

@@ -47,7 +47,7 @@ void read_field(const Json& object, const char* name, T& value, const char* next
 const Json& list_in(const Json& object, const char* name) {
     static const Json empty = Json::array();
     const auto found = object.find(name);
-    if (found != object.end() && !found->is_array()) throw Failure(concat("its ", name, " are not a list"));
+    if (found != object.end() && !found->is_array()) throw Failure(fmt::format("its {} are not a list", name));
     return found == object.end() ? empty : *found;
 }
 
@@ -146,7 +146,7 @@ bool holds_report(const std::string& file) {
 void write_into_directory(const Report& report, const std::string& directory) {
     os::make_directories(directory);
     os::write_file(
-        path::join(directory, concat(os::wall_clock_ns(), '-', os::host_name(), '-', os::process_id(), ".json")),
+        path::join(directory, fmt::format("{}-{}-{}.json", os::wall_clock_ns(), os::host_name(), os::process_id())),
         to_json(report));
 }
 

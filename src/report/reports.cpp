@@ -16,7 +16,7 @@ void load_file(const std::string& file, Reports& reports) {
     try {
         reports.read.push_back(read_report(os::read_file(file, largest_report)));
     } catch (const Error& error) {
-        reports.skipped.push_back(concat(file, ": ", error.what()));
+        reports.skipped.push_back(fmt::format("{}: {}", file, error.what()));
     }
 }
 
@@ -27,7 +27,7 @@ Reports load_reports(const Words& paths) {
     for (const auto& place : paths) {
         const auto type = os::status(place).type;
         if (type == os::FileType::missing)
-            throw UsageError(concat("no such report or directory: ", quoted_text(place)));
+            throw UsageError(fmt::format("no such report or directory: {}", quoted_text(place)));
         if (type != os::FileType::directory) load_file(place, reports);
         for (const auto& name : os::list_directory(place)) {
             if (name.ends_with(".json")) load_file(path::join(place, name), reports);

@@ -8,14 +8,14 @@
 namespace cudac::report {
 namespace {
 
-std::string seconds(double milliseconds) { return fixed(milliseconds / 1000, 2); }
+std::string seconds(double milliseconds) { return fmt::format("{:.2f}", milliseconds / 1000); }
 
 /// Keeps the first of equals first, and formats only the rows that are shown.
 template <typename T, typename Weight, typename Row>
 Table heaviest(Table table, std::vector<T> items, std::size_t most, Weight weight, Row row) {
     std::stable_sort(items.begin(), items.end(),
                      [&](const T& left, const T& right) { return weight(left) > weight(right); });
-    if (items.size() > most) table.title += concat(" (", most, " of ", items.size(), ')');
+    if (items.size() > most) table.title += fmt::format(" ({} of {})", most, items.size());
     for (std::size_t i = 0; i < std::min(most, items.size()); ++i) table.rows.push_back(row(items[i]));
     return table;
 }
@@ -97,10 +97,10 @@ Table kernels(const Reports& reports, std::size_t most) {
         [](const auto* each) {
             return Words{each->name,
                          each->arch,
-                         concat(each->registers),
-                         concat(each->shared_bytes),
-                         concat(each->stack_bytes),
-                         concat(each->spill_bytes)};
+                         fmt::to_string(each->registers),
+                         fmt::to_string(each->shared_bytes),
+                         fmt::to_string(each->stack_bytes),
+                         fmt::to_string(each->spill_bytes)};
         });
 }
 
@@ -125,10 +125,11 @@ Totals totals_of(const Reports& reports) {
 }
 
 std::string headline_of(const Totals& totals) {
-    return concat(totals.calls, totals.calls == 1 ? " call" : " calls", " in ", seconds(totals.wall_ms),
-                  " s: ", totals.failed, " failed, ", totals.hits, " from the cache, ", totals.fallbacks,
-                  " handed to nvcc whole. Stages ran for ", seconds(totals.stage_ms), " s, and the cache saved ",
-                  seconds(totals.saved_ms), " s.");
+    return fmt::format(
+        "{}{} in {} s: {} failed, {} from the cache, {} handed to nvcc whole. Stages ran for {} s, and the cache saved "
+        "{} s.",
+        totals.calls, totals.calls == 1 ? " call" : " calls", seconds(totals.wall_ms), totals.failed, totals.hits,
+        totals.fallbacks, seconds(totals.stage_ms), seconds(totals.saved_ms));
 }
 
 Table slowest_stages(const Reports& reports, std::size_t most_rows) {
@@ -137,7 +138,8 @@ Table slowest_stages(const Reports& reports, std::size_t most_rows) {
         gather(reports, &Report::stages, [](const auto& each) { return each.duration_ms > 0; }), most_rows,
         [](const auto* each) { return each->duration_ms; },
         [](const auto* each) {
-            return Words{label_of(*each), each->where, seconds(each->duration_ms), concat(each->peak_rss_kb / 1024)};
+            return Words{label_of(*each), each->where, seconds(each->duration_ms),
+                         fmt::to_string(each->peak_rss_kb / 1024)};
         });
 }
 
@@ -169,7 +171,8 @@ Table compare_kernels(const Reports& before, const Reports& after) {
                                            {"stack_bytes", &Report::Kernel::stack_bytes},
                                            {"spill_bytes", &Report::Kernel::spill_bytes}}) {
             if (now->*member > old->second->*member)
-                table.rows.push_back({now->name, now->arch, name, concat(old->second->*member), concat(now->*member)});
+                table.rows.push_back(
+                    {now->name, now->arch, name, fmt::to_string(old->second->*member), fmt::to_string(now->*member)});
         }
     }
     return table;
@@ -183,7 +186,7 @@ std::string label_of(const Report::Stage& stage) {
 }
 
 std::string place_of(const Report::Diagnostic& diagnostic) {
-    return diagnostic.line == 0 ? diagnostic.file : concat(diagnostic.file, ':', diagnostic.line);
+    return diagnostic.line == 0 ? diagnostic.file : fmt::format("{}:{}", diagnostic.file, diagnostic.line);
 }
 
 }  // namespace cudac::report

@@ -20,13 +20,13 @@ std::size_t character_size(std::string_view text) {
 std::string markdown_text(std::string_view text) {
     std::string escaped;
     for (const char c : printable(text))
-        escaped += contains("\\`*_[]<>|~&!#@$:", c) ? concat("&#", static_cast<int>(c), ';') : std::string(1, c);
+        escaped += contains("\\`*_[]<>|~&!#@$:", c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
     return escaped;
 }
 
 std::string markdown_row(const Words& cells) {
     std::string row = "|";
-    for (const auto& cell : cells) row += concat(' ', markdown_text(cell), " |");
+    for (const auto& cell : cells) row += fmt::format(" {} |", markdown_text(cell));
     return row + '\n';
 }
 
@@ -67,8 +67,8 @@ std::string as_text(const Table& table) {
         std::string line;
         for (std::size_t i = 0; i < row.size(); ++i) {
             const std::string padding(widths[i] - std::min(widths[i], row[i].size()), ' ');
-            line += concat(i > 0 || !table.title.empty() ? "  " : "",
-                           i < table.first_number ? row[i] + padding : padding + row[i]);
+            line += fmt::format("{}{}", i > 0 || !table.title.empty() ? "  " : "",
+                                i < table.first_number ? row[i] + padding : padding + row[i]);
         }
         text += line.erase(line.find_last_not_of(' ') + 1) + '\n';
     }
@@ -82,9 +82,9 @@ std::string as_text(const Page& page) {
 }
 
 std::string as_markdown(const Page& page) {
-    auto text = concat("## CUDA build\n\n", page.headline, '\n');
+    auto text = fmt::format("## CUDA build\n\n{}\n", page.headline);
     for (const auto& table : page.tables) {
-        text += concat("\n### ", table.title, "\n\n", markdown_row(table.headings), '|');
+        text += fmt::format("\n### {}\n\n{}|", table.title, markdown_row(table.headings));
         for (std::size_t i = 0; i < table.headings.size(); ++i) text += i < table.first_number ? " --- |" : " ---: |";
         text += '\n';
         for (const auto& row : table.rows) text += markdown_row(row);
@@ -95,12 +95,12 @@ std::string as_markdown(const Page& page) {
 std::string as_annotation(const Report::Diagnostic& diagnostic) {
     Words properties;
     if (!diagnostic.file.empty()) properties.push_back("file=" + annotation_text(diagnostic.file, true));
-    if (diagnostic.line > 0) properties.push_back(concat("line=", diagnostic.line));
-    if (diagnostic.column > 0) properties.push_back(concat("col=", diagnostic.column));
+    if (diagnostic.line > 0) properties.push_back(fmt::format("line={}", diagnostic.line));
+    if (diagnostic.column > 0) properties.push_back(fmt::format("col={}", diagnostic.column));
     const auto message =
-        diagnostic.hint.empty() ? diagnostic.message : concat(diagnostic.message, '\n', diagnostic.hint);
-    return concat("::", diagnostic.severity, properties.empty() ? "" : " ", join(properties, ","),
-                  "::", annotation_text(message, false), '\n');
+        diagnostic.hint.empty() ? diagnostic.message : fmt::format("{}\n{}", diagnostic.message, diagnostic.hint);
+    return fmt::format("::{}{}{}::{}\n", diagnostic.severity, properties.empty() ? "" : " ", join(properties, ","),
+                       annotation_text(message, false));
 }
 
 }  // namespace cudac::report

@@ -1,16 +1,13 @@
 #include "support/digest.hpp"
 
+#include <fmt/format.h>
+
+#include <bit>
+
 namespace cudac {
 
 std::string Digest::hex() const {
-    constexpr std::string_view digits = "0123456789abcdef";
-    std::string text;
-    for (const char c : bytes) {
-        const auto byte = static_cast<unsigned char>(c);
-        text += digits[byte / 16];
-        text += digits[byte % 16];
-    }
-    return text;
+    return fmt::format("{:02x}", fmt::join(std::bit_cast<std::array<unsigned char, sizeof bytes>>(bytes), ""));
 }
 
 }  // namespace cudac

@@ -5,11 +5,11 @@
 namespace cudac::shell {
 namespace {
 
-class Cutter {
+class Splitter {
   public:
-    Cutter(std::string_view text, Syntax* syntax) : whole_(text), rest_(text), syntax_(syntax) {}
+    Splitter(std::string_view text, Syntax* syntax) : whole_(text), rest_(text), syntax_(syntax) {}
 
-    Words cut() {
+    Words split() {
         Words words;
         while (!rest_.empty()) {
             if (rest_.starts_with("\\\n")) {
@@ -46,7 +46,7 @@ class Cutter {
         const char quote = take();
         while (!rest_.starts_with(quote)) {
             if (rest_.empty())
-                throw UsageError(concat("the quote ", quote, " is never closed in: ", whole_.substr(0, 300)));
+                throw UsageError(fmt::format("the quote {} is never closed in: {}", quote, whole_.substr(0, 300)));
             if (quote == '"') {
                 character(text, true);
             } else {
@@ -74,12 +74,12 @@ class Cutter {
 
 }  // namespace
 
-Words cut(std::string_view text, Syntax* syntax) { return Cutter(text, syntax).cut(); }
+Words split(std::string_view text, Syntax* syntax) { return Splitter(text, syntax).split(); }
 
 std::string quote(std::string_view word) {
     const auto plain = [](char c) { return is_word_character(c) || contains("-+=,./:@%", c); };
     if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
-    return concat('\'', replace_all(word, "'", "'\\''"), '\'');
+    return fmt::format("'{}'", replace_all(word, "'", "'\\''"));
 }
 
 std::string command_line(const Words& words) {

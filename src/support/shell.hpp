@@ -16,8 +16,8 @@ class Syntax {
     virtual std::size_t read(std::string_view rest, bool in_quotes, std::string& word) = 0;
 };
 
-/// Cuts text into words and removes their quotes. Throws UsageError at an open quote.
-Words cut(std::string_view text, Syntax* syntax = nullptr);
+/// Splits text into words and removes their quotes. Throws UsageError at an open quote.
+Words split(std::string_view text, Syntax* syntax = nullptr);
 
 /// The word as a shell must be given it.
 std::string quote(std::string_view word);
@@ -25,7 +25,7 @@ std::string command_line(const Words& words);
 
 /// For text that is to stand in double quotes by MSVC's rules, where backslashes are special only before a quote.
 std::string doubled_before_quotes(std::string_view text);
-/// So that `cut` keeps the backslashes of a path like C:\include, which would protect nothing.
+/// Doubles the backslashes of a path like C:\include, so that `split` keeps them.
 std::string with_path_backslashes_kept(std::string_view text);
 
 }  // namespace cudac::shell

@@ -1,6 +1,5 @@
 #include "support/text.hpp"
 
-#include <array>
 #include <charconv>
 #include <numeric>
 
@@ -73,14 +72,7 @@ std::string backslash_before(std::string_view text, std::string_view characters)
     return result;
 }
 
-std::string join(const Words& words, std::string_view separator) {
-    std::string result;
-    for (const auto& word : words) {
-        if (&word != words.data()) result += separator;
-        result += word;
-    }
-    return result;
-}
+std::string join(const Words& words, std::string_view separator) { return fmt::to_string(fmt::join(words, separator)); }
 
 Words split(std::string_view text, std::string_view separators) {
     Words words;
@@ -118,15 +110,9 @@ std::uint64_t leading_number(std::string_view text) {
     return to_number(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
 }
 
-std::string fixed(double value, int decimals) {
-    std::array<char, 400> digits{};
-    const auto written = std::to_chars(digits.begin(), digits.end(), value, std::chars_format::fixed, decimals);
-    return {digits.data(), written.ptr};
-}
-
 std::string quoted_text(std::string_view text) {
     constexpr std::size_t longest = 300;
-    return concat('\'', text.substr(0, longest), text.size() > longest ? "...'" : "'");
+    return fmt::format("'{}{}", text.substr(0, longest), text.size() > longest ? "...'" : "'");
 }
 
 std::string closest(std::string_view word, const Words& candidates) {

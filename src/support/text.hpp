@@ -1,13 +1,14 @@
 // Small operations on strings and lists of words.
 #pragma once
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <cstdint>
 #include <initializer_list>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <type_traits>
 #include <vector>
 
 namespace cudac {
@@ -16,20 +17,6 @@ using Words = std::vector<std::string>;
 using Names = std::initializer_list<std::string_view>;
 
 constexpr std::string_view white_space = " \t\r\n\f\v";
-
-template <typename... Parts>
-std::string concat(const Parts&... parts) {
-    std::string text;
-    const auto add = [&text]<typename Part>(const Part& part) {
-        if constexpr (std::is_integral_v<Part> && !std::is_same_v<Part, char>) {
-            text += std::to_string(part);
-        } else {
-            text += part;
-        }
-    };
-    (add(parts), ...);
-    return text;
-}
 
 inline bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
 inline bool contains(std::string_view text, char c) { return text.find(c) != std::string_view::npos; }
@@ -78,7 +65,6 @@ std::string_view between(std::string_view text, std::string_view opening, std::s
 std::optional<std::uint64_t> to_number(std::string_view text);
 /// The digits at the start of the text, after any white space; 0 if there are none.
 std::uint64_t leading_number(std::string_view text);
-std::string fixed(double value, int decimals);
 
 /// In single quotes, shortened if it would swamp a message.
 std::string quoted_text(std::string_view text);

@@ -8,9 +8,10 @@ namespace {
 std::string why_missing(const os::CudaDriver& driver) {
     if (driver.library.empty()) return "no NVIDIA driver is installed";
     if (driver.error != 0 && driver.error != os::CudaDriver::no_device)
-        return concat("the NVIDIA driver fails with error ", driver.error);
+        return fmt::format("the NVIDIA driver fails with error {}", driver.error);
     if (driver.gpus.empty()) return "no GPU is visible";
-    return concat("only ", driver.gpus.size(), driver.gpus.size() == 1 ? " GPU is visible" : " GPUs are visible");
+    return fmt::format("only {}{}", driver.gpus.size(),
+                       driver.gpus.size() == 1 ? " GPU is visible" : " GPUs are visible");
 }
 
 }  // namespace
@@ -18,12 +19,12 @@ std::string why_missing(const os::CudaDriver& driver) {
 void require_cuda_enabled(const config::Settings& settings) {
     if (!settings.flag("cuda.enabled")) {
         throw UsageError(
-            concat("CUDA is turned off: cuda.enabled is false (", settings.at("cuda.enabled").source, ')'));
+            fmt::format("CUDA is turned off: cuda.enabled is false ({})", settings.at("cuda.enabled").source));
     }
     if (settings.flag("force_device") && settings.text("device") == "cpu" && !settings.is_default("device") &&
         settings.text("init_gpu_device").empty()) {
-        throw UsageError(concat("CUDA is turned off: force_device is true (", settings.at("force_device").source,
-                                ") and device is cpu (", settings.at("device").source, ')'));
+        throw UsageError(fmt::format("CUDA is turned off: force_device is true ({}) and device is cpu ({})",
+                                     settings.at("force_device").source, settings.at("device").source));
     }
 }
 
@@ -33,15 +34,16 @@ GpuChoice choose_gpu(const config::Settings& settings, const os::CudaDriver& dri
     const auto index = leading_number(name.substr(std::min(name.find_first_of("0123456789"), name.size())));
     if (index < driver.gpus.size()) {
         const auto& gpu = driver.gpus[index];
-        return {gpu, concat("GPU ", index, ": ", gpu.name, " (sm_", gpu.capability, ')'), !name.empty()};
+        return {gpu, fmt::format("GPU {}: {} (sm_{})", index, gpu.name, gpu.capability), !name.empty()};
     }
-    const auto reason = concat(name.empty() ? "" : concat(key, " is ", name, ", but "), why_missing(driver));
-    if (settings.flag("force_device")) throw UsageError(concat("force_device is true, and ", reason));
+    const auto reason =
+        fmt::format("{}{}", name.empty() ? "" : fmt::format("{} is {}, but ", key, name), why_missing(driver));
+    if (settings.flag("force_device")) throw UsageError(fmt::format("force_device is true, and {}", reason));
     return {std::nullopt, reason, !name.empty()};
 }
 
 std::string architecture_for(const os::Gpu& gpu, const Words& supported) {
-    auto own = concat("sm_", gpu.capability);
+    auto own = fmt::format("sm_{}", gpu.capability);
     if (has(supported, own)) return own;
     const auto older = std::find_if(supported.rbegin(), supported.rend(), [&](const std::string& name) {
         return leading_number(name.substr(3)) < gpu.capability;

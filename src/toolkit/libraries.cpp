@@ -10,13 +10,13 @@ namespace cudac::toolkit {
 namespace {
 
 Words system_library_dirs() {
-    const auto multiarch = concat(os::processor(), "-linux-gnu");
+    const auto multiarch = fmt::format("{}-linux-gnu", os::processor());
     return {"/usr/lib/" + multiarch, "/lib/" + multiarch, "/usr/lib64", "/usr/lib", "/lib64", "/lib"};
 }
 
 Words file_names(const std::string& library) {
     if (library.starts_with(':')) return {library.substr(1)};
-    return {concat("lib", library, ".so"), concat("lib", library, ".a")};
+    return {fmt::format("lib{}.so", library), fmt::format("lib{}.a", library)};
 }
 
 std::string find_library(const std::string& library, const Words& directories) {
@@ -32,7 +32,7 @@ std::string find_library(const std::string& library, const Words& directories) {
 std::string find_versioned_library(const std::string& library, const Words& directories) {
     for (const auto& directory : directories) {
         for (const auto& name : os::list_directory(directory)) {
-            if (name.starts_with(concat("lib", library, ".so."))) return path::join(directory, name);
+            if (name.starts_with(fmt::format("lib{}.so.", library))) return path::join(directory, name);
         }
     }
     return "";
@@ -45,8 +45,9 @@ void require_driver_library(const Words& given, const Toolkit& toolkit, Linkage&
         if (path::parent(stub) != toolkit.own_library_dir() + "/stubs")
             add_once(linkage.library_dirs, path::parent(stub));
     } else if (find_library("cuda", given).empty() && find_library("cuda", system_library_dirs()).empty()) {
-        throw Failure(concat("cannot link against libcuda: no driver is installed, and the toolkit has no stub in ",
-                             join(stubs, ", ")));
+        throw Failure(
+            fmt::format("cannot link against libcuda: no driver is installed, and the toolkit has no stub in {}",
+                        join(stubs, ", ")));
     }
 }
 

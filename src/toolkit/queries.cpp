@@ -61,7 +61,7 @@ Python describe_python(const std::string& interpreter, const Ask& ask) {
     try {
         answer = ask({interpreter, "-B", "-c", python_questions});
     } catch (const Failure& error) {
-        throw UsageError(concat("--python: ", error.what()));
+        throw UsageError(fmt::format("--python: {}", error.what()));
     }
     Python python;
     for (const auto& line : split(answer.out, "\n")) {
@@ -74,8 +74,8 @@ Python describe_python(const std::string& interpreter, const Ask& ask) {
         if (key == "numpy") python.has_numpy = true;
     }
     if (!answer.ok() || python.suffix.empty() || python.include_dirs.empty()) {
-        throw UsageError(
-            concat("--python: ", quoted_text(interpreter), " does not answer as Python 3 does. ", trim(answer.err)));
+        throw UsageError(fmt::format("--python: {} does not answer as Python 3 does. {}", quoted_text(interpreter),
+                                     trim(answer.err)));
     }
     return python;
 }

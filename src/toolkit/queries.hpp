@@ -18,7 +18,7 @@ struct Version {
     unsigned minor = 0;
 
     auto operator<=>(const Version&) const = default;  // NOLINT(modernize-use-nullptr): clang-tidy 14 misreads it
-    [[nodiscard]] std::string text() const { return concat(major, '.', minor); }
+    [[nodiscard]] std::string text() const { return fmt::format("{}.{}", major, minor); }
 };
 
 /// From "13.0" or "13.0.88".

@@ -71,14 +71,14 @@ Toolkit named_toolkit(const std::string& root, const std::string& named_by) {
     }
     if (os::is_program(root) && !is_cudac(root)) return at(root, named_by);
     throw Error(ExitCode::no_nvcc,
-                concat("no nvcc in the toolkit that ", named_by, " names; tried ", join(places, " and ")));
+                fmt::format("no nvcc in the toolkit that {} names; tried {}", named_by, join(places, " and ")));
 }
 
 }  // namespace
 
 std::string Toolkit::own_library_dir() const {
     const auto processor = os::processor();
-    auto target = concat(root, "/targets/", processor == "aarch64" ? "sbsa" : processor, "-linux/lib");
+    auto target = fmt::format("{}/targets/{}-linux/lib", root, processor == "aarch64" ? "sbsa" : processor);
     return os::is_directory(target) ? target : root + "/lib64";
 }
 
@@ -97,15 +97,16 @@ bool is_cudac(const std::string& program) {
 
 Toolkit find_toolkit(const config::Settings& settings, const os::Environment& environment) {
     if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
-        return named_toolkit(root, concat("cuda.root (", settings.at("cuda.root").source, ')'));
+        return named_toolkit(root, fmt::format("cuda.root ({})", settings.at("cuda.root").source));
     }
     for (const auto* variable : {"CUDA_HOME", "CUDA_PATH"}) {
         if (const auto root = environment.get(variable); !root.empty()) return named_toolkit(root, variable);
     }
     if (const auto found = nvccs_on_path(environment); !found.empty()) return at(found[0], "PATH");
     if (const auto found = installed_toolkits(environment); !found.empty()) return found[0];
-    throw Error(ExitCode::no_nvcc, concat("no nvcc on PATH, nor in ", join(usual_roots(environment), ", "),
-                                          ". Install a CUDA toolkit, or name one with CUDA_HOME"));
+    throw Error(ExitCode::no_nvcc,
+                fmt::format("no nvcc on PATH, nor in {}. Install a CUDA toolkit, or name one with CUDA_HOME",
+                            join(usual_roots(environment), ", ")));
 }
 
 std::string find_nvcc_for_launcher(const config::Settings& settings, const os::Environment& environment) {
@@ -113,7 +114,7 @@ std::string find_nvcc_for_launcher(const config::Settings& settings, const os::E
     if (!found.empty()) return found[0];
     auto nvcc = find_toolkit(settings, environment).nvcc;
     if (has(environment.list(called_variable), nvcc)) {
-        throw Error(ExitCode::no_nvcc, concat("no real nvcc: ", nvcc, " calls cudac"));
+        throw Error(ExitCode::no_nvcc, fmt::format("no real nvcc: {} calls cudac", nvcc));
     }
     return nvcc;
 }

@@ -29,7 +29,7 @@ void promise(bool holds, const char* what) {
 
 std::string scratch_file(const std::string& name) {
     static const os::TemporaryDirectory directory(os::Environment::current().temporary_directory());
-    return concat(directory.path(), '/', name);
+    return fmt::format("{}/{}", directory.path(), name);
 }
 
 cache::Source in_small_pieces(std::string_view bytes) {
@@ -51,8 +51,8 @@ std::string as_packed(const Digest& key, std::string_view input) {
 
 void read_flags(std::string_view input) {
     if (input.starts_with('-')) {
-        const auto words = shell::cut(input);
-        promise(shell::cut(shell::command_line(words)) == words, "quoted words read back the same");
+        const auto words = shell::split(input);
+        promise(shell::split(shell::command_line(words)) == words, "quoted words read back the same");
         const command::Recipe recipe{.inputs = {"k.cu"}, .flags = flags::sort_flags(words)};
         flags::named_architectures(recipe.flags.nvcc);
         for (const auto* platform : {"win32", "darwin", "linux"})

@@ -75,7 +75,7 @@ TEST_CASE("win32 drops every copy of a gcc flag") {
 
 TEST_CASE("win32 spells text as nvcc.exe takes it") {
     const auto arguments_for = [](const std::string& text) {
-        const auto words = shell::cut(shell::with_path_backslashes_kept(text));
+        const auto words = shell::split(shell::with_path_backslashes_kept(text));
         return command::escaped_arguments(flags::sort_flags(words, flags::Shell::cmd), command::find_platform("win32"));
     };
     CHECK(arguments_for(R"(-IC:\a\ b\\ '-DX="a,b\"')") == Words{R"(-I"C:\a b/")", R"(-DX=\"a\,b\\\\\")"});
@@ -88,7 +88,7 @@ TEST_CASE("what an options file cannot carry stays on the command line, in its p
     const auto argv = command::with_options_files(
         {"nvcc", "-DA=\\\"a b\\\"", "-I\"b c\"", "-Xcompiler", "\"/a b\"", "-o", "c d", "-I\"a,b\"", "odd.cu"},
         [](const std::string& text) { return contains(text, "odd") ? std::nullopt : std::optional(text); },
-        [&](const std::string& bytes) { return files.push_back(bytes), concat(files.size()); });
+        [&](const std::string& bytes) { return files.push_back(bytes), fmt::to_string(files.size()); });
     CHECK(argv ==
           Words{"nvcc", "--options-file", "1", "-Xcompiler", "\"/a b\"", "--options-file", "2", "-I\"a,b\"", "odd.cu"});
     CHECK(files == Words{"\"-DA=\\\"a b\\\"\"\n-I\"b c\"\n", "\"-o\" \"c d\"\n"});

@@ -126,9 +126,9 @@ TEST_CASE("oversized and exploding settings are refused") {
     CHECK(contains(error_of([] { settings_from({{"rc0", std::string(config::largest_text + 1, '#')}}); }), "limit"));
     CHECK(contains(error_of([] { config::read_flag_string(std::string(config::largest_text + 1, ',')); }), "limit"));
     for (const std::string seed : {"", "x"}) {
-        std::string text = concat("[cuda]\nroot = %(k8)s\nk0 = ", seed);
+        std::string text = fmt::format("[cuda]\nroot = %(k8)s\nk0 = {}", seed);
         for (int level = 1; level <= 8; ++level)
-            text += concat("\nk", level, " = ", join(Words(50, concat("%(k", level - 1, ")s")), ""));
+            text += fmt::format("\nk{} = {}", level, join(Words(50, fmt::format("%(k{})s", level - 1)), ""));
         CHECK(contains(error_of([&] { settings_from({{"rc0", text}}); }), "limit"));
     }
 }
@@ -146,8 +146,9 @@ TEST_CASE("sizes take units") {
 TEST_CASE("any value survives the escapes of a flag string") {
     std::mt19937 random(2);
     for (int round = 0; round < 2000; ++round) {
-        const auto value = concat('x', random_text(random, {"a", " ", "'", "\"", "\\", ",", "#", "=", "\n"}, 8), 'x');
-        REQUIRE(config::read_flag_string(concat("k=", backslash_before(value, "\\,\"'"), ",b=2"))
+        const auto value =
+            fmt::format("x{}x", random_text(random, {"a", " ", "'", "\"", "\\", ",", "#", "=", "\n"}, 8));
+        REQUIRE(config::read_flag_string(fmt::format("k={},b=2", backslash_before(value, "\\,\"'")))
                     .assignments.at(0)
                     .second == value);
     }

@@ -5,7 +5,7 @@ namespace cudac {
 namespace {
 
 std::string describe_message(const Report::Diagnostic& each) {
-    return concat(each.severity, '|', each.file, '|', each.line, '|', each.column, '|', each.code, '|', each.message);
+    return fmt::format("{}|{}|{}|{}|{}|{}", each.severity, each.file, each.line, each.column, each.code, each.message);
 }
 
 }  // namespace

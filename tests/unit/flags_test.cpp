@@ -7,7 +7,7 @@
 namespace cudac {
 namespace {
 
-flags::Groups sorted(std::string_view text) { return flags::sort_flags(shell::cut(text)); }
+flags::Groups sorted(std::string_view text) { return flags::sort_flags(shell::split(text)); }
 
 }  // namespace
 
@@ -33,9 +33,9 @@ TEST_CASE("flags are routed by exact name, each with its value") {
     const auto nvcc_only =
         "-Xptxas -v -gencode arch=compute_90,code=sm_90 --maxrregcount 32 -lineinfo -G -Werror "
         "cross-execution-space-call";
-    CHECK(flags::spelling(sorted(nvcc_only).nvcc) == shell::cut(nvcc_only));
+    CHECK(flags::spelling(sorted(nvcc_only).nvcc) == shell::split(nvcc_only));
     const auto host_only = "-Werror -Wall -Werror=format -Os -Ofast -Og -ggdb -g3 -march=native -fPIC -iquote dir";
-    CHECK(sorted(host_only).host == shell::cut(host_only));
+    CHECK(sorted(host_only).host == shell::split(host_only));
     CHECK(sorted(host_only).nvcc.empty());
     CHECK(sorted("-Wl,-z,defs -u sym -Xlinker -a,b").linker ==
           std::vector<Words>{{"-z", "defs"}, {"-u", "sym"}, {"-a", "b"}});
@@ -59,7 +59,7 @@ TEST_CASE("an explicit -Xcompiler is cut as nvcc cuts it") {
 TEST_CASE("later flags replace the earlier ones that nvcc would warn of") {
     auto groups = sorted("-O2 -DA -gencode=arch=compute_80,code=sm_80 -ccbin=a");
     flags::add_flags(groups, sorted("-O1 -DB -arch=sm_90"));
-    CHECK(flags::spelling(groups.nvcc) == shell::cut("-DA -ccbin=a -O1 -DB -arch=sm_90"));
+    CHECK(flags::spelling(groups.nvcc) == shell::split("-DA -ccbin=a -O1 -DB -arch=sm_90"));
 }
 
 TEST_CASE("architectures are read in every spelling") {

@@ -32,7 +32,7 @@ TEST_CASE("each parser accepts its samples, and does nothing worse than refuse a
 
 TEST_CASE("the fuzzer's finds do no harm") {
     for (const auto& parser : fuzz::parsers()) {
-        const auto folder = concat(TEST_DATA "/finds/", parser.name, '/');
+        const auto folder = fmt::format("{}{}/", TEST_DATA "/finds/", parser.name);
         for (const auto& name : os::list_directory(folder)) {
             INFO(folder << name);
             CHECK_NOTHROW(fuzz::accepts(parser, os::read_file(folder + name)));

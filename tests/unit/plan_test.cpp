@@ -20,8 +20,8 @@ TEST_CASE("a stage list is read as a shell would run it") {
 #$ "`gcc -print-prog-name=ar`" cr a.a "@4_3d.o" "@11_k.o" "@5_k.o"
 )");
     CHECK(listing.warnings == "nvcc warning : mind\n");
-    CHECK(listing.commands.at(0) ==
-          Words{"/my cuda/bin/cicc", "/usr/bin/g++", concat("-DF=\"", plan::in_scratch("m.fatbin.c"), '"'), "$ORIGIN"});
+    CHECK(listing.commands.at(0) == Words{"/my cuda/bin/cicc", "/usr/bin/g++",
+                                          fmt::format("-DF=\"{}\"", plan::in_scratch("m.fatbin.c")), "$ORIGIN"});
     CHECK(listing.commands.at(1) == Words{"/bin/ar", "cr", "a.a", plan::in_scratch("_3d.o"),
                                           plan::in_scratch("other1_k.o"), plan::in_scratch("k.o")});
 }

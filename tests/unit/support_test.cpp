@@ -6,8 +6,8 @@
 namespace cudac {
 
 TEST_CASE("words are cut as a shell cuts them, with nothing expanded") {
-    CHECK(shell::cut(R"(a 'b c' "d \"e\" \x" f\ g $(h) '')") == Words{"a", "b c", "d \"e\" \\x", "f g", "$(h)", ""});
-    CHECK(contains(error_of([] { shell::cut("-D'x"); }), "never closed"));
+    CHECK(shell::split(R"(a 'b c' "d \"e\" \x" f\ g $(h) '')") == Words{"a", "b c", "d \"e\" \\x", "f g", "$(h)", ""});
+    CHECK(contains(error_of([] { shell::split("-D'x"); }), "never closed"));
 }
 
 TEST_CASE("any words survive quoting") {
@@ -16,7 +16,7 @@ TEST_CASE("any words survive quoting") {
         Words words(random() % 4);
         for (auto& word : words)
             word = random_text(random, {"a", " ", "'", "\"", "\\", "\n", "$", "`", ",", "\xFF", "#"}, 6);
-        REQUIRE(shell::cut(shell::command_line(words)) == words);
+        REQUIRE(shell::split(shell::command_line(words)) == words);
     }
 }
 

@@ -44,7 +44,7 @@ void keep_from_children(int descriptor) { ::fcntl(descriptor, F_SETFD, FD_CLOEXE
 
 void fail(std::string_view action, std::string_view path) {
     const auto cause = std::generic_category().message(errno);
-    throw Failure(concat("cannot ", action, ' ', quoted_text(path), ": ", cause));
+    throw Failure(fmt::format("cannot {} {}: {}", action, quoted_text(path), cause));
 }
 
 }  // namespace cudac::os

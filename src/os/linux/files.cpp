@@ -1,18 +1,17 @@
 #include "os/files.hpp"
 
-#include <dirent.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include <array>
 #include <cerrno>
-#include <climits>
 #include <cstdio>
 #include <ctime>
+#include <filesystem>
 
 #include "os/descriptor.hpp"
 #include "os/path.hpp"
+#include "support/error.hpp"
 
 namespace cudac::os {
 namespace {
@@ -52,8 +51,8 @@ bool name_exists(const std::string& path) {
 }
 
 bool is_link(const std::string& path) {
-    struct stat facts {};
-    return ::lstat(path.c_str(), &facts) == 0 && S_ISLNK(facts.st_mode);
+    std::error_code error;
+    return std::filesystem::is_symlink(path, error);
 }
 
 bool is_writable_directory(const std::string& path) {
@@ -65,24 +64,23 @@ std::int64_t file_clock_ns() { return read_clock(CLOCK_REALTIME_COARSE); }
 std::int64_t wall_clock_ns() { return read_clock(CLOCK_REALTIME); }
 
 std::string working_directory() {
-    std::array<char, PATH_MAX> buffer{};
-    if (::getcwd(buffer.data(), buffer.size()) == nullptr) fail("find the working directory", ".");
-    return buffer.data();
+    std::error_code error;
+    auto directory = std::filesystem::current_path(error).string();
+    if (error) throw Failure("cannot find the working directory: " + error.message());
+    return directory;
 }
 
 std::string real_path(const std::string& path) {
-    std::array<char, PATH_MAX> buffer{};
-    return ::realpath(path.c_str(), buffer.data()) != nullptr ? buffer.data() : path;
+    std::error_code error;
+    auto real = std::filesystem::canonical(path, error).string();
+    return error ? path : real;
 }
 
 Words list_directory(const std::string& path) {
     Words names;
-    DIR* directory = ::opendir(path.c_str());
-    if (directory == nullptr) return names;
-    while (const dirent* entry = ::readdir(directory)) {
-        if (!is_one_of(entry->d_name, {".", ".."})) names.emplace_back(entry->d_name);
-    }
-    ::closedir(directory);
+    std::error_code error;
+    for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error))
+        names.push_back(entry->path().filename());
     std::sort(names.begin(), names.end());
     return names;
 }
@@ -111,7 +109,7 @@ void remove_empty_directory(const std::string& path) { ::rmdir(path.c_str()); }
 void touch(const std::string& path) { ::utimensat(AT_FDCWD, path.c_str(), nullptr, 0); }
 
 std::string user_runtime_directory() {
-    auto path = concat("/tmp/cudac-user-", geteuid());
+    auto path = fmt::format("/tmp/cudac-user-{}", geteuid());
     ::mkdir(path.c_str(), 0700);
     struct stat facts {};
     const bool safe = ::lstat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == geteuid() &&

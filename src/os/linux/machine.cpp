@@ -27,8 +27,8 @@ cpu_set_t affinity() {
 
 /// The number after a name at the start of a line.
 std::optional<std::uint64_t> named_number(const std::string& file, std::string_view name) {
-    const auto text = concat('\n', read_file_or_nothing(file));
-    const auto value = between(text, concat('\n', name), "\n");
+    const auto text = fmt::format("\n{}", read_file_or_nothing(file));
+    const auto value = between(text, fmt::format("\n{}", name), "\n");
     if (value.empty()) return std::nullopt;
     return leading_number(value);
 }
@@ -41,7 +41,7 @@ Words control_groups(const std::string& root, const std::string& controller) {
     for (const auto& line : split(read_file_or_nothing(root + "/proc/self/cgroup"), "\n")) {
         const auto controllers = between(line, ":", ":");
         if (!controllers.empty() && !has(split(controllers, ","), controller)) continue;
-        const auto mount = concat(root, "/sys/fs/cgroup", controllers.empty() ? "" : "/" + controller);
+        const auto mount = fmt::format("{}/sys/fs/cgroup{}", root, controllers.empty() ? "" : "/" + controller);
         for (auto group = line.substr(line.find(":/") + 1); group.size() > 1; group = path::parent(group)) {
             directories.push_back(mount + group);
         }

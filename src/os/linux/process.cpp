@@ -45,10 +45,10 @@ bool read_available(int descriptor, const Sink& sink) {
 
 std::vector<int> children_of(int parent) {
     std::vector<int> children;
-    const auto tasks = concat("/proc/", parent, "/task");
-    if (is_file(concat(tasks, '/', parent, "/children"))) {
+    const auto tasks = fmt::format("/proc/{}/task", parent);
+    if (is_file(fmt::format("{}/{}/children", tasks, parent))) {
         for (const auto& task : list_directory(tasks)) {
-            for (const auto& id : split(read_file_or_nothing(concat(tasks, '/', task, "/children")))) {
+            for (const auto& id : split(read_file_or_nothing(fmt::format("{}/{}/children", tasks, task)))) {
                 children.push_back(static_cast<int>(leading_number(id)));
             }
         }
@@ -56,7 +56,7 @@ std::vector<int> children_of(int parent) {
     }
     for (const auto& id : list_directory("/proc")) {
         if (is_digit(id[0]) &&
-            contains(read_file_or_nothing(concat("/proc/", id, "/status")), concat("\nPPid:\t", parent, '\n'))) {
+            contains(read_file_or_nothing(fmt::format("/proc/{}/status", id)), fmt::format("\nPPid:\t{}\n", parent))) {
             children.push_back(static_cast<int>(leading_number(id)));
         }
     }
@@ -96,7 +96,8 @@ Process::Process(const Launch& launch) {
 
     Words argv = launch.argv;
     Words variables;
-    for (const auto& [name, value] : launch.environment.variables) variables.push_back(concat(name, '=', value));
+    for (const auto& [name, value] : launch.environment.variables)
+        variables.push_back(fmt::format("{}={}", name, value));
     const int error = posix_spawn(&id_, program.c_str(), actions.get(), nullptr, pointers_to(argv).data(),
                                   pointers_to(variables).data());
     if (error != 0) {
@@ -143,7 +144,7 @@ Exit Process::wait() {
     int status = 0;
     rusage usage{};
     while (::wait4(id_, &status, 0, &usage) < 0) {
-        if (errno != EINTR) fail("wait for process", concat(std::exchange(id_, 0)));
+        if (errno != EINTR) fail("wait for process", fmt::to_string(std::exchange(id_, 0)));
         // The terminal sends SIGINT and SIGQUIT to the child itself.
         if (pending_signal() == SIGTERM || pending_signal() == SIGHUP) ::kill(id_, pending_signal());
     }

@@ -9,10 +9,10 @@ namespace cudac::os {
 std::string SharedDirectory::obstacle() {
     constexpr rlim_t fewest_descriptors = 256;
     const auto root = open_file("/", Opening::to_read);
-    if (!is_directory(concat("/proc/self/fd/", root.number(), "/."))) return "/proc is not mounted";
+    if (!is_directory(fmt::format("/proc/self/fd/{}/.", root.number()))) return "/proc is not mounted";
     rlimit limit{};
     const bool has_room = ::getrlimit(RLIMIT_NOFILE, &limit) != 0 || limit.rlim_cur >= fewest_descriptors;
-    return has_room ? "" : concat("the limit on open files is below ", fewest_descriptors);
+    return has_room ? "" : fmt::format("the limit on open files is below {}", fewest_descriptors);
 }
 
 SharedDirectory::SharedDirectory(const std::string& path) : directory_(open_file(path, Opening::to_read)) {}

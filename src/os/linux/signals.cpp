@@ -37,7 +37,7 @@ void die_by_signal(int signal) {
 
 std::string signal_name(int signal) {
     const char* name = sigabbrev_np(signal);
-    return name != nullptr ? concat("SIG", name) : concat("signal ", signal);
+    return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
 }
 
 bool is_kill_signal(int signal) { return signal == SIGKILL; }

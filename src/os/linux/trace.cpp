@@ -59,10 +59,10 @@ std::int64_t Tracer::attach(Launch& launch, const std::string& log, const std::s
         write_file(log, "");
         launch.descriptors.push_back({library_.number(), library_descriptor});
         auto& preloaded = launch.environment.variables["LD_PRELOAD"];
-        preloaded = concat("/proc/self/fd/", library_descriptor, preloaded.empty() ? "" : ":", preloaded);
+        preloaded = fmt::format("/proc/self/fd/{}{}{}", library_descriptor, preloaded.empty() ? "" : ":", preloaded);
         launch.environment.variables[trace_variable] = log_for_child;
         if (auto& tunables = launch.environment.variables["GLIBC_TUNABLES"]; !contains(tunables, "hugetlb"))
-            tunables += concat(tunables.empty() ? "" : ":", huge_pages_tunable);
+            tunables += fmt::format("{}{}", tunables.empty() ? "" : ":", huge_pages_tunable);
     }
     return file_clock_ns();
 }

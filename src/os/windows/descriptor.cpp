@@ -47,7 +47,7 @@ void fail(std::string_view action, std::string_view path) {
         return FormatMessageW(FORMAT_MESSAGE_FROM_SYSTEM | FORMAT_MESSAGE_IGNORE_INSERTS, nullptr, error, 0, text,
                               size / 2, nullptr);
     }));
-    throw Failure(concat("cannot ", action, ' ', quoted_text(path), ": ", trim(cause)));
+    throw Failure(fmt::format("cannot {} {}: {}", action, quoted_text(path), trim(cause)));
 }
 
 }  // namespace cudac::os

@@ -7,7 +7,7 @@ namespace cudac::os {
 namespace {
 
 void require_hashing(NTSTATUS status) {
-    if (status < 0) throw Failure(concat("Windows cannot compute SHA-256: status ", status));
+    if (status < 0) throw Failure(fmt::format("Windows cannot compute SHA-256: status {}", status));
 }
 
 BCRYPT_ALG_HANDLE open_sha256() {

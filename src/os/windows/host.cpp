@@ -39,7 +39,7 @@ std::string command_line(const Words& words) {
     for (const auto& word : words) {
         const bool is_plain = !word.empty() && !has_any_of(word, " \t\n\v\"&|<>^()");
         quoted.push_back(is_plain ? word
-                                  : concat('"', backslash_before(shell::doubled_before_quotes(word), "\""), '"'));
+                                  : fmt::format("\"{}\"", backslash_before(shell::doubled_before_quotes(word), "\"")));
     }
     return join(quoted, " ");
 }
@@ -51,7 +51,7 @@ std::string command_line_to_paste(const Words& words) {
         const bool needs_carets = has_any_of(word, "\"%");
         if (!line.empty()) line += ' ';
         for (const char c : command_line({word}))
-            line += needs_carets && contains("\"%&|<>^()", c) ? concat('^', c) : concat(c);
+            line += needs_carets && contains("\"%&|<>^()", c) ? fmt::format("^{}", c) : fmt::to_string(c);
     }
     return line;
 }

@@ -42,7 +42,7 @@ void set_dies_with_us(const Descriptor& job, bool dies) {
 
 std::wstring environment_block(const Environment& environment) {
     std::string block;
-    for (const auto& [name, value] : environment.variables) block += concat(name, '=', value, '\0');
+    for (const auto& [name, value] : environment.variables) block += fmt::format("{}={}\0", name, value);
     return widened(block + '\0');
 }
 
@@ -56,7 +56,7 @@ Process::Process(const Launch& launch)
     : tree_(descriptor_of(CreateJobObjectW(nullptr, nullptr))), may_outlast_interrupt_(launch.may_outlast_interrupt) {
     const auto program = find_program(launch.argv.at(0), launch.environment.get("PATH"));
     if (program.empty())
-        throw Failure(concat("cannot run ", quoted_text(launch.argv[0]), ": there is no such program"));
+        throw Failure(fmt::format("cannot run {}: there is no such program", quoted_text(launch.argv[0])));
     STARTUPINFOW start{.cb = sizeof start};
     std::array<Descriptor, 3> theirs;
     if (!launch.share_streams)

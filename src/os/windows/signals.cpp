@@ -21,7 +21,7 @@ void catch_signals() { SetConsoleCtrlHandler(on_console_event, TRUE); }
 
 void die_by_signal(int /*signal*/) { ExitProcess(STATUS_CONTROL_C_EXIT); }
 
-std::string signal_name(int signal) { return concat("signal ", signal); }
+std::string signal_name(int signal) { return fmt::format("signal {}", signal); }
 
 void sleep_ms(unsigned milliseconds) {
     Sleep(milliseconds);
