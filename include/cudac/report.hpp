@@ -33,9 +33,10 @@ struct Report {
         double duration_ms = 0;
         std::uint64_t peak_rss_kb = 0;
         std::string where = "local";
-        std::string reason;              ///< Why it ran, if it did.
-        double saved_ms = 0;             ///< What it took when it last ran, if it was cached.
-        std::vector<std::size_t> after;  ///< The stages whose files it read, as positions in `stages`.
+        std::string reason;                  ///< Why it ran, if it did.
+        double saved_ms = 0;                 ///< What it took when it last ran, if it was cached.
+        std::vector<std::size_t> after;      ///< The stages whose files it read, as positions in `stages`.
+        std::vector<std::string> shortcuts;  ///< The names of those that it took.
     };
     struct Cache {
         std::string result = "off";
@@ -77,6 +78,7 @@ struct Report {
     std::vector<Diagnostic> diagnostics;
     unsigned suppressed = 0;
     std::vector<Kernel> kernels;
+    std::optional<std::string> verified;  ///< "same" or "different", if the result was compared with plain nvcc's.
 };
 
 /// The text that `cudac build --report` writes.

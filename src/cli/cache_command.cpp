@@ -2,52 +2,55 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "driver/session.hpp"
-#include "report/fields.hpp"
+#include "report/json.hpp"
 #include "report/views.hpp"
 #include "support/record.hpp"
 
 namespace cudac::cli {
 namespace {
 
-using Fields = std::vector<report::Field>;
+using report::Json;
 
-void print_fields(const Fields& fields, bool json) {
+/// As text, each value has a line with the names that lead to it.
+std::string as_lines(const Json& object, const std::string& names = "") {
     std::string text;
-    for (const auto& field : fields)
-        text += fmt::format("{}: {}\n", replace_all(join(field.path, ", "), "_", " "), config::to_text(field.value));
-    print_result(json ? report::fields_as_json(fields) : text);
+    for (const auto& [key, value] : object.items()) {
+        const auto name = names + replace_all(key, "_", " ");
+        text += value.is_object()
+                    ? as_lines(value, name + ", ")
+                    : fmt::format("{}: {}\n", name, value.is_string() ? value.get<std::string>() : value.dump());
+    }
+    return text;
 }
 
-Fields statistics(const cache::Store& store, std::uint64_t max_size) {
+Json statistics(const cache::Store& store, std::uint64_t max_size) {
     constexpr std::string_view passed = "passed through: ";
     const auto entries = cache::list_entries(store);
     std::uint64_t bytes = 0;
     for (const auto& entry : entries) bytes += entry.size;
     auto counters = store.counters();
-    Fields fields{{{"directory"}, store.directory()},
-                  {{"entries"}, std::uint64_t{entries.size()}},
-                  {{"bytes"}, bytes},
-                  {{"max_bytes"}, max_size}};
-    for (const auto& [field, counter] : {std::pair{"hits", "hit"},
-                                         {"partial_hits", "partial"},
-                                         {"misses", "miss"},
-                                         {"failed_builds", "failed"},
-                                         {"remote_hits", "results from the shared cache"},
-                                         {"remote_failures", "shared cache failures"},
-                                         {"damaged_entries", "damaged entries removed"}}) {
-        fields.push_back({{field}, counters[counter]});
-    }
+    Json json{{"directory", store.directory()},
+              {"entries", entries.size()},
+              {"bytes", bytes},
+              {"max_bytes", max_size},
+              {"hits", counters["hit"]},
+              {"partial_hits", counters["partial"]},
+              {"misses", counters["miss"]},
+              {"failed_builds", counters["failed"]},
+              {"remote_hits", counters["results from the shared cache"]},
+              {"remote_failures", counters["shared cache failures"]},
+              {"damaged_entries", counters["damaged entries removed"]}};
     for (const auto& [name, count] : counters) {
-        if (name.starts_with(passed)) fields.push_back({{"passed_through", name.substr(passed.size())}, count});
+        if (name.starts_with(passed)) json["passed_through"][name.substr(passed.size())] = count;
     }
-    return fields;
+    return json;
 }
 
 std::string describe(const cache::StoredEntry& entry) {
     if (entry.shelf != cache::Shelf::manifest) return entry.shelf == cache::Shelf::file ? "file" : "note";
     std::string bytes;
     try {
-        // Not through the store, which would count this as a use.
+        // Reading through the store would count as a use of the entry.
         cache::Store::check(entry.shelf, entry.key, entry.path, [&](std::string_view piece) { bytes += piece; });
     } catch (const Failure&) {
         return "damaged";
@@ -58,45 +61,42 @@ std::string describe(const cache::StoredEntry& entry) {
                : std::string(trim(record::decode<cache::Result>(manifest[0]).value_or(cache::Result()).label));
 }
 
-void print_list(const cache::Store& store, bool json) {
+void print_list(const cache::Store& store, bool as_json) {
     report::Table table{"", {"Key", "What", "Bytes", "Seconds unused"}, 2};
-    Fields fields;
+    Json json = Json::array();
     for (const auto& entry : cache::list_entries(store)) {
-        const auto index = fmt::to_string(table.rows.size());
         const auto what = describe(entry);
-        const auto unused =
-            static_cast<std::uint64_t>(std::max<std::int64_t>(os::wall_clock_ns() - entry.used_ns, 0) / 1'000'000'000);
-        table.rows.push_back({entry.key.hex().substr(0, 16), what, fmt::to_string(entry.size), fmt::to_string(unused)});
-        if (json)
-            append(fields, {{{index, "key"}, entry.key.hex()},
-                            {{index, "what"}, what},
-                            {{index, "bytes"}, entry.size},
-                            {{index, "seconds_unused"}, unused}});
+        const auto unused = std::max<std::int64_t>(os::wall_clock_ns() - entry.used_ns, 0) / 1'000'000'000;
+        if (as_json)
+            json.push_back(
+                {{"key", entry.key.hex()}, {"what", what}, {"bytes", entry.size}, {"seconds_unused", unused}});
+        else
+            table.rows.push_back(
+                {entry.key.hex().substr(0, 16), what, fmt::to_string(entry.size), fmt::to_string(unused)});
     }
-    print_result(json ? report::fields_as_json(fields, true) : report::as_text(table));
+    print_result(as_json ? report::to_text(json) : report::as_text(table));
 }
 
 }  // namespace
 
 int cache_command(const QueryOptions& options) {
     const auto settings = driver::load_settings(options.settings, os::Environment::current(), true);
-    const auto max_size = settings.number("cache.max_size");
+    const auto max_size = settings.cache_max_size;
     const auto& action = options.subject;
-    cache::Store store(settings.text("cache.dir"));
+    const auto print = [&](const Json& json) { print_result(options.json ? report::to_text(json) : as_lines(json)); };
+    cache::Store store(settings.cache_dir);
     if (action == "dir") {
-        print_result(options.json ? report::fields_as_json({{{"directory"}, store.directory()}})
-                                  : store.directory() + '\n');
+        print_result(options.json ? report::to_text({{"directory", store.directory()}}) : store.directory() + '\n');
     } else if (action == "stats") {
-        print_fields(statistics(store, max_size), options.json);
+        print(statistics(store, max_size));
     } else if (action == "list") {
         print_list(store, options.json);
     } else {
         const auto removal = action == "verify"  ? cache::verify(store)
                              : action == "clear" ? cache::clear(store)
                                                  : cache::shrink(store, max_size == 0 ? UINT64_MAX : max_size);
-        print_fields({{{action == "verify" ? "damaged_entries" : "removed_entries"}, removal.entries},
-                      {{"removed_bytes"}, removal.bytes}},
-                     options.json);
+        print({{action == "verify" ? "damaged_entries" : "removed_entries", removal.entries},
+               {"removed_bytes", removal.bytes}});
         if (action == "verify" && removal.entries > 0) return static_cast<int>(ExitCode::failed);
     }
     return 0;

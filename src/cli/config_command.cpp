@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "driver/session.hpp"
-#include "report/fields.hpp"
+#include "report/json.hpp"
 #include "report/views.hpp"
 
 namespace cudac::cli {
@@ -15,13 +15,17 @@ int config_command(const QueryOptions& options) {
     if (!options.subject.empty()) names = {lower(options.subject)};
 
     report::Table table{"", {"Setting", "Value", "Source"}, 3};
-    std::vector<report::Field> fields;
+    report::Json json;
     for (const auto& name : names) {
         const auto& setting = settings.at(name);
         table.rows.push_back({name, config::to_text(setting.value), setting.source});
-        append(fields, {{{name, "value"}, setting.value}, {{name, "source"}, setting.source}});
+        std::visit(
+            [&](const auto& value) {
+                json[name] = {{"value", value}, {"source", setting.source}};
+            },
+            setting.value);
     }
-    print_result(options.json ? report::fields_as_json(fields) : report::as_text(table));
+    print_result(options.json ? report::to_text(json) : report::as_text(table));
     return 0;
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <variant>
 
+#include "config/values.hpp"
+
 namespace cudac::config {
 
 enum class Type : std::uint8_t {
@@ -26,11 +28,14 @@ enum class Type : std::uint8_t {
 /// Theano's keys shape `build` and `run`, and mean nothing to `cudac nvcc`.
 enum class Origin : std::uint8_t { cudac, theano };
 
+using Field = std::variant<bool Values::*, std::uint64_t Values::*, std::string Values::*>;
+
 struct Key {
     std::string_view name;
+    Field field;
     Origin origin;
     Type type;
-    const char* fallback;  ///< Null where the default depends on the machine or on another setting.
+    const char* default_text;  ///< Null where the default depends on the machine or on another setting.
     std::string_view help;
 };
 

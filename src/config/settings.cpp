@@ -72,7 +72,8 @@ Settings::Settings(const Sources& sources) {
         try {
             auto value = read_value(key.type, raw->text, home);
             if (needs_a_place) value = path::normal(std::get<std::string>(value));
-            values_.emplace(key.name, Setting{std::move(value), raw->source});
+            std::visit([&]<typename T>(T Values::*field) { this->*field = std::get<T>(value); }, key.field);
+            settings_.push_back({std::move(value), raw->source});
         } catch (const UsageError& error) {
             throw UsageError(fmt::format("{}: {}: {}", raw->source, key.name, error.what()));
         }
@@ -90,19 +91,19 @@ Settings::Settings(const Sources& sources) {
 RawValue Settings::default_of(const Key& key, const Sources& sources) const {
     const auto& environment = sources.environment;
     std::string value;
-    if (key.fallback != nullptr) {
-        value = key.fallback;
+    if (key.default_text != nullptr) {
+        value = key.default_text;
     } else if (key.name == "jobs") {
         value = std::to_string(os::usable_cores());
     } else if (key.name == "cache.dir") {
         const auto cache_home = environment.get("XDG_CACHE_HOME");
         value = path::join(cache_home.empty() ? "~/.cache" : cache_home, "cudac");
     } else if (key.name == "compiledir") {
-        value = path::join(text("base_compiledir"), compile_directory_name(at("compiledir_format"), text("device")));
+        value = path::join(base_compiledir, compile_directory_name(at("compiledir_format"), device));
     } else if (key.name == "compile.timeout") {
         constexpr std::uint64_t waits = 24;
         constexpr std::uint64_t longest = 1'000'000'000;
-        value = std::to_string(std::min(number("compile.wait") * waits, longest));
+        value = std::to_string(std::min(compile_wait * waits, longest));
     } else if (const auto root = environment.get("CUDA_ROOT"); key.name == "cuda.root" && !root.empty()) {
         return {root, "CUDA_ROOT"};
     }
@@ -110,9 +111,15 @@ RawValue Settings::default_of(const Key& key, const Sources& sources) const {
 }
 
 const Setting& Settings::at(std::string_view key) const {
-    const auto found = values_.find(key);
-    if (found == values_.end()) throw UsageError(describe_unknown_key(key));
-    return found->second;
+    const auto* found = find_key(key);
+    if (found == nullptr) throw UsageError(describe_unknown_key(key));
+    return settings_.at(found - key_table().data());
+}
+
+const std::string& Settings::source_of(const Field& field) const {
+    const auto keys = key_table();
+    const auto found = std::find_if(keys.begin(), keys.end(), [&](const Key& key) { return key.field == field; });
+    return settings_.at(found - keys.begin()).source;
 }
 
 std::string describe_unknown_key(std::string_view name) {

@@ -1,8 +1,8 @@
 // Every setting's typed value, and where it came from.
 #pragma once
 
-#include <map>
 #include <string>
+#include <vector>
 
 #include "config/keys.hpp"
 #include "config/layers.hpp"
@@ -14,22 +14,21 @@ struct Setting {
     std::string source;
 };
 
-class Settings {
+class Settings : public Values {
   public:
     /// Only a key's winning value is checked. Throws UsageError that names its source, the key and what is allowed.
     explicit Settings(const Sources& sources);
 
+    /// By name, for showing a setting to the user. Throws UsageError for an unknown key.
     [[nodiscard]] const Setting& at(std::string_view key) const;
-    [[nodiscard]] bool flag(std::string_view key) const { return std::get<bool>(at(key).value); }
-    [[nodiscard]] std::uint64_t number(std::string_view key) const { return std::get<std::uint64_t>(at(key).value); }
-    [[nodiscard]] const std::string& text(std::string_view key) const { return std::get<std::string>(at(key).value); }
-    [[nodiscard]] bool is_default(std::string_view key) const { return at(key).source == "default"; }
+    /// "FILE:LINE", a variable, an option, or "default".
+    [[nodiscard]] const std::string& source_of(const Field& field) const;
     [[nodiscard]] const Words& warnings() const { return warnings_; }
 
   private:
     [[nodiscard]] RawValue default_of(const Key& key, const Sources& sources) const;
 
-    std::map<std::string, Setting, std::less<>> values_;
+    std::vector<Setting> settings_;  ///< In the order of the key table.
     Words warnings_;
 };
 

@@ -36,7 +36,7 @@ Compiled run_command(
     const std::function<bool()>& is_wanted = [] { return true; }) {
     const Task task{.call = flags::read_call(argv[0], {argv.begin() + 1, argv.end()}, session.environment),
                     .destinations = preparation.destinations,
-                    .list_resources = request.list_kernels || !session.settings.text("report.dir").empty() ||
+                    .list_resources = request.list_kernels || !session.settings.report_dir.empty() ||
                                       request.max_registers || request.fail_on_spill,
                     .plan_only = request.dry_run,
                     .is_wanted = is_wanted};
@@ -54,8 +54,7 @@ Compiled run_command(
 /// If the host compiler cannot take a source after all, nvcc gets it.
 std::optional<Compiled> try_heuristic(const Request& request, const Preparation& preparation, Session& session,
                                       Report& report) {
-    if (session.settings.text("nvcc.cudafe") != "heuristic" || !preparation.platform->has_gnu_tools)
-        return std::nullopt;
+    if (session.settings.nvcc_cudafe != "heuristic" || !preparation.platform->has_gnu_tools) return std::nullopt;
     const auto& sources = preparation.recipe.inputs;
     const auto proposal = propose_bypass(preparation.recipe, session);
     if (proposal.inputs == sources) return std::nullopt;
@@ -92,7 +91,7 @@ ExitCode inspect_result(const Request& request, const Preparation& preparation, 
     if (request.kind == Kind::shared) warn_of_unlinked_libraries(report);
     // A hit does not wait for the driver.
     if ((gpus.is_known() || report.cache.result != "hit") && !gpus.driver().gpus.empty() &&
-        !session.settings.flag("force_device")) {
+        !session.settings.force_device) {
         if (const auto gpu = toolkit::choose_gpu(session.settings, gpus.driver()).gpu) warn_of_wrong_gpu(report, *gpu);
     }
     return check_gates(report, request) ? ExitCode::ok : ExitCode::failed;
@@ -114,8 +113,8 @@ ExitCode build_in(Session& session, const Request& request, Preparation& prepara
     const auto failure =
         compiled->was_refused && !contains(compiled->warnings, "host compiler") ? ExitCode::usage : ExitCode::failed;
     const bool succeeded = compiled->exit_code == 0;
-    add_findings(report, std::move(*compiled),
-                 !request.show_noise && !session.settings.flag("cmodule.compilation_warning"), session);
+    add_findings(report, std::move(*compiled), !request.show_noise && !session.settings.cmodule_compilation_warning,
+                 session);
     if (!succeeded) return failure;
     return request.dry_run ? ExitCode::ok : inspect_result(request, preparation, session, gpus, report);
 }
@@ -135,8 +134,8 @@ Built build(const Request& request, const Listener& listener) {
     ExitCode code{};
     try {
         session.emplace(settings_of(request), false, listener);
-        built.report_directory = session->settings.text("report.dir");
-        built.stages_to_profile = session->settings.flag("profile") ? session->settings.number("profiling.n_ops") : 0;
+        built.report_directory = session->settings.report_dir;
+        built.stages_to_profile = session->settings.profile ? session->settings.profiling_n_ops : 0;
         code = build_in(*session, request, preparation, report);
     } catch (const Error& error) {
         code = note_error(report, error);

@@ -48,7 +48,7 @@ CallMemory::CallMemory(const Task& task, Session& session) : task_(task), sessio
     os::Hasher hasher;
     hasher.add("call").add(cache::key_of_surroundings(environment)).add(environment.get("PATH"));
     hasher.add(cache::place_of(session.surroundings.working_directory, environment))
-        .add(session.settings.text("cache.base_dir"));
+        .add(session.settings.cache_base_dir);
     hasher.add(task.call.nvcc)
         .add(words)
         .add(real_inputs(task.call))

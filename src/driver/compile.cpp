@@ -15,14 +15,14 @@ using execute::Status;
 
 plan::Options plan_options(const Task& task, const Session& session) {
     const auto& directory = session.surroundings.working_directory;
-    const auto& base_dir = session.settings.text("cache.base_dir");
+    const auto& base_dir = session.settings.cache_base_dir;
     const auto inputs = task.call.inputs();
     return {.files = {inputs, task.is_literal() ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
                       task.destinations},
             .working_directory = directory,
             .base_dir = base_dir.empty() ? "" : os::real_path(base_dir),
             .complete_depfiles = task.is_literal(),
-            .split_host = session.cache.is_on() || session.settings.number("jobs") > 1,
+            .split_host = session.cache.is_on() || session.settings.jobs > 1,
             .use_checkpoints = session.cache.is_on(),
             .list_resources = task.list_resources};
 }
@@ -157,7 +157,7 @@ Compiled run_graph(const Task& task, Session& session, CallMemory& memory) {
     execute::Dispatcher dispatcher(session.remote_options(), session.surroundings);
     execute::Workshop workshop{
         plan, session.surroundings, workspace, dispatcher, {plan, session.environment, options.working_directory}};
-    const execute::Limits limits{static_cast<unsigned>(session.settings.number("jobs")), session.jobserver.get(),
+    const execute::Limits limits{static_cast<unsigned>(session.settings.jobs), session.jobserver.get(),
                                  !task.is_literal(), session.listener.on_progress};
     auto execution = execute::run_plan(workshop, limits, session.clock);
     execute::refuse_surprises(workshop, execution);

@@ -90,7 +90,7 @@ Check check_cache(Session& session) {
     }
     return {"cache", "ok",
             fmt::format("{} holds {} of {} MB", store.directory(), store.counters()["bytes"] >> 20U,
-                        session.settings.number("cache.max_size") >> 20U)};
+                        session.settings.cache_max_size >> 20U)};
 }
 
 void add_trial(std::vector<Check>& checks, const Words& set, const Session& session, bool has_gpu) {

@@ -50,7 +50,7 @@ void leave_report(const Task& task, Compiled compiled, Session& session) {
     add_findings(report, std::move(compiled), true, session);
     close_report(report, exit_code, session);
     try {
-        report::write_into_directory(report, session.settings.text("report.dir"));
+        report::write_into_directory(report, session.settings.report_dir);
     } catch (const Failure& error) {
         os::print(os::Stream::err, own_message("warning", fmt::format("report.dir: {}", error.what())).text);
     }
@@ -60,7 +60,7 @@ void leave_report(const Task& task, Compiled compiled, Session& session) {
 
 int stand_in_for_nvcc(const std::string& nvcc, const Words& arguments) {
     Session session({}, true, {});
-    const bool wants_report = !session.settings.text("report.dir").empty();
+    const bool wants_report = !session.settings.report_dir.empty();
     const Task task{.call = flags::read_call(find_real_nvcc(nvcc, session), arguments, session.environment),
                     .list_resources = wants_report};
     session.note_call_of(task.call.nvcc);
@@ -75,7 +75,7 @@ int stand_in_for_nvcc(const std::string& nvcc, const Words& arguments) {
     if (compiled.fallback) {
         run_whole_in_place(task, session, compiled);
     } else {
-        replay_output(compiled, session.settings.flag("launcher.filter_noise"));
+        replay_output(compiled, session.settings.launcher_filter_noise);
     }
     const auto exit_code = compiled.exit_code;
     if (wants_report) leave_report(task, std::move(compiled), session);

@@ -25,7 +25,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
     if (request.module) {
         if (!request.output.empty())
             throw UsageError("--module chooses the output's place; name it with --name, not -o");
-        return {path::join(path::join(os::working_directory(), settings.text("compiledir")),
+        return {path::join(path::join(os::working_directory(), settings.compiledir),
                            fmt::format("{}/{}{}", name, name, suffix))};
     }
     const bool joins_sources = command::links(request.kind) || request.kind == Kind::static_library || request.unity;

@@ -48,9 +48,9 @@ void require_sources(const Request& request) {
 
 flags::Groups gather_flags(const Request& request, const config::Settings& settings, const command::Platform& platform,
                            Words& inputs) {
-    auto groups = flags::sort_flags(flags::cut_setting(settings.text("nvcc.flags")), platform.shell);
-    if (settings.flag("nvcc.fastmath")) add_words(groups, {"-use_fast_math"});
-    if (const auto& compiler = settings.text("nvcc.compiler_bindir");
+    auto groups = flags::sort_flags(flags::cut_setting(settings.nvcc_flags), platform.shell);
+    if (settings.nvcc_fastmath) add_words(groups, {"-use_fast_math"});
+    if (const auto& compiler = settings.nvcc_compiler_bindir;
         !compiler.empty() && flags::find_item(groups.nvcc, "compiler-bindir") == nullptr) {
         add_words(groups, {"--compiler-bindir", compiler});
     }
@@ -94,7 +94,7 @@ void choose_architecture(Preparation& preparation, const Request& request, Sessi
         add_words(groups, {"-arch=" + toolkit::architecture_for(
                                           *choice.gpu, toolkit::supported_architectures(preparation.toolkit->nvcc,
                                                                                         inquirer.as_function()))});
-        if (session.settings.flag("print_active_device"))
+        if (session.settings.print_active_device)
             report.diagnostics.push_back(own_message("note", "building for " + choice.reason));
     } else if (choice.was_asked_for || wants_native) {
         report.diagnostics.push_back(own_message("warning", report.architecture_reason));
@@ -123,7 +123,7 @@ std::string add_python(Preparation& preparation, const Request& request, Session
 
 void gather_linkage(command::Recipe& recipe, const Request& request, const config::Settings& settings) {
     recipe.include_dirs = request.include_dirs;
-    add_once(recipe.include_dirs, settings.text("pthreads.inc_dir"));
+    add_once(recipe.include_dirs, settings.pthreads_inc_dir);
     auto& linkage = recipe.linkage;
     linkage = {std::exchange(recipe.flags.libraries, {}), {}, request.run_paths};
     std::erase_if(recipe.flags.nvcc, [&](const flags::Item& item) {
@@ -131,10 +131,10 @@ void gather_linkage(command::Recipe& recipe, const Request& request, const confi
         return item.is("library-path");
     });
     for (const auto& directory : request.library_dirs) add_once(linkage.library_dirs, directory);
-    add_once(linkage.library_dirs, settings.text("pthreads.lib_dir"));
+    add_once(linkage.library_dirs, settings.pthreads_lib_dir);
     for (const auto& library : pieces_of(request.libraries, ", "))
-        linkage.libraries.push_back(library == "cublas" ? settings.text("cublas.lib") : library);
-    add_once(linkage.libraries, settings.text("pthreads.lib"));
+        linkage.libraries.push_back(library == "cublas" ? settings.cublas_lib : library);
+    add_once(linkage.libraries, settings.pthreads_lib);
 }
 
 void settle_link(Preparation& preparation, const Session& session) {
@@ -144,14 +144,14 @@ void settle_link(Preparation& preparation, const Session& session) {
     if (!preparation.platform->has_gnu_tools) {
         // cudac cannot look into these libraries, so the device link stays.
         for (const auto& library : recipe.linkage.libraries) {
-            const auto module = path::join(session.settings.text("compiledir"), library);
+            const auto module = path::join(session.settings.compiledir, library);
             if (os::is_directory(module)) add_once(recipe.linkage.library_dirs, module);
         }
         return;
     }
     if (const auto* runtime = flags::find_item(options, "cudart"); runtime != nullptr && runtime->value == "shared")
         add_once(recipe.linkage.libraries, "cudart");
-    recipe.linkage = toolkit::locate_libraries(recipe.linkage, toolkit, session.settings.text("compiledir"));
+    recipe.linkage = toolkit::locate_libraries(recipe.linkage, toolkit, session.settings.compiledir);
     recipe.toolkit_library_dirs = {toolkit.own_library_dir()};
     Words objects;
     for (auto& input : recipe.inputs) {
@@ -228,13 +228,13 @@ void prepare(Preparation& preparation, const Request& request, Session& session,
     recipe = {.kind = request.kind,
               .inputs = request.sources,
               .hide_symbols = request.hide_symbols,
-              .drop_optimisation = settings.flag("cmodule.remove_gxx_opt")};
+              .drop_optimisation = settings.cmodule_remove_gxx_opt};
     recipe.flags = gather_flags(request, settings, platform, recipe.inputs);
     gather_linkage(recipe, request, settings);
     if (&platform == &command::find_platform("")) {
         preparation.toolkit = settle_toolkit(platform, session);
         report.toolkit.nvcc = recipe.nvcc = preparation.toolkit->nvcc;
-    } else if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
+    } else if (const auto& root = settings.cuda_root; !root.empty() && root != "AUTO") {
         add_once(recipe.linkage.run_paths, root + "/lib");
     }
     if (request.python)

@@ -19,18 +19,18 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       jobserver(os::Jobserver::connect(environment.get("MAKEFLAGS"))),
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),
-      cache(os::host().can_trace && settings.flag("cache.enabled") ? settings.text("cache.dir") : "", environment),
+      cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment),
       surroundings{environment, os::working_directory(), cache} {
-    if (const auto& url = settings.text("cache.remote"); cache.is_on() && !url.empty()) {
-        const cache::SharedStore::Options options{url, settings.flag("cache.remote_read_only"),
-                                                  static_cast<unsigned>(settings.number("cache.remote_timeout"))};
+    if (const auto& url = settings.cache_remote; cache.is_on() && !url.empty()) {
+        const cache::SharedStore::Options options{url, settings.cache_remote_read_only,
+                                                  static_cast<unsigned>(settings.cache_remote_timeout)};
         cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
     }
 }
 
 Session::~Session() {
     try {
-        cache::close_store(cache.store(), settings.number("cache.max_size"));
+        cache::close_store(cache.store(), settings.cache_max_size);
     } catch (...) {
         // Trimming can be interrupted, and the next build takes it up.
         return;
@@ -39,8 +39,8 @@ Session::~Session() {
 
 std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) const {
     constexpr unsigned pause_ms = 10;
-    const auto patience_ms = 1000.0 * static_cast<double>(settings.number("compile.wait"));
-    const auto timeout_ms = 1000.0 * static_cast<double>(settings.number("compile.timeout"));
+    const auto patience_ms = 1000.0 * static_cast<double>(settings.compile_wait);
+    const auto timeout_ms = 1000.0 * static_cast<double>(settings.compile_timeout);
     const Stopwatch waited;
     for (bool has_spoken = false; !path.empty(); os::sleep_ms(pause_ms)) {
         try {
@@ -61,12 +61,11 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
 }
 
 execute::RemoteOptions Session::remote_options() const {
-    auto command = shell::split(settings.text("remote.launcher"));
+    auto command = shell::split(settings.remote_launcher);
     if (!command.empty())
-        append(command, {settings.text("remote.worker").empty() ? os::own_executable() : settings.text("remote.worker"),
-                         "worker"});
-    return {command, static_cast<unsigned>(settings.number("remote.jobs")), settings.number("remote.min_stage_ms"),
-            static_cast<unsigned>(settings.number("remote.timeout"))};
+        append(command, {settings.remote_worker.empty() ? os::own_executable() : settings.remote_worker, "worker"});
+    return {command, static_cast<unsigned>(settings.remote_jobs), settings.remote_min_stage_ms,
+            static_cast<unsigned>(settings.remote_timeout)};
 }
 
 void Session::note_call_of(const std::string& nvcc) {

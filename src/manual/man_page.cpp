@@ -62,9 +62,9 @@ std::string man_page(const Commands& commands) {
     }
     page += about_settings;
     for (const auto& key : config::key_table()) {
-        const bool has_default = key.fallback != nullptr && *key.fallback != '\0';
+        const bool has_default = key.default_text != nullptr && *key.default_text != '\0';
         page += entry(key.name, "",
-                      fmt::format("{}{}", key.help, has_default ? fmt::format(". Default: {}", key.fallback) : ""));
+                      fmt::format("{}{}", key.help, has_default ? fmt::format(". Default: {}", key.default_text) : ""));
     }
     return page += closing;
 }

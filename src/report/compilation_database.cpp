@@ -1,6 +1,5 @@
 #include "report/compilation_database.hpp"
 
-#include <nlohmann/json.hpp>
 #include <set>
 
 #include "os/io.hpp"

@@ -1,18 +1,16 @@
-// JSON for everything that cudac prints or stores in it. Only this part sees the JSON library.
+// How cudac writes JSON: fields keep their order, and no text is refused.
 #pragma once
 
-#include <nlohmann/json_fwd.hpp>
-
-#include "cudac/report.hpp"
+#include <nlohmann/json.hpp>
+#include <string>
 
 namespace cudac::report {
 
 using Json = nlohmann::ordered_json;
 
 /// Bytes that are not UTF-8 become U+FFFD.
-std::string to_text(const Json& json, int indent = 2);
-
-Json as_json(const Report::Kernel& kernel);
-Json as_json(const Report::Diagnostic& diagnostic);
+inline std::string to_text(const Json& json, int indent = 2) {
+    return json.dump(indent, ' ', false, Json::error_handler_t::replace) + '\n';
+}
 
 }  // namespace cudac::report

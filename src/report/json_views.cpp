@@ -1,5 +1,3 @@
-#include <nlohmann/json.hpp>
-
 #include "report/json.hpp"
 #include "report/report_file.hpp"
 #include "report/timeline.hpp"
@@ -9,7 +7,6 @@ namespace cudac::report {
 namespace {
 
 std::string uri_of(std::string file) {
-    constexpr std::string_view digits = "0123456789ABCDEF";
     std::string uri = file.starts_with('/') ? "file://" : "";
     // A report may have been written on Windows.
     if (file.size() > 2 && file[1] == ':' && is_word_character(file[0]) && contains("/\\", file[2])) {
@@ -18,8 +15,7 @@ std::string uri_of(std::string file) {
     }
     for (const char c : file) {
         const auto byte = static_cast<unsigned char>(c);
-        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c)
-                                                           : std::string{'%', digits[byte / 16], digits[byte % 16]};
+        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c) : fmt::format("%{:02X}", byte);
     }
     return uri;
 }
@@ -40,10 +36,6 @@ Json sarif_result(const Report::Diagnostic& diagnostic) {
     return result;
 }
 
-std::string field_name(const std::string& heading) {
-    return replace_all(lower(heading.substr(0, heading.find(" ("))), " ", "_");
-}
-
 }  // namespace
 
 std::string as_json_summary(const Page& page, const Reports& reports) {
@@ -53,12 +45,12 @@ std::string as_json_summary(const Page& page, const Reports& reports) {
                  {"fallbacks", totals.fallbacks},    {"wall_ms", totals.wall_ms},
                  {"stage_ms", totals.stage_ms},      {"saved_ms", totals.saved_ms}};
     for (const auto& table : page.tables) {
-        auto& list = summary[field_name(table.title)] = Json::array();
+        auto& list = summary[table.json_name] = Json::array();
         for (const auto& row : table.rows) {
             auto& object = list.emplace_back();
             for (std::size_t i = 0; i < row.size(); ++i) {
                 const auto number = i < table.first_number ? Json() : Json::parse(row[i], nullptr, false);
-                object[field_name(table.headings[i])] = number.is_number() ? number : Json(row[i]);
+                object[table.json_fields[i]] = number.is_number() ? number : Json(row[i]);
             }
         }
     }

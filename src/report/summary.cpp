@@ -3,7 +3,6 @@
 #include <map>
 
 #include "os/path.hpp"
-#include "plan/plan.hpp"
 
 namespace cudac::report {
 namespace {
@@ -39,8 +38,8 @@ Table slowest_files(const Reports& reports, std::size_t most) {
         times[stage->source] += stage->duration_ms;
     }
     return heaviest(
-        {"Slowest files", {"File", "Seconds in stages"}, 1}, std::vector<File>(times.begin(), times.end()), most,
-        [](const File& file) { return file.second; },
+        {"Slowest files", {"File", "Seconds in stages"}, 1, {}, "slowest_files", {"file", "seconds_in_stages"}},
+        std::vector<File>(times.begin(), times.end()), most, [](const File& file) { return file.second; },
         [](const File& file) {
             return Words{file.first, seconds(file.second)};
         });
@@ -48,7 +47,8 @@ Table slowest_files(const Reports& reports, std::size_t most) {
 
 /// From the stage that ended last, back through whichever of its inputs' stages let it start.
 Table critical_path(const Reports& reports) {
-    Table table{"Critical path of the longest call", {"Stage", "Start", "Seconds"}, 1};
+    Table table{"Critical path of the longest call", {"Stage", "Start", "Seconds"}, 1, {},
+                "critical_path_of_the_longest_call", {"stage", "start", "seconds"}};
     const auto longest =
         std::max_element(reports.read.begin(), reports.read.end(),
                          [](const auto& left, const auto& right) { return left.duration_ms < right.duration_ms; });
@@ -68,9 +68,8 @@ Table critical_path(const Reports& reports) {
                               {label_of(stage), seconds(stage.start_ms), seconds(stage.duration_ms)});
         candidates = stage.after;
         // A placeholder takes no time to speak of, and ends late only because longer stages were given the cores first.
-        std::erase_if(candidates, [&](std::size_t index) {
-            return index >= last || plan::kind_named(stages[index].kind) == plan::StageKind::placeholder;
-        });
+        std::erase_if(candidates,
+                      [&](std::size_t index) { return index >= last || stages[index].kind == "placeholder"; });
         // A stage that guessed, or took an early output, started before some of its inputs' stages had ended.
         auto ended = candidates;
         std::erase_if(ended, [&](std::size_t index) { return end_of(index) > stage.start_ms + 1; });
@@ -81,7 +80,12 @@ Table critical_path(const Reports& reports) {
 
 Table problems(const Reports& reports, std::size_t most) {
     return heaviest(
-        {"Errors and warnings", {"Severity", "Place", "Message", "Hint"}, 4},
+        {"Errors and warnings",
+         {"Severity", "Place", "Message", "Hint"},
+         4,
+         {},
+         "errors_and_warnings",
+         {"severity", "place", "message", "hint"}},
         gather(reports, &Report::diagnostics, is_problem), most,
         [](const auto* each) { return each->severity == "error"; },
         [](const auto* each) {
@@ -91,7 +95,12 @@ Table problems(const Reports& reports, std::size_t most) {
 
 Table kernels(const Reports& reports, std::size_t most) {
     return heaviest(
-        {"Kernels", {"Kernel", "Architecture", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"}, 2},
+        {"Kernels",
+         {"Kernel", "Architecture", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"},
+         2,
+         {},
+         "kernels",
+         {"kernel", "architecture", "registers", "shared_bytes", "stack_bytes", "spill_bytes"}},
         gather(reports, &Report::kernels, [](const auto&) { return true; }), most,
         [](const auto* each) { return std::pair(each->spill_bytes, each->registers); },
         [](const auto* each) {
@@ -134,7 +143,12 @@ std::string headline_of(const Totals& totals) {
 
 Table slowest_stages(const Reports& reports, std::size_t most_rows) {
     return heaviest(
-        {"Slowest stages", {"Stage", "Where", "Seconds", "Peak MB"}, 2},
+        {"Slowest stages",
+         {"Stage", "Where", "Seconds", "Peak MB"},
+         2,
+         {},
+         "slowest_stages",
+         {"stage", "where", "seconds", "peak_mb"}},
         gather(reports, &Report::stages, [](const auto& each) { return each.duration_ms > 0; }), most_rows,
         [](const auto* each) { return each->duration_ms; },
         [](const auto* each) {
@@ -144,7 +158,7 @@ Table slowest_stages(const Reports& reports, std::size_t most_rows) {
 }
 
 std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels) {
-    Table skipped{"Skipped", {"Report"}, 1};
+    Table skipped{"Skipped", {"Report"}, 1, {}, "skipped", {"report"}};
     for (const auto& each : reports.skipped) skipped.rows.push_back({each});
     std::vector<Table> tables{problems(reports, 5 * most_rows),   slowest_files(reports, most_rows),
                               slowest_stages(reports, most_rows), critical_path(reports),
@@ -162,7 +176,8 @@ Table compare_kernels(const Reports& before, const Reports& after) {
         return named;
     };
     const auto old_kernels = by_name(before);
-    Table table{"Kernels that got worse", {"Kernel", "Architecture", "Resource", "Before", "After"}, 3};
+    Table table{"Kernels that got worse", {"Kernel", "Architecture", "Resource", "Before", "After"}, 3, {},
+                "kernels_that_got_worse", {"kernel", "architecture", "resource", "before", "after"}};
     for (const auto& [key, now] : by_name(after)) {
         const auto old = old_kernels.find(key);
         if (old == old_kernels.end()) continue;

@@ -11,6 +11,8 @@ struct Table {
     Words headings;
     std::size_t first_number = 0;  ///< Columns from here on hold numbers.
     std::vector<Words> rows = {};
+    std::string json_name = {};  ///< The table's field in the JSON view.
+    Words json_fields = {};      ///< The columns' fields there.
 };
 
 struct Totals {

@@ -17,20 +17,22 @@ std::string why_missing(const os::CudaDriver& driver) {
 }  // namespace
 
 void require_cuda_enabled(const config::Settings& settings) {
-    if (!settings.flag("cuda.enabled")) {
-        throw UsageError(
-            fmt::format("CUDA is turned off: cuda.enabled is false ({})", settings.at("cuda.enabled").source));
+    if (!settings.cuda_enabled) {
+        throw UsageError(fmt::format("CUDA is turned off: cuda.enabled is false ({})",
+                                     settings.source_of(&config::Values::cuda_enabled)));
     }
-    if (settings.flag("force_device") && settings.text("device") == "cpu" && !settings.is_default("device") &&
-        settings.text("init_gpu_device").empty()) {
+    if (settings.force_device && settings.device == "cpu" && settings.source_of(&config::Values::device) != "default" &&
+        settings.init_gpu_device.empty()) {
         throw UsageError(fmt::format("CUDA is turned off: force_device is true ({}) and device is cpu ({})",
-                                     settings.at("force_device").source, settings.at("device").source));
+                                     settings.source_of(&config::Values::force_device),
+                                     settings.source_of(&config::Values::device)));
     }
 }
 
 GpuChoice choose_gpu(const config::Settings& settings, const os::CudaDriver& driver) {
-    const std::string key = settings.text("device") == "cpu" ? "init_gpu_device" : "device";
-    const auto& name = settings.text(key);
+    const bool is_cpu = settings.device == "cpu";
+    const auto* key = is_cpu ? "init_gpu_device" : "device";
+    const auto& name = is_cpu ? settings.init_gpu_device : settings.device;
     const auto index = leading_number(name.substr(std::min(name.find_first_of("0123456789"), name.size())));
     if (index < driver.gpus.size()) {
         const auto& gpu = driver.gpus[index];
@@ -38,7 +40,7 @@ GpuChoice choose_gpu(const config::Settings& settings, const os::CudaDriver& dri
     }
     const auto reason =
         fmt::format("{}{}", name.empty() ? "" : fmt::format("{} is {}, but ", key, name), why_missing(driver));
-    if (settings.flag("force_device")) throw UsageError(fmt::format("force_device is true, and {}", reason));
+    if (settings.force_device) throw UsageError(fmt::format("force_device is true, and {}", reason));
     return {std::nullopt, reason, !name.empty()};
 }
 

@@ -96,8 +96,8 @@ bool is_cudac(const std::string& program) {
 }
 
 Toolkit find_toolkit(const config::Settings& settings, const os::Environment& environment) {
-    if (const auto& root = settings.text("cuda.root"); !root.empty() && root != "AUTO") {
-        return named_toolkit(root, fmt::format("cuda.root ({})", settings.at("cuda.root").source));
+    if (const auto& root = settings.cuda_root; !root.empty() && root != "AUTO") {
+        return named_toolkit(root, fmt::format("cuda.root ({})", settings.source_of(&config::Values::cuda_root)));
     }
     for (const auto* variable : {"CUDA_HOME", "CUDA_PATH"}) {
         if (const auto root = environment.get(variable); !root.empty()) return named_toolkit(root, variable);

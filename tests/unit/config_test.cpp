@@ -104,8 +104,8 @@ TEST_CASE("a settings file reads the same however it was saved") {
     for (const auto& text : {"\uFEFF" + clean, replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00A0"),
                              little, big, little.substr(2)}) {
         const auto settings = settings_from({{"rc0", text}});
-        CHECK(settings.text("cuda.root") == "/opt/caf\u00E9");
-        CHECK(settings.at("device").source.ends_with("rc0:2"));
+        CHECK(settings.cuda_root == "/opt/caf\u00E9");
+        CHECK(settings.source_of(&config::Values::device).ends_with("rc0:2"));
     }
 }
 
@@ -134,7 +134,7 @@ TEST_CASE("oversized and exploding settings are refused") {
 }
 
 TEST_CASE("a stray % refers to nothing, even beside a key with no name") {
-    CHECK(settings_from({{"rc0", "cuda. = x\ncuda.root = /a%"}}).text("cuda.root") == "/a%");
+    CHECK(settings_from({{"rc0", "cuda. = x\ncuda.root = /a%"}}).cuda_root == "/a%");
 }
 
 TEST_CASE("sizes take units") {
