@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.22)
-project(cudac VERSION 0.1.0 DESCRIPTION "A fast driver around nvcc" LANGUAGES CXX)
+project(cudac VERSION 0.2.0 DESCRIPTION "A fast driver around nvcc" LANGUAGES CXX)
 
 option(CUDAC_TESTS "Build the tests and examples" OFF)
 option(CUDAC_INSTALL "Offer to install and package cudac" ${PROJECT_IS_TOP_LEVEL})

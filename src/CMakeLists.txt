@@ -28,7 +28,7 @@ function(cudac_part part)
 endfunction()
 
 # In the order in which data flows. A part uses only those before it.
-set(parts support os flags config toolkit command plan cache execute diagnostics report driver)
+set(parts support os flags config toolkit command plan cache execute shortcuts diagnostics report driver builder)
 add_library(cudac_library STATIC)
 add_library(cudac::cudac ALIAS cudac_library)
 foreach(part IN LISTS parts)
@@ -43,7 +43,8 @@ target_compile_options(cudac_library INTERFACE ${sanitize})
 target_link_options(cudac_library INTERFACE ${sanitize})
 
 if(NOT WIN32)
-  add_library(cudac_trace MODULE os/linux/preloaded/tracing.cpp os/linux/preloaded/huge_pages.cpp)
+  file(GLOB preloaded CONFIGURE_DEPENDS os/linux/preloaded/*.cpp)
+  add_library(cudac_trace MODULE ${preloaded})
   target_include_directories(cudac_trace PRIVATE .)
   target_compile_options(cudac_trace PRIVATE -fno-exceptions -fno-rtti -fvisibility=hidden -fno-sanitize=all)
   target_link_options(cudac_trace PRIVATE -s -fno-sanitize=all LINKER:--as-needed LINKER:-z,now)

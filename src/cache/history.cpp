@@ -23,12 +23,12 @@ std::string only_in(const Words& these, const Words& others, std::string_view ve
 }  // namespace
 
 History read_history(Store& store, const std::string& subject) {
-    const auto bytes = store.read(Shelf::note, history_key(subject));
+    const auto bytes = store.read(EntryKind::note, history_key(subject));
     return bytes ? record::decode<History>(*bytes).value_or(History()) : History();
 }
 
 void write_history(Store& store, const std::string& subject, const History& history) {
-    store.write(Shelf::note, history_key(subject), record::encode(history));
+    store.write(EntryKind::note, history_key(subject), record::encode(history));
 }
 
 std::string describe_change(const Words& before, const Words& now) {

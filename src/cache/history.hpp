@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cache/store.hpp"
-#include "plan/plan.hpp"
+#include "plan/stage.hpp"
 
 namespace cudac::cache {
 
@@ -14,12 +14,12 @@ struct Cost {
 };
 
 struct History {
-    Words words;  ///< Of all its commands and variables, sorted.
+    Words words;  ///< The words of all its commands, and its variables, sorted.
     std::map<std::string, Cost> costs;
 
     static auto fields(auto& self) { return std::tie(self.words, self.costs); }
     static std::string label_of(const plan::Stage& stage) {
-        return fmt::format("{} {}", plan::name_of(stage.kind), stage.arch);
+        return fmt::format("{} {}", stage.kind->name, stage.arch);
     }
 };
 

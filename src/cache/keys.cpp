@@ -13,45 +13,40 @@ bool shapes_results(std::string_view variable) {
                                 "CUDAFE_FLAGS", "PTXAS_FLAGS", "BASH_ENV"});
 }
 
-Digest key_of_surroundings(const os::Environment& environment) {
+Digest base_key(const os::Environment& environment, const Words& shortcuts) {
     os::Hasher hasher;
-    // Not cudac's version, so that the cache outlives an upgrade. Raise it when a stored result may be wrong.
-    hasher.add("results 2");
+    // This is not cudac's version, so that the cache outlives an upgrade. Raise it when a stored result may be wrong.
+    hasher.add("results 3").add(shortcuts);
     for (const auto& [name, value] : environment.variables) {
         if (shapes_results(name)) hasher.add(name).add(value);
     }
     return hasher.digest();
 }
 
-std::string place_of(const std::string& working_directory, const os::Environment& environment) {
+std::string recorded_directory(const std::string& working_directory, const os::Environment& environment) {
     // gcc prefers PWD, which may go through a link, if it names this directory.
     const auto logical = environment.get("PWD");
     const bool is_alias =
         !logical.empty() && logical != working_directory && os::real_path(logical) == working_directory;
-    return is_alias ? fmt::format("{}\n{}", working_directory, logical) : working_directory;
+    return is_alias ? working_directory + '\n' + logical : working_directory;
 }
 
-Keys::Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory)
-    : plan_(plan), place_(place_of(working_directory, environment)) {
+CommandDigests::CommandDigests(const plan::Graph& graph, const std::string& recorded_directory)
+    : graph_(graph), directory_(recorded_directory) {
     os::Hasher hasher;
-    hasher.add(key_of_surroundings(environment));
-    for (const auto& [name, value] : plan.variables) {
-        // What PATH finds is among the facts.
+    for (const auto& [name, value] : graph.variables) {
+        // What a search of PATH finds is among the dependencies.
         if (name != "PATH") hasher.add(name).add(value);
     }
-    surroundings_ = hasher.digest();
+    variables_ = hasher.digest();
 }
 
-Digest Keys::of_command(const plan::Stage& stage) const {
+Digest CommandDigests::of(const plan::Stage& stage) const {
     os::Hasher hasher;
-    hasher.add(surroundings_).add(plan::name_of(stage.kind)).add(stage.argv).add(stage.outputs).add(stage.salt);
-    if (!plan_.units[stage.unit].is_movable) hasher.add(place_);
-    if (stage.is_tuned_to_this_processor()) hasher.add(os::processor_identity());
+    hasher.add(variables_).add(stage.kind->name).add(stage.argv()).add(stage.outputs()).add(stage.seed);
+    if (!graph_.units[stage.unit].is_movable) hasher.add(directory_);
+    if (stage.traits.native_tuning) hasher.add(os::processor_identity());
     return hasher.digest();
-}
-
-Digest Keys::for_these_outputs(const Digest& key) const {
-    return os::Hasher().add(key).add(plan_.output_paths).digest();
 }
 
 }  // namespace cudac::cache

@@ -1,35 +1,32 @@
-// What is known of a result before it is made.
+// The parts that keys are made of: what is known of a result before it is made.
 #pragma once
 
 #include "os/environment.hpp"
-#include "plan/plan.hpp"
+#include "plan/graph.hpp"
 #include "support/digest.hpp"
 
 namespace cudac::cache {
 
-/// The variables that the loader and the C library read where no trace sees it, and those known to shape the
-/// tools' work, so that builds which differ in them do not share a key. The rest are found by tracing.
+/// True of the variables that the loader and the C library read where no trace sees it, and of those that are known to
+/// shape the tools' work. They are part of every key. Other variables count only if a trace shows that they were used.
 bool shapes_results(std::string_view variable);
 
-/// Of those variables.
-Digest key_of_surroundings(const os::Environment& environment);
+/// What every key starts from.
+Digest base_key(const os::Environment& environment, const Words& shortcuts);
 
 /// The working directory, as tools that record it see it.
-std::string place_of(const std::string& working_directory, const os::Environment& environment);
+std::string recorded_directory(const std::string& working_directory, const os::Environment& environment);
 
-class Keys {
+/// Digests of the commands in one graph, without the content of their inputs.
+class CommandDigests {
   public:
-    Keys(const plan::Plan& plan, const os::Environment& environment, const std::string& working_directory);
-
-    /// Of a stage's command and surroundings, without its inputs.
-    [[nodiscard]] Digest of_command(const plan::Stage& stage) const;
-    /// For a result that other objects must not share: one that exports a random module id.
-    [[nodiscard]] Digest for_these_outputs(const Digest& key) const;
+    CommandDigests(const plan::Graph& graph, const std::string& recorded_directory);
+    [[nodiscard]] Digest of(const plan::Stage& stage) const;
 
   private:
-    const plan::Plan& plan_;
-    Digest surroundings_;
-    std::string place_;
+    const plan::Graph& graph_;
+    Digest variables_;
+    std::string directory_;
 };
 
 }  // namespace cudac::cache

@@ -77,7 +77,7 @@ std::vector<StoredEntry> list_entries(const Store& store) {
             const auto status = os::status(file);
             if (status.type != os::FileType::regular) continue;
             entries.push_back(
-                {static_cast<Shelf>(name.back()), *key, std::move(file), status.stamp.size, status.stamp.modified_ns});
+                {static_cast<EntryKind>(name.back()), *key, std::move(file), status.stamp.size, status.stamp.modified_ns});
         }
     }
     std::sort(entries.begin(), entries.end(),
@@ -100,7 +100,7 @@ Removal clear(Store& store) {
 Removal verify(Store& store) {
     return remove_where(store, [](const StoredEntry& entry, std::uint64_t) {
         try {
-            Store::check(entry.shelf, entry.key, entry.path, [](std::string_view) {});
+            Store::check(entry.kind, entry.key, entry.path, [](std::string_view) {});
             return false;
         } catch (const Failure&) {
             return true;

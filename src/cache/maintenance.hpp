@@ -9,7 +9,7 @@
 namespace cudac::cache {
 
 struct StoredEntry {
-    Shelf shelf;
+    EntryKind kind;
     Digest key;
     std::string path;
     std::uint64_t size = 0;

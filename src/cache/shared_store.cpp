@@ -1,5 +1,6 @@
 #include "cache/shared_store.hpp"
 
+#include "cache/token_policy.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/stopwatch.hpp"
@@ -10,9 +11,9 @@ namespace {
 constexpr std::int64_t pause_seconds = 60;
 constexpr std::int64_t second_ns = 1'000'000'000;
 
-std::string remote_name(Shelf shelf, const Digest& key) {
+std::string remote_name(EntryKind kind, const Digest& key) {
     const auto hex = key.hex();
-    return fmt::format("v1/{}/{}.{}", hex.substr(0, 2), hex, static_cast<char>(shelf));
+    return fmt::format("v1/{}/{}.{}", hex.substr(0, 2), hex, static_cast<char>(kind));
 }
 
 }  // namespace
@@ -20,19 +21,32 @@ std::string remote_name(Shelf shelf, const Digest& key) {
 Digest SharedStore::outage_key() const {
     // With other credentials it is worth another try.
     os::Hasher hasher;
-    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "SSL_CERT_FILE"})
+    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE"})
         hasher.add(environment_.get(name));
     return hasher.add(options_.url).digest();
+}
+
+void SharedStore::connect() {
+    const auto decision = decide_on_token(options_.url, options_.users_url, environment_);
+    for (const auto& warning : decision.warnings) {
+        const auto key = os::Hasher().add("warned").add(warning).digest();
+        if (local_.read(EntryKind::note, key)) continue;
+        local_.write(EntryKind::note, key, warning);
+        token_warnings_.push_back(warning);
+    }
+    auto environment = environment_;
+    if (!decision.may_send) std::erase_if(environment.variables, [](const auto& entry) { return entry.first.starts_with("CUDAC_REMOTE_"); });
+    remote_ = open_remote(options_.url, options_.timeout_seconds, environment);
 }
 
 Remote* SharedStore::remote() {
     const std::lock_guard lock(mutex_);
     if (!remote_ && !given_up_) {
         const auto failed_at =
-            static_cast<std::int64_t>(leading_number(local_.read(Shelf::note, outage_key()).value_or("")));
+            static_cast<std::int64_t>(leading_number(local_.read(EntryKind::note, outage_key()).value_or("")));
         given_up_ = std::abs(os::wall_clock_ns() - failed_at) < pause_seconds * second_ns;
         try {
-            if (!given_up_) remote_ = open_remote(options_.url, options_.timeout_seconds, environment_);
+            if (!given_up_) connect();
         } catch (const Error& error) {
             give_up(error);
         }
@@ -55,10 +69,13 @@ void SharedStore::give_up(const std::exception& error) {
     if (given_up_.exchange(true) || os::pending_signal() != 0) return;
     warn(error.what(), fmt::format("going on without it for {} s", pause_seconds));
     local_.count("shared cache failures");
-    local_.write(Shelf::note, outage_key(), fmt::to_string(os::wall_clock_ns()));
+    local_.write(EntryKind::note, outage_key(), fmt::to_string(os::wall_clock_ns()));
 }
 
-bool SharedStore::download(Shelf shelf, const Digest& key, const std::function<void(const std::string&)>& use) {
+bool SharedStore::download(EntryKind kind, const Digest& key, const std::function<void(const std::string&)>& use) {
+    // Until the server has answered once, requests go one at a time, so that a dead one is waited for only once.
+    std::unique_lock first_request(first_request_mutex_);
+    if (has_answered_) first_request.unlock();
     auto* server = remote();
     if (server == nullptr) return false;
     std::string packed;
@@ -66,12 +83,13 @@ bool SharedStore::download(Shelf shelf, const Digest& key, const std::function<v
         packed = scratch_file();
         os::AtomicFile file(packed, os::Access::private_to_user);
         std::uint64_t size = 0;
-        const bool found = server->get(remote_name(shelf, key), [&](std::string_view piece) {
+        const bool found = server->get(remote_name(kind, key), [&](std::string_view piece) {
             size += piece.size();
-            if (size > (shelf == Shelf::file ? largest_file : largest_record))
+            if (size > (kind == EntryKind::file ? largest_file : largest_record))
                 throw Failure("an entry is larger than the limit");
             file.write(piece);
         });
+        has_answered_ = true;
         if (!found) return false;
         file.commit();
     } catch (const Failure& error) {
@@ -89,12 +107,12 @@ bool SharedStore::download(Shelf shelf, const Digest& key, const std::function<v
     return usable;
 }
 
-bool SharedStore::upload(Shelf shelf, const Digest& key, const std::string& packed) {
+bool SharedStore::upload(EntryKind kind, const Digest& key, const std::string& packed) {
     auto* server = remote();
     if (server == nullptr || !is_writable()) return false;
     const Stopwatch waited;
     try {
-        server->put(remote_name(shelf, key), packed);
+        server->put(remote_name(kind, key), packed);
         return true;
     } catch (const EntryRefused& error) {
         warn(error.what(), "some results are not shared");
@@ -109,8 +127,8 @@ bool SharedStore::upload(Shelf shelf, const Digest& key, const std::string& pack
 
 std::optional<std::string> SharedStore::read_manifest(const Digest& key) {
     std::string bytes;
-    const bool found = download(Shelf::manifest, key, [&](const std::string& packed) {
-        Store::check(Shelf::manifest, key, packed, [&](std::string_view piece) { bytes += piece; });
+    const bool found = download(EntryKind::manifest, key, [&](const std::string& packed) {
+        Store::check(EntryKind::manifest, key, packed, [&](std::string_view piece) { bytes += piece; });
     });
     return found ? std::optional(bytes) : std::nullopt;
 }
@@ -123,7 +141,7 @@ void SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
             key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); },
             [&](std::string_view piece) { file.write(piece); });
         file.commit();
-        upload(Shelf::manifest, key, packed);
+        upload(EntryKind::manifest, key, packed);
         os::remove_file(packed);
     } catch (const Failure& error) {
         warn(error.what(), "some results are not shared");
@@ -131,7 +149,7 @@ void SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
 }
 
 bool SharedStore::fetch_file(const Digest& digest) {
-    return download(Shelf::file, digest, [&](const std::string& packed) { local_.adopt_file(digest, packed); });
+    return download(EntryKind::file, digest, [&](const std::string& packed) { local_.adopt_file(digest, packed); });
 }
 
 bool SharedStore::send_file(const Digest& digest) {
@@ -139,10 +157,17 @@ bool SharedStore::send_file(const Digest& digest) {
         const std::lock_guard lock(mutex_);
         if (sent_.contains(digest.hex())) return true;
     }
-    if (!upload(Shelf::file, digest, local_.path_of(Shelf::file, digest))) return false;
+    if (!upload(EntryKind::file, digest, local_.path_of(EntryKind::file, digest))) return false;
     const std::lock_guard lock(mutex_);
     sent_.insert(digest.hex());
     return true;
+}
+
+Words SharedStore::warnings() const {
+    const std::lock_guard lock(mutex_);
+    auto all = token_warnings_;
+    add_once(all, warning_);
+    return all;
 }
 
 std::string SharedStore::warning() const {

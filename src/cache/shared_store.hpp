@@ -14,6 +14,7 @@ class SharedStore {
         std::string url;
         bool read_only = false;
         unsigned timeout_seconds = 0;
+        std::string users_url = {};  ///< What cache.remote would be without the checkout's cudac.ini.
     };
 
     /// Connects on first use. A failure is noted in `local`, so that later calls leave the server alone for a while.
@@ -28,14 +29,17 @@ class SharedStore {
     bool send_file(const Digest& digest);
 
     [[nodiscard]] bool is_writable() const { return !options_.read_only && !writes_failed_; }
+    /// About the token, if they have not been given before, and then the first thing that went wrong.
+    [[nodiscard]] Words warnings() const;
     /// The first thing that went wrong; empty if nothing did.
     [[nodiscard]] std::string warning() const;
 
   private:
     Remote* remote();
+    void connect();
     std::string scratch_file();
-    bool download(Shelf shelf, const Digest& key, const std::function<void(const std::string& packed)>& use);
-    bool upload(Shelf shelf, const Digest& key, const std::string& packed);
+    bool download(EntryKind kind, const Digest& key, const std::function<void(const std::string& packed)>& use);
+    bool upload(EntryKind kind, const Digest& key, const std::string& packed);
     void warn(const std::string& problem, std::string_view consequence);
     void give_up(const std::exception& error);
     [[nodiscard]] Digest outage_key() const;
@@ -49,7 +53,10 @@ class SharedStore {
     std::set<std::string> sent_;
     std::atomic<bool> given_up_ = false;
     std::atomic<bool> writes_failed_ = false;
+    std::mutex first_request_mutex_;
+    std::atomic<bool> has_answered_ = false;
     std::string warning_;
+    Words token_warnings_;
 };
 
 }  // namespace cudac::cache

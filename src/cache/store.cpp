@@ -39,9 +39,9 @@ struct SinkFailure : Failure {
 
 }  // namespace
 
-std::string Store::path_of(Shelf shelf, const Digest& key) const {
+std::string Store::path_of(EntryKind kind, const Digest& key) const {
     const auto hex = key.hex();
-    return fmt::format("{}/{}/{}.{}", root_, hex.substr(0, 2), hex, static_cast<char>(shelf));
+    return fmt::format("{}/{}/{}.{}", root_, hex.substr(0, 2), hex, static_cast<char>(kind));
 }
 
 bool Store::prepare(const std::string& folder) {
@@ -63,8 +63,8 @@ bool Store::prepare(const std::string& folder) {
     }
 }
 
-bool Store::put(Shelf shelf, const Digest& key, std::uint64_t size, const Source& content) {
-    const auto path = path_of(shelf, key);
+bool Store::put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content) {
+    const auto path = path_of(kind, key);
     if (!prepare(path::parent(path))) return false;
     try {
         const auto replaced = os::status(path).stamp.size;
@@ -84,23 +84,23 @@ bool Store::put(Shelf shelf, const Digest& key, std::uint64_t size, const Source
     }
 }
 
-void Store::check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content) {
+void Store::check(EntryKind kind, const Digest& key, const std::string& path, const os::Sink& content) {
     os::Hasher hasher;
     unpack(
-        key, shelf == Shelf::file ? largest_file : largest_record,
+        key, kind == EntryKind::file ? largest_file : largest_record,
         [&](const os::Sink& sink) { os::read_pieces(path, sink); },
         [&](std::string_view piece) {
-            if (shelf == Shelf::file) hasher.update(piece);
+            if (kind == EntryKind::file) hasher.update(piece);
             content(piece);
         });
-    if (shelf == Shelf::file && hasher.digest() != key) throw Failure("a cached file has the wrong digest");
+    if (kind == EntryKind::file && hasher.digest() != key) throw Failure("a cached file has the wrong digest");
 }
 
-bool Store::get(Shelf shelf, const Digest& key, const os::Sink& content) {
-    const auto path = path_of(shelf, key);
+bool Store::get(EntryKind kind, const Digest& key, const os::Sink& content) {
+    const auto path = path_of(kind, key);
     if (directory_.empty() || !os::is_file(path)) return false;
     try {
-        check(shelf, key, path, content);
+        check(kind, key, path, content);
         os::touch(path);
         return true;
     } catch (const SinkFailure&) {
@@ -112,14 +112,14 @@ bool Store::get(Shelf shelf, const Digest& key, const os::Sink& content) {
     }
 }
 
-std::optional<std::string> Store::read(Shelf shelf, const Digest& key) {
+std::optional<std::string> Store::read(EntryKind kind, const Digest& key) {
     std::string bytes;
-    if (!get(shelf, key, [&](std::string_view piece) { bytes += piece; })) return std::nullopt;
+    if (!get(kind, key, [&](std::string_view piece) { bytes += piece; })) return std::nullopt;
     return bytes;
 }
 
-void Store::write(Shelf shelf, const Digest& key, std::string_view bytes) {
-    if (bytes.size() <= largest_record) put(shelf, key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); });
+void Store::write(EntryKind kind, const Digest& key, std::string_view bytes) {
+    if (bytes.size() <= largest_record) put(kind, key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); });
 }
 
 bool Store::put_file(const Digest& digest, const std::string& path) {
@@ -129,9 +129,9 @@ bool Store::put_file(const Digest& digest, const std::string& path) {
     }
     const auto size = os::status(path).stamp.size;
     // One that is there already is read, so that a damaged one is replaced now.
-    if (!get(Shelf::file, digest, [](std::string_view) {}) &&
+    if (!get(EntryKind::file, digest, [](std::string_view) {}) &&
         (size > largest_file ||
-         !put(Shelf::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); }))) {
+         !put(EntryKind::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); }))) {
         return false;
     }
     const std::lock_guard lock(mutex_);
@@ -142,7 +142,7 @@ bool Store::put_file(const Digest& digest, const std::string& path) {
 bool Store::get_file(const Digest& digest, const std::string& destination, os::Access access) {
     try {
         os::AtomicFile file(destination, access);
-        const bool whole = get(Shelf::file, digest, [&](std::string_view piece) {
+        const bool whole = get(EntryKind::file, digest, [&](std::string_view piece) {
             try {
                 file.write(piece);
             } catch (const Failure& error) {
@@ -157,8 +157,8 @@ bool Store::get_file(const Digest& digest, const std::string& destination, os::A
 }
 
 bool Store::adopt_file(const Digest& digest, const std::string& packed) {
-    const auto path = path_of(Shelf::file, digest);
-    check(Shelf::file, digest, packed, [](std::string_view) {});
+    const auto path = path_of(EntryKind::file, digest);
+    check(EntryKind::file, digest, packed, [](std::string_view) {});
     if (!prepare(path::parent(path))) return false;
     try {
         os::AtomicFile file(path, os::Access::private_to_user);

@@ -12,7 +12,7 @@
 
 namespace cudac::cache {
 
-enum class Shelf : char { manifest = 'm', note = 'n', file = 'f' };
+enum class EntryKind : char { manifest = 'm', note = 'n', file = 'f' };
 
 constexpr std::uint64_t largest_record = 64U << 20U;
 constexpr std::uint64_t largest_file = std::uint64_t{8} << 30U;
@@ -24,8 +24,8 @@ class Store {
     /// With no directory it holds nothing.
     explicit Store(std::string directory) : directory_(std::move(directory)), root_(directory_ + "/v1") {}
 
-    std::optional<std::string> read(Shelf shelf, const Digest& key);
-    void write(Shelf shelf, const Digest& key, std::string_view bytes);
+    std::optional<std::string> read(EntryKind kind, const Digest& key);
+    void write(EntryKind kind, const Digest& key, std::string_view bytes);
 
     bool put_file(const Digest& digest, const std::string& path);
     /// The destination is replaced only by a whole file with that digest.
@@ -34,11 +34,11 @@ class Store {
     bool adopt_file(const Digest& digest, const std::string& packed);
 
     /// Throws Failure if the entry is damaged.
-    static void check(Shelf shelf, const Digest& key, const std::string& path, const os::Sink& content);
+    static void check(EntryKind kind, const Digest& key, const std::string& path, const os::Sink& content);
 
     /// Empty if the store cannot be written to.
     std::string lock_path(const Digest& key);
-    [[nodiscard]] std::string path_of(Shelf shelf, const Digest& key) const;
+    [[nodiscard]] std::string path_of(EntryKind kind, const Digest& key) const;
     [[nodiscard]] const std::string& directory() const { return directory_; }
     [[nodiscard]] const std::string& root() const { return root_; }
 
@@ -53,8 +53,8 @@ class Store {
 
   private:
     bool prepare(const std::string& folder);
-    bool put(Shelf shelf, const Digest& key, std::uint64_t size, const Source& content);
-    bool get(Shelf shelf, const Digest& key, const os::Sink& content);
+    bool put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content);
+    bool get(EntryKind kind, const Digest& key, const os::Sink& content);
     void note_fault(const std::exception& error);
 
     std::string directory_;

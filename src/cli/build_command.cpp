@@ -1,12 +1,10 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "diagnostics/excerpt.hpp"
-#include "driver/build.hpp"
-#include "driver/outputs.hpp"
-#include "driver/task.hpp"
+#include "builder/build.hpp"
+#include "driver/destinations.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
-#include "plan/plan.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 
@@ -51,8 +49,7 @@ void show_diagnostics(Console& console, const Report& report, bool annotate) {
 
 void explain(Console& console, const Report& report) {
     for (const auto& stage : report.stages) {
-        const auto kind = plan::kind_named(stage.kind);
-        if (stage.reason.empty() || stage.status == "skipped" || (kind && plan::is_auxiliary(*kind))) continue;
+        if (stage.reason.empty() || stage.status == "skipped") continue;
         console.say(Level::error, fmt::format("cudac: {}{}{}\n", report::label_of(stage),
                                               stage.status == "cached" ? ": " : " ran: ", stage.reason));
     }
@@ -86,7 +83,7 @@ std::string summary_of(const Report& report, const Request& request) {
                        notes.empty() ? "" : fmt::format(" ({})", join(notes, "; ")));
 }
 
-void show_outcome(Console& console, const driver::Built& built, const BuildOptions& options) {
+void show_outcome(Console& console, const builder::Built& built, const BuildOptions& options) {
     const auto& report = built.report;
     const auto command = os::command_line_to_paste(report.command) + '\n';
     const bool stage_failed = std::any_of(report.stages.begin(), report.stages.end(),
@@ -106,10 +103,10 @@ void show_outcome(Console& console, const driver::Built& built, const BuildOptio
     }
 }
 
-void write_report_beside_output(Console& console, const driver::Built& built) {
+void write_report_beside_output(Console& console, const builder::Built& built) {
     const auto& output = built.output;
     if (output.empty() || driver::names_stream(output) || !os::is_writable_directory(path::parent(output)) ||
-        os::status(output).type == os::FileType::other || os::is_directory(output))
+        os::is_directory(output))
         return;
     const auto file = output + ".json";
     if (os::status(file).stamp.size == 0 || report::holds_report(file)) {
@@ -122,7 +119,7 @@ void write_report_beside_output(Console& console, const driver::Built& built) {
     }
 }
 
-void write_reports(Console& console, const driver::Built& built, const BuildOptions& options) {
+void write_reports(Console& console, const builder::Built& built, const BuildOptions& options) {
     if (options.report == "-") {
         print_result(to_json(built.report));
     } else if (!options.report.empty()) {
@@ -137,7 +134,7 @@ void write_reports(Console& console, const driver::Built& built, const BuildOpti
 void check_report_path(const BuildOptions& options) {
     const auto& file = options.report;
     if (file.empty() || file == "-") return;
-    if (driver::is_program_text(file) || ends_with_any(file, {".o", ".a", ".so"}) ||
+    if (driver::is_source_or_header(file) || ends_with_any(file, {".o", ".a", ".so"}) ||
         os::is_same_file(file, options.request.output)) {
         throw UsageError(
             fmt::format("--report takes the report's own file, and would overwrite {}", quoted_text(file)));
@@ -156,7 +153,7 @@ int build_command(const BuildOptions& options) {
                     options.colour, environment);
     auto request = options.request;
     request.list_kernels = !options.no_report || !options.report.empty();
-    const auto built = driver::build(
+    const auto built = builder::build(
         request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
                   [&](const execute::Progress& progress) { console.show_progress(progress); }});
     show_diagnostics(console, built.report, environment.get("GITHUB_ACTIONS") == "true");

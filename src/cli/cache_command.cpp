@@ -39,7 +39,10 @@ Json statistics(const cache::Store& store, std::uint64_t max_size) {
               {"failed_builds", counters["failed"]},
               {"remote_hits", counters["results from the shared cache"]},
               {"remote_failures", counters["shared cache failures"]},
-              {"damaged_entries", counters["damaged entries removed"]}};
+              {"damaged_entries", counters["damaged entries removed"]},
+              {"verified_same", counters["verified: same"]},
+              {"verified_different", counters["verified: different"]},
+              {"not_comparable", counters["verified: not comparable"]}};
     for (const auto& [name, count] : counters) {
         if (name.starts_with(passed)) json["passed_through"][name.substr(passed.size())] = count;
     }
@@ -47,18 +50,17 @@ Json statistics(const cache::Store& store, std::uint64_t max_size) {
 }
 
 std::string describe(const cache::StoredEntry& entry) {
-    if (entry.shelf != cache::Shelf::manifest) return entry.shelf == cache::Shelf::file ? "file" : "note";
+    if (entry.kind != cache::EntryKind::manifest) return entry.kind == cache::EntryKind::file ? "file" : "note";
     std::string bytes;
     try {
         // Reading through the store would count as a use of the entry.
-        cache::Store::check(entry.shelf, entry.key, entry.path, [&](std::string_view piece) { bytes += piece; });
+        cache::Store::check(entry.kind, entry.key, entry.path, [&](std::string_view piece) { bytes += piece; });
     } catch (const Failure&) {
         return "damaged";
     }
-    const auto manifest = record::decode<cache::Manifest>(bytes).value_or(cache::Manifest());
-    return manifest.empty()
-               ? "damaged"
-               : std::string(trim(record::decode<cache::Result>(manifest[0]).value_or(cache::Result()).label));
+    const auto manifest = record::decode<cache::Manifest>(bytes);
+    if (!manifest || manifest->empty()) return manifest ? "dropped by verify" : "damaged";
+    return std::string(trim(record::decode<cache::Result>(manifest->front()).value_or(cache::Result()).label));
 }
 
 void print_list(const cache::Store& store, bool as_json) {
@@ -80,7 +82,8 @@ void print_list(const cache::Store& store, bool as_json) {
 }  // namespace
 
 int cache_command(const QueryOptions& options) {
-    const auto settings = driver::load_settings(options.settings, os::Environment::current(), true);
+    const auto environment = os::Environment::current();
+    const auto settings = driver::load_settings(options.settings, environment, true);
     const auto max_size = settings.cache_max_size;
     const auto& action = options.subject;
     const auto print = [&](const Json& json) { print_result(options.json ? report::to_text(json) : as_lines(json)); };
@@ -92,6 +95,7 @@ int cache_command(const QueryOptions& options) {
     } else if (action == "list") {
         print_list(store, options.json);
     } else {
+        os::remove_abandoned_directories(environment.temporary_directory());
         const auto removal = action == "verify"  ? cache::verify(store)
                              : action == "clear" ? cache::clear(store)
                                                  : cache::shrink(store, max_size == 0 ? UINT64_MAX : max_size);

@@ -1,9 +1,5 @@
 #include "cli/console.hpp"
 
-#include <spdlog/details/null_mutex.h>
-#include <spdlog/logger.h>
-#include <spdlog/sinks/base_sink.h>
-
 #include "report/views.hpp"
 
 namespace cudac::cli {
@@ -11,31 +7,16 @@ namespace {
 
 constexpr std::string_view erase_line = "\r\x1B[K";
 
-/// It prints the text as it is: a formatter would copy it, and a compiler's output can be huge.
-class ErrorStream : public spdlog::sinks::base_sink<spdlog::details::null_mutex> {
-    void sink_it_(const spdlog::details::log_msg& message) override {
-        os::print(os::Stream::err, {message.payload.data(), message.payload.size()});
-    }
-    void flush_() override {}
-};
-
-spdlog::level::level_enum logger_level(Level level) {
-    constexpr std::array levels{spdlog::level::debug, spdlog::level::info, spdlog::level::warn, spdlog::level::err};
-    return levels.at(static_cast<std::size_t>(level));
-}
-
 }  // namespace
 
 Console::Console(Level least, const std::string& colour, const os::Environment& environment)
-    : logger_(std::make_shared<spdlog::logger>("cudac", std::make_shared<ErrorStream>())),
+    : least_(least),
       width_(environment.get("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::err)),
-      has_colour_(colour == "always" || (colour == "auto" && width_ > 0 && environment.get("NO_COLOR").empty())) {
-    logger_->set_level(logger_level(least));
-}
+      has_colour_(colour == "always" || (colour == "auto" && width_ > 0 && environment.get("NO_COLOR").empty())) {}
 
 void Console::say(Level level, std::string_view text) {
     clear_progress();
-    logger_->log(logger_level(level), spdlog::string_view_t(text.data(), text.size()));
+    if (level >= least_) os::print(os::Stream::err, text);
 }
 
 std::string Console::emphasised(Level level, std::string_view text) const {
@@ -46,7 +27,7 @@ std::string Console::emphasised(Level level, std::string_view text) const {
 
 void Console::show_progress(const execute::Progress& progress) {
     const auto seconds = static_cast<unsigned>(since_start_.elapsed_ms() / 1000);
-    if (width_ == 0 || seconds == 0 || !logger_->should_log(spdlog::level::info)) return;
+    if (width_ == 0 || seconds == 0 || least_ > Level::normal) return;
     const auto whole =
         fmt::format("[{}/{}] {} s  {}", progress.finished, progress.total, seconds, join(progress.running, ", "));
     const auto line = report::printable(whole.substr(0, width_ - 1));

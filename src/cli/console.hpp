@@ -1,14 +1,9 @@
 // Everything that a command says: messages on standard error, and its result on standard output.
 #pragma once
 
-#include <memory>
 #include <string>
 
-#include "execute/scheduler.hpp"
-
-namespace spdlog {
-class logger;
-}
+#include "execute/graph_run.hpp"
 
 namespace cudac::cli {
 
@@ -33,7 +28,7 @@ class Console {
   private:
     void clear_progress();
 
-    std::shared_ptr<spdlog::logger> logger_;
+    Level least_;
     unsigned width_;
     bool has_colour_;
     Stopwatch since_start_;

@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "driver/doctor.hpp"
+#include "builder/doctor.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
 #include "support/error.hpp"
@@ -8,7 +8,7 @@
 namespace cudac::cli {
 
 int doctor_command(const QueryOptions& options) {
-    const auto checks = driver::examine_machine(options.settings);
+    const auto checks = builder::examine_machine(options.settings);
     const bool healthy =
         std::none_of(checks.begin(), checks.end(), [](const auto& check) { return check.status == "failed"; });
     report::Table table{"", {"Check", "Status", "Detail"}, 3};

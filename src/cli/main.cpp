@@ -1,9 +1,7 @@
 #include "cli/commands.hpp"
-#include "driver/launcher.hpp"
-#include "os/environment.hpp"
+#include "driver/drop_in.hpp"
 #include "os/host.hpp"
 #include "os/io.hpp"
-#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/error.hpp"
 
@@ -12,11 +10,7 @@ namespace {
 
 int dispatch(const Words& argv) {
     if (argv.empty()) throw UsageError("no command");
-    if (os::is_program_named(argv[0], "nvcc")) return driver::stand_in_for_nvcc("nvcc", {argv.begin() + 1, argv.end()});
-    if (argv.size() > 1 && (argv[1].starts_with("nvcc") ||
-                            (path::has_directory(argv[1]) && argv[1][0] != '-' && !argv[1].ends_with(".cu")))) {
-        return driver::stand_in_for_nvcc(argv[1], {argv.begin() + 2, argv.end()});
-    }
+    if (const auto command = driver::find_compiler_command(argv)) return driver::run_drop_in(*command);
     return cli::parse_and_run({argv.begin() + 1, argv.end()});
 }
 

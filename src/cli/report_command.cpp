@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "driver/outputs.hpp"
+#include "driver/destinations.hpp"
 #include "os/environment.hpp"
 #include "os/io.hpp"
 #include "report/report_file.hpp"

@@ -1,7 +1,7 @@
 #include "cli/commands.hpp"
-#include "driver/generated.hpp"
-#include "driver/outputs.hpp"
-#include "execute/workspace.hpp"
+#include "builder/generated.hpp"
+#include "builder/outputs.hpp"
+#include "execute/context.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/stopwatch.hpp"
@@ -20,7 +20,7 @@ std::string place_for_program(const Request& request, const os::Environment& env
     }
     for (const auto& [name, value] : environment.variables) hasher.add(name).add(value);
     if (has(request.sources, "-")) hasher.add(fmt::to_string(os::wall_clock_ns()));
-    return path::join(driver::lasting_directory(hasher.digest(), environment), driver::name_of_output(request));
+    return path::join(builder::lasting_directory(hasher.digest(), environment, true), builder::name_of_output(request));
 }
 
 void show_timings(std::vector<double> times_ms) {
@@ -38,7 +38,7 @@ int run_command(RunOptions options) {
     request.kind = Kind::executable;
     if (request.output.empty() && !request.sources.empty()) {
         request.output =
-            request.name.empty() ? place_for_program(request, environment) : driver::name_of_output(request);
+            request.name.empty() ? place_for_program(request, environment) : builder::name_of_output(request);
         options.build.no_report = options.build.no_report || request.name.empty();
     }
     request.output = os::program_file(request.output);

@@ -6,7 +6,7 @@ namespace cudac::cli {
 
 int worker_command() {
     const driver::Session session({"cache.remote="}, true, {});
-    execute::serve_one_order(session.surroundings);
+    execute::serve_one_request(session.context);
     return 0;
 }
 

@@ -136,16 +136,22 @@ Command compose(const Recipe& recipe, const Platform& platform) {
     }
     if (links(recipe.kind)) add_link_flags(groups, recipe, platform);
 
-    Words argv{recipe.nvcc};
-    add_once(argv, phase_of(recipe.kind));
-    append(argv, escaped_arguments(groups, platform));
-    if (!recipe.output.empty()) append(argv, {"-o", recipe.output});
-    for (const auto& input : recipe.inputs) argv.push_back(input.starts_with('-') ? "./" + input : input);
+    flags::Items items;
+    if (const auto phase = phase_of(recipe.kind); !phase.empty()) items.push_back(flags::item(phase));
+    append(items, escaped_arguments(groups, platform));
+    if (!recipe.output.empty()) items.push_back(flags::item("-o", recipe.output));
+    for (const auto& input : recipe.inputs) items.push_back(flags::input_item(input));
     if (links(recipe.kind)) {
-        for (const auto& library : recipe.linkage.libraries) argv.push_back(library_flag(library));
+        for (const auto& library : recipe.linkage.libraries) items.push_back(flags::item(library_flag(library)));
     }
-    if (recipe.kind == Kind::shared) append(argv, host_arguments(platform.shared_link_host_flags, platform));
-    return {argv, groups};
+    if (recipe.kind == Kind::shared) append(items, host_arguments(platform.shared_link_host_flags, platform));
+    return {recipe.nvcc, std::move(items), std::move(groups)};
+}
+
+Words Command::argv() const {
+    Words words{nvcc};
+    append(words, flags::spelling(items));
+    return words;
 }
 
 }  // namespace cudac::command

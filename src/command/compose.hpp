@@ -27,8 +27,11 @@ struct Recipe {
 };
 
 struct Command {
-    Words argv;
-    flags::Groups groups;  ///< Before escaping.
+    std::string nvcc;
+    flags::Items items;    ///< nvcc's arguments, escaped.
+    flags::Groups groups;  ///< The flags before escaping.
+
+    [[nodiscard]] Words argv() const;
 };
 
 Command compose(const Recipe& recipe, const Platform& platform);

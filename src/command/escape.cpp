@@ -1,5 +1,7 @@
 #include "command/escape.hpp"
 
+#include <utility>
+
 #include "support/error.hpp"
 #include "support/shell.hpp"
 
@@ -20,8 +22,9 @@ bool is_awkward_path(std::string_view path) { return has_any_of(path, ",\"'\\`$\
 
 bool is_macro(const flags::Item& item) { return item.is("define-macro") || item.is("undefine-macro"); }
 
-std::string macro_argument(const flags::Item& item, std::string_view for_shell) {
-    return fmt::format("-{}{}", item.option->short_name, backslash_before(for_shell, cut_by_nvcc));
+flags::Item macro_argument(const flags::Item& item, std::string_view for_shell) {
+    const auto value = backslash_before(for_shell, cut_by_nvcc);
+    return {item.option, value, {fmt::format("-{}{}", item.option->short_name, value)}};
 }
 
 void require_harmless(const flags::Item& item, const Platform& platform) {
@@ -40,14 +43,14 @@ void require_harmless(const flags::Item& item, const Platform& platform) {
     }
 }
 
-Words arguments_for_sh(const flags::Groups& groups, const Platform& platform) {
+flags::Items arguments_for_sh(const flags::Groups& groups, const Platform& platform) {
     // All paths of one kind go the same way, which keeps their order.
     Words rerouted;
     for (const auto& item : groups.nvcc) {
         if (!host_spelling(item).empty() && is_awkward_path(item.value))
             add_once(rerouted, std::string(item.option->name));
     }
-    Words arguments;
+    flags::Items arguments;
     Words host = groups.host;
     for (const auto& item : groups.nvcc) {
         const auto prefix = std::string(host_spelling(item));
@@ -57,17 +60,17 @@ Words arguments_for_sh(const flags::Groups& groups, const Platform& platform) {
             arguments.push_back(macro_argument(item, backslash_before(item.value, "\\$`")));
         } else {
             if (prefix.empty()) require_harmless(item, platform);
-            append(arguments, item.spelling);
+            arguments.push_back(item);
         }
     }
     // nvcc escapes a $ for the linker itself, so $ORIGIN needs nothing.
     const auto is_plain = [](const std::string& word) {
         return !contains(word, ',') && shell::quote(replace_all(word, "$", "x"))[0] != '\'';
     };
-    Words linker;
+    flags::Items linker;
     for (const auto& words : groups.linker) {
         if (std::all_of(words.begin(), words.end(), is_plain)) {
-            if (!words.empty()) append(linker, {"-Xlinker", join(words, ",")});
+            if (!words.empty()) linker.push_back(flags::item("-Xlinker", join(words, ",")));
             continue;
         }
         for (const auto& word : words) append(host, {"-Xlinker", word});
@@ -85,8 +88,8 @@ std::string quoted_for_msvc(std::string_view word) {
                        word.substr(end));
 }
 
-Words arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
-    Words arguments;
+flags::Items arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
+    flags::Items arguments;
     for (const auto& item : groups.nvcc) {
         if (is_macro(item)) {
             arguments.push_back(macro_argument(item, shell::doubled_before_quotes(item.value)));
@@ -95,41 +98,38 @@ Words arguments_for_cmd(const flags::Groups& groups, const Platform& platform) {
             if (path.ends_with('\\')) path.back() = '/';
             if (contains(path, '"'))
                 throw UsageError(fmt::format("a Windows path holds no quote, and {} does", quoted_text(path)));
-            append(arguments, prefix.size() == 2 ? Words{fmt::format("{}\"{}\"", prefix, path)}
-                                                 : Words{std::string(prefix),
-                                                         contains(path, ',') ? fmt::format("\"{}\"", path) : path});
+            const auto quoted = fmt::format("\"{}\"", path);
+            arguments.push_back(prefix.size() == 2 ? flags::Item{item.option, quoted, {fmt::format("{}{}", prefix, quoted)}}
+                                                   : flags::item(std::string(prefix), contains(path, ',') ? quoted : path));
         } else {
             require_harmless(item, platform);
-            append(arguments, item.spelling);
+            arguments.push_back(item);
         }
     }
     append(arguments, host_arguments(groups.host, platform));
     for (auto words : groups.linker) {
         for (auto& word : words) word = quoted_for_msvc(word);
-        if (!words.empty()) append(arguments, {"-Xlinker", join(words, ",")});
+        if (!words.empty()) arguments.push_back(flags::item("-Xlinker", join(words, ",")));
     }
     return arguments;
 }
 
 }  // namespace
 
-Words escaped_arguments(const flags::Groups& groups, const Platform& platform) {
+flags::Items escaped_arguments(const flags::Groups& groups, const Platform& platform) {
     return platform.shell == flags::Shell::posix ? arguments_for_sh(groups, platform)
                                                  : arguments_for_cmd(groups, platform);
 }
 
-Words host_arguments(const Words& words, const Platform& platform) {
-    // Far below what any system allows one argument.
+flags::Items host_arguments(const Words& words, const Platform& platform) {
+    // This is far below what any system allows one argument.
     constexpr std::size_t longest_list = 4000;
-    Words arguments;
+    flags::Items arguments;
+    std::string list;
     for (const auto& word : words) {
-        if (arguments.empty() || arguments.back().size() > longest_list) {
-            append(arguments, {"-Xcompiler", ""});
-        } else {
-            arguments.back() += ',';
-        }
-        arguments.back() += platform.shell == flags::Shell::posix ? backslash_before(shell::quote(word), cut_by_nvcc)
-                                                                  : quoted_for_msvc(word);
+        if (!list.empty()) list += ',';
+        list += platform.shell == flags::Shell::posix ? backslash_before(shell::quote(word), cut_by_nvcc) : quoted_for_msvc(word);
+        if (list.size() > longest_list || &word == &words.back()) arguments.push_back(flags::item("-Xcompiler", std::exchange(list, "")));
     }
     return arguments;
 }

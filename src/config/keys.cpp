@@ -13,6 +13,11 @@ constexpr Origin theano = Origin::theano;
 
 constexpr auto table = std::to_array<Key>({
     {"jobs", &Values::jobs, own, positive, nullptr, "Most stages at once"},
+    {"verify", &Values::verify, own, share, "0", "The share of calls, from 0 to 1, that plain nvcc also runs, for comparison"},
+    {"shortcuts.off", &Values::shortcuts_off, own, text, "", "Names of shortcuts not to take, separated by commas, or `all`"},
+    {"shortcuts.on", &Values::shortcuts_on, own, text, "", "Names of shortcuts to take although they are off by default"},
+    {"log.file", &Values::log_file, own, path, "", "A debug log of keys, lookups and scheduling"},
+    {"project_settings", &Values::project_settings, own, boolean, "true", "False ignores a checkout's cudac.ini. It cannot be set there"},
     {"cache.enabled", &Values::cache_enabled, own, boolean, "true", "Use the cache"},
     {"cache.dir", &Values::cache_dir, own, path, nullptr, "Where the cache is"},
     {"cache.max_size", &Values::cache_max_size, own, size, "10G",

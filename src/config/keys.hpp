@@ -16,6 +16,7 @@ enum class Type : std::uint8_t {
     count,
     positive,
     size,
+    share,
     text,
     path,
     flags,
@@ -28,7 +29,7 @@ enum class Type : std::uint8_t {
 /// Theano's keys shape `build` and `run`, and mean nothing to `cudac nvcc`.
 enum class Origin : std::uint8_t { cudac, theano };
 
-using Field = std::variant<bool Values::*, std::uint64_t Values::*, std::string Values::*>;
+using Field = std::variant<bool Values::*, std::uint64_t Values::*, std::string Values::*, double Values::*>;
 
 struct Key {
     std::string_view name;
@@ -39,7 +40,7 @@ struct Key {
     std::string_view help;
 };
 
-using Value = std::variant<bool, std::uint64_t, std::string>;
+using Value = std::variant<bool, std::uint64_t, std::string, double>;
 
 std::span<const Key> key_table();
 const Key* find_key(std::string_view name);

@@ -1,6 +1,7 @@
 #include "config/layers.hpp"
 
 #include "config/flag_string.hpp"
+#include "config/keys.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "support/error.hpp"
@@ -67,6 +68,27 @@ Layer from_files(const Words& files, const Sources& sources, Words& warnings) {
     return layer;
 }
 
+/// A relative path in a cudac.ini starts from the file's directory.
+Layer from_file(const std::string& file, const Sources& sources, Words& warnings) {
+    auto layer = from_files({file}, sources, warnings);
+    layer.directory = path::parent(file);
+    return layer;
+}
+
+bool allows_project_file(const std::vector<Layer>& layers) {
+    for (const auto& layer : layers) {
+        const auto found = layer.find("project_settings");
+        if (!found) continue;
+        try {
+            return std::get<bool>(read_value(Type::boolean, found->text, ""));
+        } catch (const UsageError&) {
+            // The error is reported with those of all other settings.
+            return false;
+        }
+    }
+    return true;
+}
+
 std::string nearest_project_file(std::string directory, Words& warnings) {
     while (true) {
         auto file = path::join(directory, "cudac.ini");
@@ -110,11 +132,14 @@ std::vector<Layer> read_layers(const Sources& sources, Words& warnings) {
     const auto config_home = environment.get("XDG_CONFIG_HOME");
     const auto user_file =
         path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
-    for (const auto& file : {nearest_project_file(sources.working_directory, warnings), user_file}) {
-        layers.push_back(from_files({file}, sources, warnings));
-        layers.back().directory = path::parent(file);
-    }
+    const auto project_place = layers.size();
+    layers.push_back(from_file(user_file, sources, warnings));
     add_theano_layer([&] { return from_files(theanorc_files(environment), sources, warnings); });
+    // The checkout's file is not even read unless the user's own settings allow it.
+    if (!allows_project_file(layers)) return layers;
+    auto project = from_file(nearest_project_file(sources.working_directory, warnings), sources, warnings);
+    project.is_projects = true;
+    layers.insert(layers.begin() + static_cast<std::ptrdiff_t>(project_place), std::move(project));
     return layers;
 }
 

@@ -10,8 +10,9 @@ namespace {
 
 constexpr const char* old_name_of_flags = "cuda.nvccflags";
 
-std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key) {
+std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key, bool with_project) {
     for (const auto& layer : layers) {
+        if (layer.is_projects && !with_project) continue;
         auto found = layer.find(std::string(key.name));
         if (!found && key.type == Type::flags) found = layer.find(old_name_of_flags);
         if (!found) continue;
@@ -66,7 +67,7 @@ Settings::Settings(const Sources& sources) {
     const auto layers = read_layers(sources, warnings_);
     const auto home = sources.environment.home();
     for (const auto& key : key_table()) {
-        auto raw = sources.ignore_theano && key.origin == Origin::theano ? std::nullopt : find_written(layers, key);
+        auto raw = sources.ignore_theano && key.origin == Origin::theano ? std::nullopt : find_written(layers, key, key.name != "project_settings");
         const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
         if (!raw || (needs_a_place && raw->text.empty())) raw = default_of(key, sources);
         try {
@@ -78,8 +79,11 @@ Settings::Settings(const Sources& sources) {
             throw UsageError(fmt::format("{}: {}: {}", raw->source, key.name, error.what()));
         }
     }
+    users_cache_remote_ = find_written(layers, *find_key("cache.remote"), false).value_or(RawValue()).text;
     for (const auto& layer : layers) {
         for (const auto& [name, source] : layer.keys_and_sources) {
+            if (layer.is_projects && name == "project_settings")
+                warnings_.push_back(source + ": project_settings is ignored in a checkout's cudac.ini");
             constexpr std::size_t most_warnings = 50;
             if (find_key(name) != nullptr || is_run_time_key(name) || name == old_name_of_flags) continue;
             if (warnings_.size() < most_warnings)

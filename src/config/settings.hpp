@@ -23,12 +23,15 @@ class Settings : public Values {
     [[nodiscard]] const Setting& at(std::string_view key) const;
     /// "FILE:LINE", a variable, an option, or "default".
     [[nodiscard]] const std::string& source_of(const Field& field) const;
+    /// What cache.remote would be without the checkout's cudac.ini.
+    [[nodiscard]] const std::string& users_cache_remote() const { return users_cache_remote_; }
     [[nodiscard]] const Words& warnings() const { return warnings_; }
 
   private:
     [[nodiscard]] RawValue default_of(const Key& key, const Sources& sources) const;
 
     std::vector<Setting> settings_;  ///< In the order of the key table.
+    std::string users_cache_remote_;
     Words warnings_;
 };
 

@@ -1,3 +1,5 @@
+#include <charconv>
+
 #include "config/ini.hpp"
 #include "config/keys.hpp"
 #include "flags/groups.hpp"
@@ -41,6 +43,13 @@ std::uint64_t read_size(std::string_view text) {
     return static_cast<std::uint64_t>(bytes);
 }
 
+double read_share(std::string_view text) {
+    double share = 0;
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), share);
+    if (error != std::errc() || end != text.data() + text.size() || !(share >= 0 && share <= 1)) refuse(text, "a number from 0 to 1, such as 0.05");
+    return share;
+}
+
 std::string read_device(std::string_view text, bool optional) {
     auto name = lower(text);
     if (name == (optional ? "" : "cpu")) return name;
@@ -79,6 +88,7 @@ Value read_value(Type type, std::string_view text, const std::string& home) {
         case Type::count: return read_whole_number(text, 0);
         case Type::positive: return read_whole_number(text, 1);
         case Type::size: return read_size(text);
+        case Type::share: return read_share(text);
         case Type::path: return path::with_home(text, home);
         case Type::flags: return read_flags(text);
         case Type::device: return read_device(text, false);
@@ -93,9 +103,7 @@ Value read_value(Type type, std::string_view text, const std::string& home) {
 }
 
 std::string to_text(const Value& value) {
-    if (const auto* flag = std::get_if<bool>(&value)) return *flag ? "true" : "false";
-    if (const auto* number = std::get_if<std::uint64_t>(&value)) return std::to_string(*number);
-    return std::get<std::string>(value);
+    return std::visit([](const auto& each) { return fmt::to_string(each); }, value);
 }
 
 }  // namespace cudac::config

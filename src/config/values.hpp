@@ -8,6 +8,11 @@ namespace cudac::config {
 
 struct Values {
     std::uint64_t jobs = 0;
+    double verify = 0;
+    std::string shortcuts_off;
+    std::string shortcuts_on;
+    std::string log_file;
+    bool project_settings = false;
     bool cache_enabled = false;
     std::string cache_dir;
     std::uint64_t cache_max_size = 0;

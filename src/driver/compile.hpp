@@ -1,13 +1,12 @@
-// Carries out one nvcc call. `cudac build` and `cudac nvcc` differ only in how the call comes about.
+// Carries out one nvcc call: from the cache, in stages, or by plain nvcc.
+// `cudac build` and `cudac nvcc` differ only in how the call comes about.
 #pragma once
 
-#include "driver/compiled.hpp"
+#include "driver/invocation.hpp"
 #include "driver/session.hpp"
-#include "driver/task.hpp"
 
 namespace cudac::driver {
 
-/// If the result has a `fallback`, nothing was built and the caller must hand the call to nvcc whole.
-Compiled compile(const Task& task, Session& session);
+CallResult compile(const Invocation& invocation, Session& session);
 
 }  // namespace cudac::driver

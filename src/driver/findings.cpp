@@ -1,33 +1,28 @@
 #include "driver/findings.hpp"
 
-#include <cxxabi.h>
-
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
-#include "execute/resources.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "report/summary.hpp"
-#include "support/record.hpp"
 
 namespace cudac::driver {
 namespace {
 
-std::string demangled(std::string symbol) {
-    // Relocatable code gives a static kernel a prefix with its length: __nv_static_27__MODULE_ID_.
-    if (symbol.starts_with("__nv_static_") && contains(symbol, "__Z")) symbol.erase(0, symbol.find("__Z") + 1);
-    if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                      std::free);
-    return name ? name.get() : symbol;
-}
-
-void add_kernels(Report& report, const Compiled::Stage& stage) {
-    for (const auto& use :
-         record::decode<std::vector<execute::KernelUse>>(stage.exit.out).value_or(std::vector<execute::KernelUse>())) {
-        report.kernels.push_back({demangled(use.symbol), stage.record.arch, stage.record.source, use.registers,
-                                  use.shared_bytes, use.stack_bytes, use.spill_bytes});
-    }
+Report::Stage describe_stage(const CallResult::PlannedStage& planned, const execute::StageResult& result) {
+    constexpr std::array status_names{"skipped", "ran", "cached", "failed"};
+    return {.kind = planned.kind,
+            .source = planned.source,
+            .arch = planned.arch,
+            .status = status_names.at(static_cast<std::size_t>(result.status)),
+            .start_ms = result.start_ms,
+            .duration_ms = result.duration_ms,
+            .peak_rss_kb = result.exit.peak_rss_kb,
+            .where = result.is_remote ? "remote" : "local",
+            .reason = result.reason,
+            .saved_ms = static_cast<double>(result.saved_ms),
+            .after = planned.after,
+            .shortcuts = result.shortcuts};
 }
 
 std::string compiler_advice(const Report& report, const Session& session, const toolkit::Ask& ask,
@@ -46,8 +41,8 @@ std::string compiler_advice(const Report& report, const Session& session, const 
 }
 
 void add_hints(Report& report, Session& session) {
-    execute::Inquirer inquirer(session.surroundings);
-    const auto ask = inquirer.as_function();
+    execute::ToolQuery query(session.context);
+    const auto ask = query.as_function();
     const diagnostics::Machine machine{
         [&] { return join(toolkit::supported_architectures(report.toolkit.nvcc, ask), ", "); },
         [&](std::string_view family, unsigned newest) {
@@ -58,44 +53,45 @@ void add_hints(Report& report, Session& session) {
     }
 }
 
-void explain_silent_failure(Report& report, const Compiled::Stage& stage) {
-    const auto label = report::label_of(stage.record);
-    if (stage.exit.signal != 0) {
+void explain_silent_failure(Report& report, const Report::Stage& stage, const os::Exit& exit) {
+    const auto label = report::label_of(stage);
+    if (exit.signal != 0) {
         report.diagnostics.push_back(own_message(
-            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(stage.exit.signal))));
+            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
     } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
                             [](const auto& each) { return each.severity == "error"; })) {
         report.diagnostics.push_back(
-            own_message("error", fmt::format("the stage {} failed with exit code {}", label, stage.exit.code)));
+            own_message("error", fmt::format("the stage {} failed with exit code {}", label, exit.code)));
     }
 }
 
 }  // namespace
 
-void add_findings(Report& report, Compiled compiled, bool filter_noise, Session& session) {
+void add_findings(Report& report, CallResult result, bool filter_noise, Session& session) {
     diagnostics::Collector collector(filter_noise);
-    collector.add(compiled.warnings);
-    for (auto& stage : compiled.stages) {
-        if (stage.record.kind == plan::name_of(plan::StageKind::resources)) {
-            add_kernels(report, stage);
-        } else {
-            collector.add(std::exchange(stage.exit.out, ""));
-        }
+    collector.add(result.plan.warnings);
+    for (std::size_t index = 0; index < result.stages.size(); ++index) {
+        auto& stage = result.stages[index];
+        collector.add(std::exchange(stage.exit.out, ""));
         collector.add(std::exchange(stage.exit.err, ""));
-        report.stages.push_back(stage.record);
+        report.stages.push_back(describe_stage(result.plan.stages[index], stage));
     }
     std::move(collector.kept.begin(), collector.kept.end(), std::back_inserter(report.diagnostics));
-    for (const auto& stage : compiled.stages) {
-        if (!stage.exit.ok()) explain_silent_failure(report, stage);
+    for (std::size_t index = 0; index < result.stages.size(); ++index) {
+        if (const auto& exit = result.stages[index].exit; !exit.ok()) explain_silent_failure(report, report.stages[index], exit);
     }
-    for (const auto& trouble : compiled.troubles) report.diagnostics.push_back(own_message("warning", trouble));
+    for (const auto& warning : result.warnings) report.diagnostics.push_back(own_message("warning", warning));
+    for (const auto& use : result.kernels.kernels) {
+        report.kernels.push_back({demangled(use.symbol), use.arch, use.source, use.registers, use.shared_bytes, use.stack_bytes, use.spill_bytes});
+    }
     report.suppressed = collector.suppressed;
-    report.outputs = std::move(compiled.outputs);
-    report.cache = compiled.cache;
-    report.fallback = compiled.fallback;
-    report.toolkit.version = compiled.version;
-    report.toolkit.host_compiler = compiled.host_compiler;
-    if (!compiled.architectures.empty()) report.architectures = compiled.architectures;
+    report.outputs = std::move(result.outputs);
+    report.cache = result.cache;
+    if (result.fallback) report.fallback = result.fallback->detail;
+    report.verified = result.verified;
+    report.toolkit.version = result.plan.version;
+    report.toolkit.host_compiler = result.plan.host_compiler;
+    if (!result.plan.architectures.empty()) report.architectures = result.plan.architectures;
     add_hints(report, session);
 }
 

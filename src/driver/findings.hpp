@@ -1,13 +1,13 @@
 // Turns what the stages printed and measured into the report.
 #pragma once
 
-#include "driver/compiled.hpp"
+#include "driver/invocation.hpp"
 #include "driver/session.hpp"
 
 namespace cudac::driver {
 
 /// Fills in the stages, outputs, cache, toolkit, kernels and diagnostics, with their hints.
-void add_findings(Report& report, Compiled compiled, bool filter_noise, Session& session);
+void add_findings(Report& report, CallResult result, bool filter_noise, Session& session);
 
 /// A message of cudac's own.
 Report::Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint = "");

@@ -4,6 +4,7 @@
 #include "os/host.hpp"
 #include "os/machine.hpp"
 #include "os/signals.hpp"
+#include "support/log.hpp"
 #include "support/shell.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -19,11 +20,19 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       jobserver(os::Jobserver::connect(environment.get("MAKEFLAGS"))),
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),
-      cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment),
-      surroundings{environment, os::working_directory(), cache} {
+      shortcuts(settings.shortcuts_on, settings.shortcuts_off),
+      warnings(settings.warnings()),
+      cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment, shortcuts.names()),
+      context{environment, os::working_directory(), cache} {
+    append(warnings, shortcuts.warnings());
+    try {
+        if (!settings.log_file.empty()) log::open(settings.log_file);
+    } catch (const Failure& error) {
+        listener.on_notice(fmt::format("log.file: {}", error.what()));
+    }
+    for (const auto& warning : warnings) log::debug("settings: {}", warning);
     if (const auto& url = settings.cache_remote; cache.is_on() && !url.empty()) {
-        const cache::SharedStore::Options options{url, settings.cache_remote_read_only,
-                                                  static_cast<unsigned>(settings.cache_remote_timeout)};
+        const cache::SharedStore::Options options{url, settings.cache_remote_read_only, static_cast<unsigned>(settings.cache_remote_timeout), settings.users_cache_remote()};
         cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
     }
 }
@@ -46,6 +55,10 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
         try {
             if (auto lock = os::FileLock::try_take(path)) return lock;
         } catch (const Failure&) {
+            break;
+        }
+        if (timeout_ms > 0 && os::FileLock::is_holder_suspended(path)) {
+            listener.on_notice(fmt::format("no longer waiting for {}, which is suspended", os::FileLock::holder(path)));
             break;
         }
         if (timeout_ms > 0 && waited.elapsed_ms() > timeout_ms) {

@@ -2,13 +2,14 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "execute/inquirer.hpp"
-#include "execute/scheduler.hpp"
+#include "execute/graph_run.hpp"
+#include "execute/tool_query.hpp"
 #include "os/lock.hpp"
+#include "shortcuts/shortcut.hpp"
 
 namespace cudac::driver {
 
-/// How a build speaks before it is over.
+/// Told of what happens while a build is still running.
 struct Listener {
     std::function<void(const std::string&)> on_notice = [](const std::string&) {};
     std::function<void(const execute::Progress&)> on_progress = {};
@@ -23,7 +24,8 @@ class Session {
     Session(const Session&) = delete;
     Session& operator=(const Session&) = delete;
 
-    /// Waits as compile.wait and compile.timeout say. Nothing if it gave up, or if no lock can be had there.
+    /// Waits as compile.wait and compile.timeout say. Nothing if it gave up, if the holder is suspended, or if no
+    /// lock can be had there.
     std::optional<os::FileLock> wait_for_lock(const std::string& path) const;
     [[nodiscard]] execute::RemoteOptions remote_options() const;
     /// Names the nvcc that is about to be called to any cudac below it.
@@ -35,8 +37,10 @@ class Session {
     const std::unique_ptr<os::Jobserver> jobserver;
     const config::Settings settings;
     const Listener listener;
-    cache::Cache cache;
-    const execute::Surroundings surroundings;
+    const shortcuts::Selection shortcuts;
+    Words warnings;  ///< About the settings.
+    cache::ActionCache cache;
+    const execute::ExecutionContext context;
 };
 
 }  // namespace cudac::driver

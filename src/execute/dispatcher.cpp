@@ -1,36 +1,33 @@
 #include "execute/dispatcher.hpp"
 
 #include "cache/keys.hpp"
+#include "cache/variables.hpp"
 #include "os/signals.hpp"
 #include "support/record.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::execute {
 
+/// After this many in a row, nothing more is sent.
+constexpr unsigned most_failures = 3;
+
 bool Dispatcher::would_send(const plan::Stage& stage, std::uint64_t expected_ms) const {
-    using enum plan::StageKind;
-    constexpr unsigned most_failures = 3;
-    if (jobs() == 0 || failures_in_a_row_ >= most_failures || expected_ms < options_.shortest_ms) return false;
-    // The host compile of a .cpp source needs the project's headers; that of a .cu source only the toolkit's.
-    const bool is_self_contained = stage.kind == cudafe || stage.kind == cicc || stage.kind == ptxas ||
-                                   (stage.kind == host_compile && stage.ignores_lines);
     // Debug data holds the working directory and the dates of sources.
-    const bool is_bound_here =
-        stage.has_argument_starting({"-g", "--generate-line-info", "-lineinfo", "--device-debug"});
-    return is_self_contained && !is_bound_here && !stage.is_tuned_to_this_processor();
+    return jobs() > 0 && expected_ms >= options_.shortest_ms && stage.can_travel && !stage.traits.debug_data &&
+           !stage.traits.native_tuning && failures_in_a_row_ < most_failures;
 }
 
-void Dispatcher::exchange(const std::string& order_file, const std::string& answer_file,
+void Dispatcher::exchange(const std::string& request_file, const std::string& response_file,
                           const std::stop_token& stop) const {
-    const auto input = os::open_file(order_file, os::Opening::to_read);
-    const auto output = os::open_file(answer_file, os::Opening::to_overwrite);
-    if (!input || !output) os::fail("open", input ? answer_file : order_file);
+    const auto input = os::open_file(request_file, os::Opening::to_read);
+    const auto output = os::open_file(response_file, os::Opening::to_overwrite);
+    if (!input || !output) os::fail("open", input ? response_file : request_file);
     os::Process launcher({options_.worker_command,
-                          environment_for_children(surroundings_.environment),
+                          environment_for_children(context_.environment),
                           {{input.number(), 0}, {output.number(), 1}}});
     Stopwatch silence;
     for (std::uint64_t heard = 0; launcher.pump();) {
-        if (const auto now = launcher.output_size() + os::status(answer_file).stamp.size;
+        if (const auto now = launcher.output_size() + os::status(response_file).stamp.size;
             now != std::exchange(heard, now))
             silence = {};
         const bool is_lost = silence.elapsed_ms() > 1000.0 * options_.timeout_seconds;
@@ -48,49 +45,50 @@ void Dispatcher::exchange(const std::string& order_file, const std::string& answ
     }
 }
 
-Answer Dispatcher::ask_worker(Order& order, Workspace& workspace, const std::stop_token& stop) {
-    auto& witness = surroundings_.cache.witness();
-    for (const auto& [name, value] : surroundings_.environment.variables) {
+WorkResponse Dispatcher::ask_worker(WorkRequest& request, Workspace& workspace, const std::stop_token& stop) {
+    auto& tracker = context_.cache.tracker();
+    for (const auto& [name, value] : context_.environment.variables) {
         if ((cache::shapes_results(name) && name != "LD_PRELOAD") || name == "PATH")
-            order.variables.emplace(name, value);
+            request.variables.emplace(name, value);
     }
-    order.version = CUDAC_VERSION;
-    order.tool = witness.digest_now(os::find_program(order.argv[0], order.variables["PATH"])).value_or(Digest());
+    request.version = CUDAC_VERSION;
+    request.tool = tracker.digest_now(os::find_program(request.argv[0], request.variables["PATH"])).value_or(Digest());
 
-    const auto order_file =
-        os::temporary_name_beside(workspace.path_of(fmt::format("{}/order", plan::temporary_folder)));
-    const auto answer_file = order_file + ".answer";
-    os::AtomicFile file(order_file);
-    write_parcel(record::encode(order), workspace.paths_of(order.inputs),
+    const auto request_file =
+        os::temporary_name_beside(workspace.path_of(fmt::format("{}/request", plan::temporary_folder)));
+    const auto response_file = request_file + ".response";
+    os::AtomicFile file(request_file);
+    write_message(record::encode(request), workspace.paths_of(request.inputs),
                  [&](std::string_view piece) { file.write(piece); });
     file.commit();
-    exchange(order_file, answer_file, stop);
-    os::remove_file(order_file);
+    exchange(request_file, response_file, stop);
+    os::remove_file(request_file);
 
-    Answer answer;
-    read_parcel([&](const os::Sink& sink) { os::read_pieces(answer_file, sink); },
+    WorkResponse response;
+    read_message([&](const os::Sink& sink) { os::read_pieces(response_file, sink); },
                 [&](const std::string& bytes) {
-                    answer = record::decode<Answer>(bytes).value_or(Answer{.refusal = "its answer cannot be read"});
-                    if (answer.refusal == stage_failed_there) throw NotSent(answer.refusal);
-                    if (!answer.refusal.empty()) throw Failure("the worker refused: " + answer.refusal);
-                    if (!answer.facts.forget_stamps()) throw Failure("the worker's tools cannot be compared with ours");
-                    for (auto& [name, value] : answer.facts.variables) {
+                    response = record::decode<WorkResponse>(bytes).value_or(WorkResponse{.refusal = "its response cannot be read"});
+                    if (response.refusal == stage_failed_there) throw NotSent(response.refusal);
+                    if (!response.refusal.empty()) throw Failure("the worker refused: " + response.refusal);
+                    if (!response.dependencies.forget_stamps()) throw Failure("the worker's tools cannot be compared with ours");
+                    for (auto& [name, value] : response.dependencies.variables) {
                         // The tool had these from us, whatever the worker's own environment says.
-                        if (order.variables.contains(name)) value = witness.value_of(name);
+                        if (request.variables.contains(name)) value = cache::digest_of_variable(context_.environment, name);
                     }
-                    const auto change = witness.check(answer.facts, order.variables["PATH"]).change;
+                    const auto change = tracker.check(response.dependencies, {request.variables["PATH"]}).change;
                     if (!change.empty()) throw Failure("the worker's machine differs from this one: " + change);
-                    return workspace.paths_of(order.outputs);
+                    return workspace.paths_of(request.outputs);
                 });
-    os::remove_file(answer_file);
-    return answer;
+    os::remove_file(response_file);
+    return response;
 }
 
-Answer Dispatcher::send(Order order, Workspace& workspace, const std::stop_token& stop) {
+WorkResponse Dispatcher::send(WorkRequest request, Workspace& workspace, const std::stop_token& stop) {
+    if (failures_in_a_row_ >= most_failures) throw NotSent("the launcher keeps failing");
     try {
-        auto answer = ask_worker(order, workspace, stop);
+        auto response = ask_worker(request, workspace, stop);
         failures_in_a_row_ = 0;
-        return answer;
+        return response;
     } catch (const Failure& error) {
         ++failures_in_a_row_;
         const std::lock_guard lock(mutex_);

@@ -3,8 +3,8 @@
 
 #include <stop_token>
 
-#include "execute/parcel.hpp"
-#include "plan/plan.hpp"
+#include "execute/worker_protocol.hpp"
+#include "plan/stage.hpp"
 
 namespace cudac::execute {
 
@@ -22,23 +22,23 @@ struct NotSent : std::runtime_error {
 
 class Dispatcher {
   public:
-    Dispatcher(RemoteOptions options, const Surroundings& surroundings)
-        : options_(std::move(options)), surroundings_(surroundings) {}
+    Dispatcher(RemoteOptions options, const ExecutionContext& context)
+        : options_(std::move(options)), context_(context) {}
 
     [[nodiscard]] bool would_send(const plan::Stage& stage, std::uint64_t expected_ms) const;
     [[nodiscard]] unsigned jobs() const { return options_.worker_command.empty() ? 0 : options_.jobs; }
 
     /// Throws NotSent unless all that the stage read there is the same here.
-    Answer send(Order order, Workspace& workspace, const std::stop_token& stop);
+    WorkResponse send(WorkRequest request, Workspace& workspace, const std::stop_token& stop);
 
     [[nodiscard]] std::string warning() const;
 
   private:
-    void exchange(const std::string& order_file, const std::string& answer_file, const std::stop_token& stop) const;
-    Answer ask_worker(Order& order, Workspace& workspace, const std::stop_token& stop);
+    void exchange(const std::string& request_file, const std::string& response_file, const std::stop_token& stop) const;
+    WorkResponse ask_worker(WorkRequest& request, Workspace& workspace, const std::stop_token& stop);
 
     RemoteOptions options_;
-    const Surroundings& surroundings_;
+    const ExecutionContext& context_;
     std::atomic<unsigned> failures_in_a_row_ = 0;
     mutable std::mutex mutex_;
     std::string warning_;

@@ -1,68 +1,140 @@
 #include "execute/resources.hpp"
 
-#include <map>
-
+#include "execute/stage_run.hpp"
 #include "support/elf.hpp"
-#include "support/text.hpp"
+#include "support/record.hpp"
 
 namespace cudac::execute {
+namespace {
 
-std::vector<KernelUse> read_kernel_use(std::string_view cubin, std::string_view arch) {
-    constexpr std::uint8_t entry_mark = 0x10;
+/// By the function's place in the symbol table.
+using Functions = std::map<std::uint32_t, FunctionUse>;
+
+/// Each attribute in .nv.info has a format, a number, and a size or value. Those wanted here go on with a symbol and a value.
+void read_attributes(std::string_view section, std::size_t symbols, Functions& functions) {
     constexpr std::uint8_t sized_format = 4;
     constexpr std::uint8_t frame_size = 0x11;
     constexpr std::uint8_t stack_with_callees = 0x12;
     constexpr std::uint8_t register_count = 0x2F;
     constexpr std::uint32_t unknown = 0xFFFFFFFF;
+    for (auto rest = section; rest.size() >= 4;) {
+        const std::size_t size = elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
+        const auto attribute = elf::read<std::uint8_t>(rest, 1);
+        const auto symbol = elf::read<std::uint32_t>(rest, 4);
+        const auto value = elf::read<std::uint32_t>(rest, 8);
+        rest.remove_prefix(std::min(4 + size, rest.size()));
+        if (size != 8 || symbol >= symbols || value == unknown) continue;
+        if (attribute == register_count) functions[symbol].registers = value;
+        if (attribute == frame_size || attribute == stack_with_callees)
+            functions[symbol].stack_bytes = std::max<std::uint64_t>(functions[symbol].stack_bytes, value);
+    }
+}
+
+/// .nv.callgraph holds lists of pairs, each list after a pair (0, -N).
+void read_calls(std::string_view section, const std::vector<elf::Symbol>& symbols, Functions& functions) {
+    enum List : std::int32_t { direct_calls = -1, addresses_taken = -2, indirect_callers = -3 };
+    std::int32_t list = 0;
+    Words pointed_to;
+    for (auto rest = section; rest.size() >= 8; rest.remove_prefix(8)) {
+        const auto first = elf::read<std::uint32_t>(rest, 0);
+        const auto second = elf::read<std::uint32_t>(rest, 4);
+        if (first == 0) list = static_cast<std::int32_t>(second);
+        if (first == 0 || first >= symbols.size()) continue;
+        if (list == direct_calls && second < symbols.size()) {
+            functions[first].callees.emplace_back(symbols[second].name);
+            functions.try_emplace(second);
+        }
+        if (list == addresses_taken) pointed_to.emplace_back(symbols[first].name);
+        if (list == indirect_callers) append(functions[first].callees, pointed_to);
+    }
+}
+
+/// From the output of `ptxas -v`. In a whole program, the functions that follow a kernel there are its own copies.
+void add_spills(CubinUse& cubin, std::string_view output) {
+    const bool is_whole = cubin.origin == CubinUse::Origin::whole_program;
+    std::map<std::string_view, std::uint64_t> spills;
+    std::string_view current;
+    while (!output.empty()) {
+        constexpr std::string_view properties = "Function properties for ";
+        const auto line = take_line(output);
+        if (const auto kernel = between(line, "Compiling entry function '", "'"); !kernel.empty()) current = kernel;
+        if (const auto at = line.find(properties); at != std::string_view::npos && !is_whole)
+            current = trim(line.substr(at + properties.size()));
+        spills[current] += leading_number(between(line, "stack frame,", "bytes spill stores"));
+    }
+    for (auto& function : cubin.functions) function.spill_bytes = spills[function.symbol];
+}
+
+class ResourcesHook : public StageHook {
+  public:
+    explicit ResourcesHook(StageRun& run) : run_(run) {}
+
+    std::optional<StageResult> prepare() override {
+        constexpr std::size_t longest_argument = 100'000;
+        const auto file = run_.stage.file(plan::Use::input, plan::Role::cubin);
+        cubin_ = read_cubin_use(os::MappedFile(run_.context.workspace.path_of(file)).bytes(), run_.stage.arch);
+        if (run_.stage.tool.empty()) cubin_.origin = CubinUse::Origin::device_link;
+        if (cubin_.origin == CubinUse::Origin::whole_program)
+            std::erase_if(cubin_.functions, [](const FunctionUse& function) { return !function.is_kernel; });
+        Words with_stack;
+        for (const auto& function : cubin_.functions) {
+            if (!function.spill_bytes) with_stack.push_back(function.symbol);
+        }
+        asks_ptxas_ = run_.is_worth_storing = !with_stack.empty() && !run_.stage.tool.empty();
+        if (!asks_ptxas_) return StageResult{Status::ran};
+        const auto entries = "--entry=" + join(with_stack, ",");
+        if (cubin_.origin == CubinUse::Origin::whole_program && entries.size() < longest_argument &&
+            !run_.stage.has_flag_starting({"-e", "--entry"}))
+            run_.command.arguments.push_back({entries});
+        return std::nullopt;
+    }
+
+    void check(StageResult& result) override {
+        if (result.status != Status::ran) return;
+        if (asks_ptxas_) add_spills(cubin_, std::exchange(result.exit.err, "") + std::exchange(result.exit.out, ""));
+        const auto file = run_.stage.file(plan::Use::output, plan::Role::resources);
+        os::write_file(run_.context.workspace.path_of(file), record::encode(cubin_));
+    }
+
+  private:
+    StageRun& run_;
+    CubinUse cubin_;
+    bool asks_ptxas_ = false;
+};
+
+}  // namespace
+
+CubinUse read_cubin_use(std::string_view cubin, std::string_view arch) {
+    constexpr std::uint8_t entry_mark = 0x10;
+    constexpr std::uint16_t executable_type = 2;
     constexpr std::uint64_t reserved_shared_bytes = 1024;
 
     const auto sections = elf::sections(cubin);
     const auto symbols = elf::symbols(sections, ".symtab");
     std::map<std::string_view, elf::Section, std::less<>> named;
     for (const auto& section : sections) named[section.name] = section;
+    Functions functions;
+    read_attributes(named[".nv.info"].data, symbols.size(), functions);
+    const bool is_linked = elf::read<std::uint16_t>(cubin, 0x10) == executable_type;
+    read_calls(named[".nv.callgraph"].data, symbols, functions);
 
-    std::map<std::uint32_t, KernelUse> kernels;
-    // Each attribute: its format, its number, a size or value, and for those wanted here a symbol and a value.
-    for (auto rest = named[".nv.info"].data; rest.size() >= 4;) {
-        const std::size_t size =
-            elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
-        const auto attribute = elf::read<std::uint8_t>(rest, 1);
-        const auto symbol = elf::read<std::uint32_t>(rest, 4);
-        const auto value = elf::read<std::uint32_t>(rest, 8);
-        rest.remove_prefix(std::min(4 + size, rest.size()));
-        if (size != 8 || symbol >= symbols.size() || (symbols[symbol].other & entry_mark) == 0 || value == unknown)
-            continue;
-        auto& kernel = kernels[symbol];
-        if (attribute == register_count) kernel.registers = value;
-        if (attribute == frame_size || attribute == stack_with_callees)
-            kernel.stack_bytes = std::max<std::uint64_t>(kernel.stack_bytes, value);
-    }
     // From sm_90 on, the first kilobyte of a linked kernel's shared memory is the system's.
-    const bool is_linked = elf::read<std::uint16_t>(cubin, 0x10) == 2;
     const bool has_reserve = is_linked && leading_number(arch.substr(arch.find('_') + 1)) >= 90;
-    std::vector<KernelUse> result;
-    for (auto& [symbol, kernel] : kernels) {
-        kernel.symbol = symbols[symbol].name;
-        if (const auto shared = named.find(".nv.shared." + kernel.symbol); shared != named.end()) {
-            kernel.shared_bytes =
-                shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
-        }
-        result.push_back(std::move(kernel));
+    CubinUse use{is_linked ? CubinUse::Origin::whole_program : CubinUse::Origin::relocatable, {}};
+    for (auto& [index, function] : functions) {
+        function.symbol = symbols[index].name;
+        function.is_defined = symbols[index].defined;
+        function.is_kernel = function.is_defined && (symbols[index].other & entry_mark) != 0;
+        if (function.stack_bytes == 0) function.spill_bytes = 0;
+        if (const auto shared = named.find(".nv.shared." + function.symbol); shared != named.end())
+            function.shared_bytes = shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
+        use.functions.push_back(std::move(function));
     }
-    return result;
+    return use;
 }
 
-void add_spills(std::vector<KernelUse>& kernels, std::string_view verbose_output) {
-    auto current = kernels.end();
-    while (!verbose_output.empty()) {
-        const auto line = take_line(verbose_output);
-        if (const auto symbol = between(line, "Compiling entry function '", "'"); !symbol.empty()) {
-            current = std::find_if(kernels.begin(), kernels.end(),
-                                   [&](const KernelUse& kernel) { return kernel.symbol == symbol; });
-        } else if (current != kernels.end()) {
-            current->spill_bytes += leading_number(between(line, "stack frame,", "bytes spill stores"));
-        }
-    }
+std::unique_ptr<StageHook> make_resources_hook(StageRun& run) {
+    return run.stage.is(plan::kinds::resources) ? std::make_unique<ResourcesHook>(run) : nullptr;
 }
 
 }  // namespace cudac::execute

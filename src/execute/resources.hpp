@@ -1,29 +1,45 @@
-// What each kernel uses. ptxas records its -v in the cubin, so the real compile cannot be asked. Registers, shared
-// memory and stack are read from the cubin; only kernels with a stack, which alone can spill, are compiled again.
+// What the functions in a cubin use. Registers, shared memory and stack are read from the cubin. Spills are not recorded
+// there, and ptxas records its -v in the cubin, so the real compile cannot be asked for them. Instead ptxas runs a
+// second time, and only for functions with a stack, since only those can spill.
 #pragma once
 
-#include <cstdint>
-#include <string>
-#include <tuple>
-#include <vector>
+#include "execute/stage_hook.hpp"
 
 namespace cudac::execute {
 
-struct KernelUse {
+struct FunctionUse {
     std::string symbol;
+    bool is_kernel = false;
+    bool is_defined = true;
     std::uint64_t registers = 0;
     std::uint64_t shared_bytes = 0;
     std::uint64_t stack_bytes = 0;
-    std::uint64_t spill_bytes = 0;
+    std::optional<std::uint64_t> spill_bytes;  ///< Nothing if it has a stack, and ptxas was not asked.
+    Words callees;
 
     static auto fields(auto& self) {
-        return std::tie(self.symbol, self.registers, self.shared_bytes, self.stack_bytes, self.spill_bytes);
+        return std::tie(self.symbol, self.is_kernel, self.is_defined, self.registers, self.shared_bytes, self.stack_bytes,
+                        self.spill_bytes, self.callees);
     }
 };
 
-std::vector<KernelUse> read_kernel_use(std::string_view cubin, std::string_view arch);
+/// The content of a `resources` stage's output.
+struct CubinUse {
+    enum class Origin : std::uint8_t {
+        whole_program,  ///< Each kernel's figures include those of the functions that it calls.
+        relocatable,    ///< Each function has only its own figures.
+        device_link,    ///< A kernel's registers and stack are final.
+    };
 
-/// From the output of `ptxas -v`: the bytes stored by the kernel and by the functions that it calls.
-void add_spills(std::vector<KernelUse>& kernels, std::string_view verbose_output);
+    Origin origin = Origin::whole_program;
+    std::vector<FunctionUse> functions;
+
+    static auto fields(auto& self) { return std::tie(self.origin, self.functions); }
+};
+
+CubinUse read_cubin_use(std::string_view cubin, std::string_view arch);
+
+/// Does the work of a `resources` stage.
+std::unique_ptr<StageHook> make_resources_hook(StageRun& run);
 
 }  // namespace cudac::execute

@@ -1,35 +1,23 @@
-// Runs a plan: whatever is independent side by side, the longest chain first.
+// Decides which jobs run when: whatever is independent side by side, the longest chain first, within the limits.
+// It has no threads, reads no files and knows no tool.
 #pragma once
 
-#include "execute/stage_job.hpp"
-#include "os/jobserver.hpp"
-#include "support/stopwatch.hpp"
+#include "execute/runner.hpp"
+#include "execute/tokens.hpp"
 
 namespace cudac::execute {
 
-struct Progress {
-    std::size_t finished = 0;
-    std::size_t total = 0;
-    Words running;
+struct SchedulingPolicy {
+    unsigned remote_jobs = 0;
+    /// After a failure, later jobs are cancelled. Earlier ones in its group go on, since one of them may fail too and
+    /// is then the one to report. With this, so do the earlier ones of other groups.
+    bool finish_earlier_groups = false;
+    /// Given the labels of the jobs that have a core, several times a second.
+    std::function<void(Words running)> on_progress = {};
 };
 
-struct Limits {
-    unsigned jobs = 1;
-    os::Jobserver* jobserver = nullptr;
-    /// After a failure, still build the sources that nvcc would have built before it got there.
-    bool finish_earlier_sources = false;
-    std::function<void(const Progress&)> on_progress = {};
-};
-
-struct Execution {
-    std::vector<StageResult> stages;
-    /// Of the stages that failed, the one at which nvcc would have stopped.
-    std::optional<std::size_t> failure;
-    cache::Facts facts;
-    std::string doubt;  ///< Why the whole result cannot be kept; empty if it can.
-};
-
-/// The deliverables are left in the workspace. Times count from the start of `clock`.
-Execution run_plan(Workshop& workshop, const Limits& limits, const Stopwatch& clock);
+/// Runs the jobs, and all that they add. Returns the order of the first that failed.
+/// Throws NotUnderstood if a job waits for a file that none makes.
+std::optional<std::size_t> run_jobs(std::vector<Job> jobs, Runner& runner, TokenPool& tokens, const SchedulingPolicy& policy);
 
 }  // namespace cudac::execute

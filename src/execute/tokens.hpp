@@ -1,52 +1,35 @@
-// Leave to run a stage here. A process may always run one, as nvcc would. Each further one needs a job under -j,
-// a token from make or else an idle core among all of this user's cudac processes, and enough memory.
+// Permission to run a job on this machine.
 #pragma once
 
+#include <cstdint>
 #include <memory>
-#include <optional>
-#include <vector>
+#include <string_view>
 
 #include "os/jobserver.hpp"
-#include "os/slots.hpp"
-#include "support/stopwatch.hpp"
 
 namespace cudac::execute {
 
-class Tokens {
+/// Destroying it gives back the core and the memory.
+struct Token {
+    virtual ~Token() = default;
+};
+
+class TokenPool {
   public:
-    Tokens(unsigned jobs, os::Jobserver* jobserver);
-
-    class Token {
-      public:
-        Token(Tokens& owner, os::Slot slot) : owner_(owner), slot_(std::move(slot)) { ++owner_.running_; }
-        ~Token() { owner_.release(); }
-        Token(const Token&) = delete;
-        Token& operator=(const Token&) = delete;
-
-      private:
-        Tokens& owner_;
-        os::Slot slot_;
+    struct Grant {
+        std::unique_ptr<Token> token;
+        std::string_view obstacle = {};  ///< Why there is no token, for the log.
     };
 
-    /// Null if the stage must wait.
-    std::unique_ptr<Token> try_take(std::uint64_t memory_kb);
-    /// For work that may prove needless. A core that others leave idle only between two of their stages will not do.
-    std::unique_ptr<Token> try_take_spare(std::uint64_t memory_kb);
-    [[nodiscard]] bool are_all_taken() const { return running_ >= jobs_; }
-    [[nodiscard]] unsigned jobs() const { return jobs_; }
-    void run_one_at_a_time() { jobs_ = 1; }
-
-  private:
-    bool find_room(const os::Slot& slot, std::uint64_t memory_kb);
-    void release();
-
-    unsigned jobs_;
-    unsigned cores_;
-    os::Jobserver* jobserver_;
-    std::string table_;
-    unsigned running_ = 0;
-    std::vector<char> borrowed_;
-    std::optional<Stopwatch> since_crowded_;
+    virtual ~TokenPool() = default;
+    /// A spare token is for work that may prove needless.
+    virtual Grant try_take(std::uint64_t memory_kb, bool is_spare) = 0;
+    virtual void run_one_at_a_time() = 0;
+    [[nodiscard]] virtual bool is_one_at_a_time() const = 0;
 };
+
+/// A process may always run one job, as nvcc would. Each further one must be within `jobs`, and needs enough memory, and
+/// a token from make's jobserver or else a core that none of this user's cudac processes is using.
+std::unique_ptr<TokenPool> make_machine_tokens(unsigned jobs, os::Jobserver* jobserver);
 
 }  // namespace cudac::execute

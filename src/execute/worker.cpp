@@ -1,7 +1,8 @@
 #include "execute/worker.hpp"
 
 #include "cache/keys.hpp"
-#include "execute/parcel.hpp"
+#include "execute/tool_run.hpp"
+#include "execute/worker_protocol.hpp"
 #include "os/signals.hpp"
 #include "support/record.hpp"
 #include "support/stopwatch.hpp"
@@ -13,40 +14,40 @@ void require_plain_names(const Words& files) {
     for (const auto& file : files) {
         const auto name = file.substr(file.starts_with("out/") ? 4 : 0);
         if (name.empty() || has_any_of(name, std::string_view("/\0", 2)) || is_one_of(name, {".", ".."})) {
-            throw Failure(fmt::format("the order names a file outside the scratch directory: {}", quoted_text(file)));
+            throw Failure(fmt::format("the request names a file outside the scratch directory: {}", quoted_text(file)));
         }
     }
 }
 
-Order receive_order(const Workspace& workspace) {
-    Order order;
+WorkRequest receive_request(const Workspace& workspace) {
+    WorkRequest request;
     const auto input = [](const os::Sink& sink) { os::read_descriptor(0, "standard input", sink); };
-    read_parcel(input, [&](const std::string& bytes) {
-        order = record::decode<Order>(bytes).value_or(Order());
-        if (order.argv.empty()) throw Failure("the order cannot be read");
-        require_plain_names(order.inputs);
-        require_plain_names(order.outputs);
-        return workspace.paths_of(order.inputs);
+    read_message(input, [&](const std::string& bytes) {
+        request = record::decode<WorkRequest>(bytes).value_or(WorkRequest());
+        if (request.argv.empty()) throw Failure("the request cannot be read");
+        require_plain_names(request.inputs);
+        require_plain_names(request.outputs);
+        return workspace.paths_of(request.inputs);
     });
-    return order;
+    return request;
 }
 
 void show_life() {
     if (!os::print(os::Stream::err, ".")) throw Failure("the sender has gone");
 }
 
-Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witness) {
-    if (order.version != CUDAC_VERSION) return {.refusal = "its cudac is version " CUDAC_VERSION};
-    Workspace::Run run(workspace, order.argv, order.variables, true);
-    std::erase_if(run.launch.environment.variables, [&](const auto& entry) {
-        return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" &&
-               !order.variables.contains(entry.first);
+WorkResponse carry_out(const WorkRequest& request, Workspace& workspace, cache::DependencyTracker& tracker) {
+    if (request.version != CUDAC_VERSION) return {.refusal = "its cudac is version " CUDAC_VERSION};
+    auto launch = workspace.launch_of(request.argv, request.variables);
+    std::erase_if(launch.environment.variables, [&](const auto& entry) {
+        return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" && !request.variables.contains(entry.first);
     });
-    if (witness.digest_now(os::find_program(order.argv[0], run.launch.environment.get("PATH"))) != order.tool) {
-        return {.refusal = fmt::format("its {} differs from ours", order.argv[0])};
+    ToolRun run(workspace, std::move(launch), true);
+    if (tracker.digest_now(os::find_program(request.argv[0], run.launch().environment.get("PATH"))) != request.tool) {
+        return {.refusal = fmt::format("its {} differs from ours", request.argv[0])};
     }
     const Stopwatch clock;
-    os::Process process(run.launch);
+    os::Process process(run.launch());
     for (double next_sign_ms = 0; process.pump();) {
         os::throw_if_interrupted();
         if (clock.elapsed_ms() < next_sign_ms) continue;
@@ -54,27 +55,27 @@ Answer carry_out(const Order& order, Workspace& workspace, cache::Witness& witne
         next_sign_ms = clock.elapsed_ms() + 1000;
     }
     const auto exit = process.wait();
-    if (!exit.ok()) return {.refusal = std::string(stage_failed_there)};
+    if (!exit.ok() || run.trace().has_failed_write) return {.refusal = std::string(stage_failed_there)};
     const auto duration_ms = static_cast<std::uint64_t>(clock.elapsed_ms());
     const auto may_write = [&](const std::string& file) {
-        return has(order.outputs, file) || has(order.by_products, file);
+        return has(request.outputs, file) || has(request.by_products, file);
     };
     try {
-        return {"", run.facts(witness, may_write, {}), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
-    } catch (const cache::Uncacheable& doubt) {
-        return {.refusal = doubt.what()};
+        return {"", run.dependencies(tracker, may_write, {}), {exit.out, exit.err, duration_ms}, exit.peak_rss_kb};
+    } catch (const cache::Uncacheable& reason) {
+        return {.refusal = reason.what()};
     }
 }
 
 }  // namespace
 
-void serve_one_order(const Surroundings& surroundings) {
+void serve_one_request(const ExecutionContext& context) {
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw Failure(obstacle);
     show_life();
-    Workspace workspace(surroundings.environment);
-    const auto order = receive_order(workspace);
-    const auto answer = carry_out(order, workspace, surroundings.cache.witness());
-    write_parcel(record::encode(answer), answer.refusal.empty() ? workspace.paths_of(order.outputs) : Words(),
+    Workspace workspace(context.environment);
+    const auto request = receive_request(workspace);
+    const auto response = carry_out(request, workspace, context.cache.tracker());
+    write_message(record::encode(response), response.refusal.empty() ? workspace.paths_of(request.outputs) : Words(),
                  [](std::string_view piece) { os::print(os::Stream::out, piece); });
 }
 

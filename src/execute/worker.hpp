@@ -4,8 +4,8 @@
 
 namespace cudac::execute {
 
-/// The other end of remote.launcher: reads one order from standard input, runs it if this machine's tool is the
+/// The other end of remote.launcher: reads one request from standard input, runs it if this machine's tool is the
 /// sender's, and answers on standard output. A dot on standard error every second shows that it is alive.
-void serve_one_order(const Surroundings& surroundings);
+void serve_one_request(const ExecutionContext& context);
 
 }  // namespace cudac::execute

@@ -8,7 +8,7 @@ namespace cudac::flags {
 namespace {
 
 /// nvcc reads these texts itself when it lists its stages; this reading only serves to classify the call.
-Words cut_leniently(std::string_view text) {
+Words split_leniently(std::string_view text) {
     try {
         return shell::split(text);
     } catch (const UsageError&) {
@@ -18,15 +18,17 @@ Words cut_leniently(std::string_view text) {
 
 class Expansion {
   public:
-    void add(const Items& items) {
+    void add(const Items& items, bool is_given = false) {
         for (const auto& each : items) {
             all.push_back(each);
+ if (!is_given) indirect.push_back(each);
             if (!each.is("options-file")) continue;
             for (const auto& file : split(each.value, ",")) add_file(file);
         }
     }
 
     Items all;
+    Items indirect;
     bool is_whole = true;
 
   private:
@@ -40,7 +42,7 @@ class Expansion {
             is_whole = false;
             return;
         }
-        add(read_items(cut_leniently(os::read_file_or_nothing(file))));
+        add(read_items(split_leniently(os::read_file_or_nothing(file))));
     }
 
     Words seen_;
@@ -64,20 +66,19 @@ Words Call::inputs() const {
     return words;
 }
 
-Call read_call(const std::string& nvcc, const Words& arguments, const os::Environment& environment) {
-    auto given = read_items(arguments);
+Call make_call(const std::string& nvcc, Items given, const os::Environment& environment) {
     Expansion expansion;
-    expansion.add(read_items(cut_leniently(environment.get("NVCC_PREPEND_FLAGS"))));
-    expansion.add(given);
-    expansion.add(read_items(cut_leniently(environment.get("NVCC_APPEND_FLAGS"))));
-    return {nvcc, std::move(given), std::move(expansion.all), expansion.is_whole};
+    expansion.add(read_items(split_leniently(environment.get("NVCC_PREPEND_FLAGS"))));
+    expansion.add(given, true);
+    expansion.add(read_items(split_leniently(environment.get("NVCC_APPEND_FLAGS"))));
+    return {nvcc, std::move(given), std::move(expansion.all), std::move(expansion.indirect), expansion.is_whole};
 }
 
-std::optional<std::string> pass_through_reason(const Call& call) {
-    if (has_role(call.all, Role::query) || call.given.empty()) return "query";
-    if (!call.is_read_whole) return "options files past the limit";
-    if (has_role(call.all, Role::preprocess)) return "preprocessing only";
-    if (has_role(call.all, Role::own_files)) return "wants nvcc's own files or log";
+std::optional<FallbackReason> pass_through_reason(const Call& call) {
+    if (has_role(call.all, Role::query) || call.given.empty()) return FallbackReason::query;
+    if (!call.is_read_whole) return FallbackReason::options_past_limit;
+    if (has_role(call.all, Role::preprocess)) return FallbackReason::preprocessing_only;
+    if (has_role(call.all, Role::own_files)) return FallbackReason::wants_own_files;
     const auto is_stream = [](const std::string& file) {
         return file == "-" || starts_with_any(file, {"/dev/std", "/dev/fd/", "/proc/self/fd/"}) ||
                os::status(file).type == os::FileType::other;
@@ -86,7 +87,7 @@ std::optional<std::string> pass_through_reason(const Call& call) {
     for (const auto& each : call.all) {
         if (each.is("options-file")) append(files, split(each.value, ","));
     }
-    if (std::any_of(files.begin(), files.end(), is_stream)) return "reads a stream";
+    if (std::any_of(files.begin(), files.end(), is_stream)) return FallbackReason::reads_stream;
     return std::nullopt;
 }
 

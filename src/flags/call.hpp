@@ -5,6 +5,7 @@
 
 #include "flags/options.hpp"
 #include "os/environment.hpp"
+#include "support/error.hpp"
 
 namespace cudac::flags {
 
@@ -12,6 +13,7 @@ struct Call {
     std::string nvcc;
     Items given;  ///< The command line itself.
     Items all;    ///< What nvcc acts on.
+    Items indirect;  ///< Those of `all` that come from options files and variables.
     bool is_read_whole = true;
 
     [[nodiscard]] Words argv() const;
@@ -19,10 +21,11 @@ struct Call {
     [[nodiscard]] Words inputs() const;
 };
 
-Call read_call(const std::string& nvcc, const Words& arguments, const os::Environment& environment);
+/// Reads the options files and the NVCC_* variables too.
+Call make_call(const std::string& nvcc, Items given, const os::Environment& environment);
 
 /// Set for calls that only nvcc itself can answer: those that only preprocess, ask it something, or want its
-/// own intermediate files or log. The text is short and fixed, to be counted.
-std::optional<std::string> pass_through_reason(const Call& call);
+/// own intermediate files or log.
+std::optional<FallbackReason> pass_through_reason(const Call& call);
 
 }  // namespace cudac::flags

@@ -121,30 +121,34 @@ void add_other(Groups& groups, const std::string& word, Rest& rest) {
     }
 }
 
-/// Between these flags and their opposites, a library means something else, and must keep its place.
-bool is_in_linker_bracket(const Groups& groups) {
-    bool is_whole = false;
-    bool is_static = false;
-    for (const auto& words : groups.linker) {
-        for (const auto& word : words) {
-            if (word.ends_with("-whole-archive")) is_whole = !contains(word, "-no-");
-            if (is_one_of(word, {"-Bstatic", "-Bdynamic"})) is_static = word == "-Bstatic";
-        }
-    }
-    return is_whole || is_static;
+/// The linker applies these to the libraries that follow them, and not to those before.
+bool is_positional(const std::string& word) {
+    return ends_with_any(word, {"-as-needed", "-whole-archive", "-push-state", "-pop-state", "-start-group", "-end-group", "-copy-dt-needed-entries"}) ||
+           is_one_of(word, {"-Bstatic", "-Bdynamic", "-static", "-dn", "-dy", "-non_shared", "-call_shared", "-(", "-)"});
 }
 
-}  // namespace
+bool has_positional_flag(const Groups& groups) {
+    return std::any_of(groups.linker.begin(), groups.linker.end(), [](const Words& words) { return std::any_of(words.begin(), words.end(), is_positional); });
+}
 
-Groups sort_flags(const Words& words, Shell shell) {
+bool is_library_file(const Item& item) {
+    const auto& word = item.spelling[0];
+    return item.option == nullptr && !word.starts_with('-') && (ends_with_any(word, {".a", ".so"}) || contains(word, ".so."));
+}
+
+Groups sort_words(const Words& words, Shell shell, bool keeps_library_order) {
     Groups groups;
     for (Rest rest = words; !rest.empty();) {
         const Rest before = rest;
         const Item next = take_item(rest);
-        const bool is_archive =
-            next.option == nullptr && !before.front().starts_with('-') && before.front().ends_with(".a");
-        if ((is_archive || next.is("library")) && is_in_linker_bracket(groups)) {
-            groups.linker.push_back({is_archive ? before.front() : "-l" + next.value});
+        if (keeps_library_order && next.is("library") && !next.lacks_value()) {
+            for (const auto& name : split(next.value, ",")) {
+                groups.linker.push_back({"-l" + name});
+                groups.placed_libraries.push_back(name);
+            }
+        } else if (keeps_library_order && is_library_file(next) && has_positional_flag(groups)) {
+            groups.linker.push_back(next.spelling);
+            groups.placed_files.push_back(next.spelling[0]);
         } else if (next.option != nullptr && !belongs_to_host(next)) {
             add_option(groups, next, shell);
         } else {
@@ -155,6 +159,14 @@ Groups sort_flags(const Words& words, Shell shell) {
     return groups;
 }
 
+}  // namespace
+
+Groups sort_flags(const Words& words, Shell shell) {
+    auto groups = sort_words(words, shell, false);
+    // nvcc puts its libraries after all the linker's flags, so where the order counts they become such flags themselves.
+    return has_positional_flag(groups) ? sort_words(words, shell, true) : groups;
+}
+
 void add_flags(Groups& groups, const Groups& later) {
     if (has_role(later.nvcc, Role::architecture)) {
         std::erase_if(groups.nvcc, [](const Item& old) { return old.has_role(Role::architecture); });
@@ -163,6 +175,8 @@ void add_flags(Groups& groups, const Groups& later) {
     append(groups.host, later.host);
     append(groups.linker, later.linker);
     append(groups.libraries, later.libraries);
+    append(groups.placed_libraries, later.placed_libraries);
+    append(groups.placed_files, later.placed_files);
     append(groups.stray, later.stray);
 }
 

@@ -12,6 +12,9 @@ struct Groups {
     Words host;
     std::vector<Words> linker;  ///< An option and its values stay together.
     Words libraries;
+    /// Libraries, by name and by file, that stand among the linker's flags because their place there counts.
+    Words placed_libraries;
+    Words placed_files;
     Words stray;  ///< Neither a flag nor a flag's value.
 };
 

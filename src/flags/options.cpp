@@ -55,6 +55,10 @@ Items read_items(const Words& words) {
 
 Item item(const std::string& word) { return read_items({word}).front(); }
 
+Item item(const std::string& option, const std::string& value) { return {find_option(option), value, {option, value}}; }
+
+Item input_item(const std::string& file) { return {nullptr, "", {file.starts_with('-') ? "./" + file : file}}; }
+
 Words spelling(const Items& items) {
     Words words;
     for (const auto& each : items) append(words, each.spelling);

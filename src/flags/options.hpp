@@ -55,6 +55,10 @@ Item take_item(std::span<const std::string>& words);
 Items read_items(const Words& words);
 /// The item that one word spells.
 Item item(const std::string& word);
+/// An option, given its short name with the dash, and its value as a word of its own.
+Item item(const std::string& option, const std::string& value);
+/// An input file.
+Item input_item(const std::string& file);
 Words spelling(const Items& items);
 
 /// The last such option; null if there is none.

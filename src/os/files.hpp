@@ -40,12 +40,14 @@ struct FileStatus {
 FileStatus status(const std::string& path);
 inline bool is_file(const std::string& path) { return status(path).type == FileType::regular; }
 inline bool is_directory(const std::string& path) { return status(path).type == FileType::directory; }
-/// This user, or root or the administrators.
+/// Whether it belongs to this user, or to root or the administrators.
 bool has_trusted_owner(const std::string& path);
 /// True of a dangling link too.
 bool name_exists(const std::string& path);
 bool is_link(const std::string& path);
-/// By any names, whether or not it exists yet.
+/// Empty if it is no link.
+std::string link_target(const std::string& path);
+/// Whether two names lead to one file, whether or not that exists yet.
 bool is_same_file(const std::string& left, const std::string& right);
 bool is_writable_directory(const std::string& path);
 
@@ -87,19 +89,5 @@ constexpr std::string_view temporary_prefix = ".cudac-tmp-";
 
 /// A directory at a fixed place, whatever TMPDIR says, that only this user can write to. Empty if there is none.
 std::string user_runtime_directory();
-
-class TemporaryDirectory {
-  public:
-    /// In `parent`, or in the system's place if that is empty or unusable.
-    explicit TemporaryDirectory(const std::string& parent);
-    ~TemporaryDirectory() { remove_tree(path_); }
-    TemporaryDirectory(const TemporaryDirectory&) = delete;
-    TemporaryDirectory& operator=(const TemporaryDirectory&) = delete;
-
-    [[nodiscard]] const std::string& path() const { return path_; }
-
-  private:
-    std::string path_;
-};
 
 }  // namespace cudac::os

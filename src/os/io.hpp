@@ -9,6 +9,7 @@
 #include "os/descriptor.hpp"
 #include "os/files.hpp"
 #include "os/hasher.hpp"
+#include "os/scratch.hpp"
 
 namespace cudac::os {
 

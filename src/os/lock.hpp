@@ -18,6 +18,8 @@ class FileLock {
     static FileLock take(const std::string& path);
     /// "process 12 on HOST".
     static std::string holder(const std::string& path);
+    /// Whether that is a process of this machine that has been stopped, as by Ctrl-Z.
+    static bool is_holder_suspended(const std::string& path);
 
     FileLock(FileLock&&) noexcept = default;
     FileLock& operator=(FileLock&& other) noexcept;

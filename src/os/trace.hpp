@@ -1,4 +1,4 @@
-// Watches what a tool, and everything that it starts, depends on. See linux/preloaded/tracing.cpp.
+// Watches what a tool, and everything that it starts, depends on. See linux/preloaded/trace_log.hpp.
 #pragma once
 
 #include <map>
@@ -10,32 +10,60 @@
 
 namespace cudac::os {
 
+/// One program that the tracing library got into.
+struct TracedProgram {
+    std::string path;  ///< With its links resolved.
+    unsigned process = 0;
+    std::pair<std::uint64_t, std::uint64_t> stream_inodes = {};  ///< Of its standard output and error.
+    Words environment = {};      ///< Only for nvcc.
+    std::string directory = {};  ///< Only for nvcc.
+    /// Nothing in the whole trace used a file or started a program after this one had ended.
+    bool was_last_to_act = false;
+};
+
 struct Trace {
     std::int64_t started_ns = 0;  ///< By the file clock.
     std::map<std::string, Stamp> read;
+    std::set<std::string> libraries;  ///< Those of `read` that the loader mapped.
+    /// Paths whose links were followed. Where one led to a file with another name, it has that file's stamp.
     std::map<std::string, Stamp> resolved;
     std::set<std::string> written;
     std::set<std::string> absent;
     std::set<std::string> probed;
+    std::set<std::string> denied;
     std::set<std::string> listed;
+    std::set<std::string> read_by_scripts;
+    std::set<std::string> probed_by_scripts;
     std::set<std::string> variables;
-    std::set<std::string> programs;  ///< As they were named: a bare name was looked for in PATH.
-    std::set<std::string> started;   ///< The real paths of those that the library got into.
+    std::set<std::string> programs;      ///< As they were named: a bare name was looked for in PATH.
+    std::vector<TracedProgram> started;  ///< In order.
     bool used_clock = false;
-    std::string gap;  ///< Why the trace may be incomplete; empty if it is whole.
+    bool is_tuned_natively = false;
+    bool changed_directory = false;
+    bool has_failed_write = false;
+    std::string gap;  ///< What a tool did that the trace cannot show; empty if the trace is whole.
+};
+
+struct TraceLog {
+    std::string path;  ///< Empty if there is no tracing library.
+    std::string program;
+    std::int64_t started_ns = 0;
 };
 
 class Tracer {
   public:
+    /// Where tools find the tracing library.
+    static constexpr std::string_view library_path = "/proc/self/fd/198";
+
     Tracer();
-    /// Makes the launch write a log at `log`, which the child reaches as `log_for_child`. Returns the start time.
-    std::int64_t attach(Launch& launch, const std::string& log, const std::string& log_for_child) const;
+    /// Makes the launch write a log at `log`, which the child reaches as `log_for_child`.
+    TraceLog attach(Launch& launch, const std::string& log, const std::string& log_for_child) const;
 
   private:
     Descriptor library_;
 };
 
-/// Reads the log of a finished launch of `program`, and removes it.
-Trace collect_trace(const std::string& log, const std::string& program, std::int64_t started_ns);
+/// Reads the log of a launch that has ended, and removes it.
+Trace collect_trace(const TraceLog& log);
 
 }  // namespace cudac::os

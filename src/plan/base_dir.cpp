@@ -5,64 +5,37 @@
 namespace cudac::plan {
 namespace {
 
-/// A path to an input or a search directory, in a stage's command.
-struct Mention {
-    enum class Role : std::uint8_t { input, forced_header, directory };
-
-    Stage* stage = nullptr;
-    std::string* word = nullptr;
-    Role role = Role::directory;
-    std::string given;
-    std::string moved = {};  ///< Empty if it stays as it is.
+/// One of the user's paths in a stage's command.
+struct UsersPath {
+    const Stage* stage = nullptr;
+    Argument* argument = nullptr;
+    std::string moved;  ///< Empty if it stays as it is.
 };
 
-bool needs_absolute_paths(const Stage& stage) {
-    return stage.kind != StageKind::link &&
-           stage.has_argument_starting({"-g", "--generate-line-info", "--debug", "-Wa,-g", "-Wa,--g", "-flto",
-                                        "-fcoverage-mapping", "-ffile-prefix-map", "-fmacro-prefix-map"});
-}
-
-/// Macros and run paths are no mentions.
-std::optional<Mention> mention_at(Stage& stage, std::size_t index, const std::set<std::string>& inputs) {
-    using enum Mention::Role;
-    const auto& before = stage.argv[index - 1];
-    auto& word = stage.argv[index];
-    if (before == "-Xlinker") return std::nullopt;
-    if (before == "-include") return Mention{&stage, &word, forced_header, word};
-    if (inputs.contains(word) || before == "--orig_src_path_name") return Mention{&stage, &word, input, word};
-    if (is_one_of(before, {"-I", "-L", "-isystem", "-iquote"})) return Mention{&stage, &word, directory, word};
-    if (starts_with_any(word, {"-I", "-L"}) && word.size() > 2)
-        return Mention{&stage, &word, directory, word.substr(2)};
-    if (word.starts_with("--ident=")) return Mention{&stage, &word, input, word.substr(word.find('=') + 1)};
-    return std::nullopt;
-}
-
-std::string moved_path(const Mention& mention, const std::string& working_directory) {
-    // A shared library with no soname is recorded by the path that the linker was given.
-    if (mention.stage->kind == StageKind::link && mention.given == *mention.word &&
-        contains(path::name(mention.given), ".so"))
-        return "";
-    return path::relative(mention.given, working_directory);
+std::string moved_path(const Stage& stage, const Argument& argument, const std::string& working_directory) {
+    // The linker records a shared library with no soname by the path that it was given.
+    if (stage.is(kinds::link) && argument.role == Role::source && contains(path::name(argument.value), ".so")) return "";
+    return path::relative(argument.value, working_directory);
 }
 
 /// How the preprocessor begins the names of the files that it finds through this path.
-std::string name_prefix(Mention::Role role, const std::string& text) {
-    if (role == Mention::Role::directory) return path::join(text, "");
+std::string name_prefix(Role role, const std::string& text) {
+    if (role == Role::search_directory) return path::join(text, "");
     const auto folder = text.substr(0, text.size() - path::name(text).size());
-    return role == Mention::Role::forced_header && !path::is_absolute(text) ? "./" + folder : folder;
+    return role == Role::forced_header && !path::is_absolute(text) ? "./" + folder : folder;
 }
 
-/// Nothing if a name could have come from a moved path as well as from one that the user gave as relative.
-std::optional<Respellings> respellings_for(const std::vector<Mention>& mentions) {
+/// Nothing if a header's name could have come from a moved path as well as from one that the user gave as relative.
+std::optional<Respellings> header_respellings(const std::vector<UsersPath>& paths) {
     Respellings respellings;
     std::set<std::string> given_as_relative;
-    for (const auto& mention : mentions) {
+    for (const auto& [stage, argument, moved] : paths) {
         // nvcc adds this header itself, and finds it in the toolkit.
-        if (mention.stage->kind != StageKind::preprocess || mention.given == "cuda_runtime.h") continue;
-        const auto given = name_prefix(mention.role, mention.given);
-        if (!mention.moved.empty())
-            respellings.emplace(name_prefix(mention.role, mention.moved), given);
-        else if (!path::is_absolute(mention.given))
+        if (!stage->is(kinds::preprocess) || argument->value == "cuda_runtime.h") continue;
+        const auto given = name_prefix(argument->role, argument->value);
+        if (!moved.empty())
+            respellings.emplace(name_prefix(argument->role, moved), given);
+        else if (!path::is_absolute(argument->value))
             given_as_relative.insert(given);
     }
     for (const auto& [moved, original] : respellings) {
@@ -75,33 +48,30 @@ std::optional<Respellings> respellings_for(const std::vector<Mention>& mentions)
 
 }  // namespace
 
-void make_paths_relative(Plan& plan, const Words& inputs, const std::string& working_directory,
-                         const std::string& base_dir) {
+void make_paths_relative(Graph& graph, const std::string& working_directory, const std::string& base_dir) {
     if (!path::is_within(working_directory, base_dir)) return;
-    std::vector<bool> is_movable(plan.units.size(), true);
+    std::vector<bool> is_movable(graph.units.size(), true);
     bool has_depfile = false;
-    for (const auto& stage : plan.stages) {
-        if (needs_absolute_paths(stage)) is_movable[stage.unit] = false;
-        has_depfile = has_depfile || stage.kind == StageKind::dependencies;
+    for (const auto& stage : graph.stages) {
+        if (stage.traits.records_paths) is_movable[stage.unit] = false;
+        has_depfile = has_depfile || stage.is(kinds::dependencies);
     }
-    const std::set<std::string> input_set(inputs.begin(), inputs.end());
-    std::vector<Mention> mentions;
-    for (auto& stage : plan.stages) {
-        for (std::size_t i = 1; i < stage.argv.size() && is_movable[stage.unit]; ++i) {
-            auto mention = mention_at(stage, i, input_set);
-            if (!mention) continue;
-            if (path::is_within(mention->given, base_dir)) mention->moved = moved_path(*mention, working_directory);
-            mentions.push_back(std::move(*mention));
+    std::vector<UsersPath> paths;
+    for (auto& stage : graph.stages) {
+        for (auto& argument : stage.arguments) {
+            if (!is_movable[stage.unit] || argument.use != Use::literal || argument.role == Role::none) continue;
+            const bool is_below = path::is_within(argument.value, base_dir);
+            paths.push_back({&stage, &argument, is_below ? moved_path(stage, argument, working_directory) : ""});
         }
     }
     if (has_depfile) {
-        auto respellings = respellings_for(mentions);
+        auto respellings = header_respellings(paths);
         if (!respellings) return;
-        plan.respellings = std::move(*respellings);
+        graph.header_respellings = std::move(*respellings);
     }
-    for (std::size_t unit = 0; unit < plan.units.size(); ++unit) plan.units[unit].is_movable = is_movable[unit];
-    for (const auto& [stage, word, role, given, moved] : mentions) {
-        if (!moved.empty()) word->replace(word->size() - given.size(), given.size(), moved);
+    for (std::size_t unit = 0; unit < graph.units.size(); ++unit) graph.units[unit].is_movable = is_movable[unit];
+    for (const auto& [stage, argument, moved] : paths) {
+        if (!moved.empty()) graph.moved_paths.emplace(std::exchange(argument->value, moved), moved);
     }
 }
 

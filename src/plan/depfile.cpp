@@ -1,26 +1,12 @@
 #include "plan/depfile.hpp"
 
+#include "os/io.hpp"
 #include "os/path.hpp"
+#include "plan/line_marker.hpp"
 #include "support/error.hpp"
 
 namespace cudac::plan {
 namespace {
-
-std::string target_of(const flags::Call& call, const std::string& source) {
-    const auto* named = flags::find_item(call.all, "dependency-target-name");
-    if (named == nullptr) named = flags::find_item(call.all, "output-file");
-    const auto target = named != nullptr ? named->value : path::stem(source) + ".o";
-    const auto* directory = flags::find_item(call.all, "output-directory");
-    return directory != nullptr ? fmt::format("{}/{}", directory->value, target) : target;
-}
-
-Stage depfile_stage(const flags::Call& call, const std::string& source, bool complete, const Respellings& respellings) {
-    Stage stage{.kind = StageKind::depfile, .argv = {"depfile", target_of(call, source)}};
-    if (flags::find_item(call.all, "generate-dependency-targets") != nullptr) stage.argv.emplace_back("-MP");
-    if (complete) stage.argv.emplace_back("--complete");
-    for (const auto& [moved, given] : respellings) append(stage.argv, {"--respell", moved, given});
-    return stage;
-}
 
 /// A line marker holds a name as a C string, which nvcc copies as it is.
 std::string unescaped(std::string_view name) {
@@ -39,14 +25,6 @@ std::string unescaped(std::string_view name) {
     return plain;
 }
 
-Respellings respellings_in(const Words& argv) {
-    Respellings respellings;
-    for (std::size_t i = 2; i + 2 < argv.size(); ++i) {
-        if (argv[i] == "--respell") respellings.emplace(argv[i + 1], argv[i + 2]);
-    }
-    return respellings;
-}
-
 /// make may read the depfile in another directory, and knows a generated header by one spelling only.
 std::string as_nvcc_names_it(const std::string& file, const Respellings& respellings) {
     if (respellings.empty() || path::is_absolute(file)) return file;
@@ -58,79 +36,108 @@ std::string as_nvcc_names_it(const std::string& file, const Respellings& respell
     }
 }
 
+/// The work of a `dependencies` stage: the files that its inputs name, one a line.
+void list_dependencies(const Stage& stage, const std::string& directory) {
+    const bool with_system = stage.has_flag("-MD");
+    std::set<std::string, std::less<>> seen;
+    std::string list;
+    for (const auto& input : stage.inputs()) {
+        os::read_lines(path::join(directory, input), [&](std::string_view line) {
+            // nvcc takes every marker for a line 1, so also those of `#line 1`. Under -g, gcc has one for the directory.
+            const auto marker = read_line_marker(line);
+            if (!marker || marker->line != 1 || marker->file.empty() || marker->file.starts_with('<') ||
+                marker->file.ends_with('/') || (!with_system && contains(marker->flags, '3')))
+                return;
+            if (seen.emplace(marker->file).second) list.append(marker->file) += '\n';
+        });
+    }
+    os::write_file(path::join(directory, stage.outputs().at(0)), list);
+}
+
+/// The work of a `depfile` stage.
+struct DepfileWriter {
+    std::string target;
+    DepfileStyle style = DepfileStyle::nvcc;
+    bool with_phony_targets = false;
+    Respellings respellings;
+
+    void operator()(const Stage& stage, const std::string& directory) const {
+        const bool is_complete = style == DepfileStyle::complete;
+        std::set<std::string> seen;
+        Words prerequisites;
+        std::string phony_targets;
+        for (const auto& list : stage.inputs()) {
+            auto files = split(os::read_file(path::join(directory, list)), "\n");
+            for (auto& file : files) {
+                file = as_nvcc_names_it(file, respellings);
+                if (!seen.insert(file).second) continue;
+                prerequisites.push_back(is_complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
+                if (with_phony_targets && (is_complete || &file != files.data()))
+                    phony_targets += fmt::format("\n{}:\n", prerequisites.back());
+            }
+        }
+        os::write_file(path::join(directory, stage.outputs().at(0)),
+                       fmt::format("{} : {}\n{}", target, fmt::join(prerequisites, " \\\n    "), phony_targets));
+    }
+};
+
+std::string target_of(const flags::Call& call, const std::string& source) {
+    const auto* named = flags::find_item(call.all, "dependency-target-name");
+    if (named == nullptr) named = flags::find_item(call.all, "output-file");
+    const auto target = named != nullptr ? named->value : path::stem(source) + ".o";
+    const auto* directory = flags::find_item(call.all, "output-directory");
+    return directory != nullptr ? directory->value + '/' + target : target;
+}
+
 }  // namespace
 
-void plan_depfiles(Plan& plan, const flags::Call& call, bool complete) {
-    const auto last_kind = std::find_if(call.all.rbegin(), call.all.rend(), [](const flags::Item& item) {
+std::string escaped_for_make(std::string_view file) {
+    // make looks for a recipe's semicolon before and after it expands a line, and removes escapes each time.
+    return replace_all(replace_all(backslash_before(file, " #:"), "$", "$$"), ";", R"(\\\;)");
+}
+
+void plan_depfiles(Graph& graph, const flags::Call& call, DepfileStyle style) {
+    const auto request = std::find_if(call.all.rbegin(), call.all.rend(), [](const flags::Item& item) {
         return item.is("generate-dependencies-with-compile") || item.is("generate-nonsystem-dependencies-with-compile");
     });
+    const bool with_phony_targets = flags::find_item(call.all, "generate-dependency-targets") != nullptr;
     std::vector<Stage> stages;
-    std::map<std::size_t, Words> preprocessed;
-    std::map<std::string, std::size_t> depfiles;
-    for (auto& stage : plan.stages) {
-        if (stage.kind == StageKind::preprocess) append(preprocessed[stage.unit], stage.outputs);
-        if (stage.kind != StageKind::dependencies) {
+    std::map<std::size_t, std::vector<Argument>> preprocessed;
+    std::map<std::string, std::size_t> writers;
+    for (auto& stage : graph.stages) {
+        if (stage.is(kinds::preprocess))
+            preprocessed[stage.unit].push_back(implicit_file(stage.file(Use::output, Role::preprocessed), Use::input));
+        if (!stage.is(kinds::dependencies)) {
             stages.push_back(std::move(stage));
             continue;
         }
-        const auto destination = stage.argv[1];
-        stage.inputs = std::exchange(preprocessed[stage.unit], {});
-        if (stage.inputs.empty() || last_kind == call.all.rend())
+        const auto destination = stage.arguments.at(0).value;
+        stage.arguments = std::exchange(preprocessed[stage.unit], {});
+        if (stage.arguments.empty() || request == call.all.rend())
             throw NotUnderstood("the stage list has an unexpected depfile");
-        stage.argv = {"dependencies", fmt::format("-{}", last_kind->option->short_name)};
-        stage.outputs = {stage.inputs.back() + ".list"};
+        const auto list = stage.arguments.back().value + ".list";
+        append(stage.arguments, {{fmt::format("-{}", request->option->short_name)}, implicit_file(list, Use::output)});
+        stage.builtin = list_dependencies;
 
-        auto writer = depfile_stage(call, plan.units[stage.unit].source, complete, plan.respellings);
-        if (const auto earlier = depfiles.find(destination); earlier != depfiles.end()) {
-            auto& replaced = stages[earlier->second];
-            writer.outputs = std::exchange(replaced.outputs, {});
-            if (complete) writer.inputs = std::move(replaced.inputs);
+        // One stage writes each depfile, in the place of the last source that nvcc would write it for.
+        Stage writer{.kind = &kinds::depfile,
+                     .builtin = DepfileWriter{target_of(call, graph.units[stage.unit].source), style, with_phony_targets, graph.header_respellings}};
+        if (const auto earlier = writers.find(destination); earlier != writers.end()) {
+            writer.arguments = std::exchange(stages[earlier->second].arguments, {});
+            if (style == DepfileStyle::nvcc)
+                std::erase_if(writer.arguments, [](const Argument& each) { return each.use == Use::input; });
         } else {
-            writer.outputs = {fmt::format("{}/depfile{}", output_folder, plan.deliverables.size())};
-            plan.deliverables.push_back({writer.outputs[0], destination, true});
+            const auto file = fmt::format("{}/depfile{}", output_folder, graph.deliverables.size());
+            writer.arguments = {implicit_file(file, Use::output)};
+            graph.deliverables.push_back({file, destination, true});
         }
-        append(writer.inputs, stage.outputs);
+        writer.arguments.push_back(implicit_file(list, Use::input));
         stages.push_back(std::move(stage));
-        depfiles[destination] = stages.size();
+        writers[destination] = stages.size();
         stages.push_back(std::move(writer));
     }
-    std::erase_if(stages, [](const Stage& stage) { return stage.kind == StageKind::depfile && stage.outputs.empty(); });
-    plan.stages = std::move(stages);
-}
-
-void DependencyList::read_line(std::string_view line) {
-    if (line.size() < 3 || !line.starts_with("# ") || !is_digit(line[2])) return;
-    const auto opening = line.find('"');
-    const auto closing = line.rfind('"');
-    if (opening == closing) return;
-    const auto name = line.substr(opening + 1, closing - opening - 1);
-    const auto marks = line.substr(closing + 1);
-    // Mark 1 enters a file, and 3 says that it is the system's. A #line directive leaves no mark.
-    const bool is_entered = marks.starts_with(" 1") || seen_.empty();
-    if (!is_entered || name.starts_with('<') || (!with_system_ && contains(marks, '3')) || seen_.contains(name)) return;
-    seen_.emplace(name);
-    text_ += fmt::format("{}\n", name);
-}
-
-std::string escaped_for_make(std::string_view file) { return replace_all(backslash_before(file, " #"), "$", "$$"); }
-
-std::string depfile_text(const Stage& stage, const Words& lists) {
-    const bool complete = stage.has_argument("--complete");
-    const auto respellings = respellings_in(stage.argv);
-    std::set<std::string> seen;
-    Words prerequisites;
-    std::string phony_targets;
-    for (const auto& list : lists) {
-        auto files = split(list, "\n");
-        for (auto& file : files) {
-            file = as_nvcc_names_it(file, respellings);
-            if (!seen.insert(file).second) continue;
-            prerequisites.push_back(complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
-            if (stage.has_argument("-MP") && (complete || &file != files.data()))
-                phony_targets += fmt::format("\n{}:\n", prerequisites.back());
-        }
-    }
-    return fmt::format("{} : {}\n{}", stage.argv[1], join(prerequisites, " \\\n    "), phony_targets);
+    std::erase_if(stages, [](const Stage& stage) { return stage.is(kinds::depfile) && stage.arguments.empty(); });
+    graph.stages = std::move(stages);
 }
 
 }  // namespace cudac::plan

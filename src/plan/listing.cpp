@@ -2,15 +2,16 @@
 
 #include <set>
 
-#include "plan/plan.hpp"
+#include "plan/argument.hpp"
 #include "support/error.hpp"
 #include "support/shell.hpp"
 
 namespace cudac::plan {
 namespace {
 
+constexpr std::string_view depfile_command = "-- Filter Dependencies -- > ";
 constexpr std::string_view temporary_mark = "tmpxft_";
-// "tmpxft_00000a55_00000000-"
+// The length of a start such as "tmpxft_00000a55_00000000-".
 constexpr std::size_t temporary_head = 25;
 
 std::size_t name_length(std::string_view text) {
@@ -49,15 +50,15 @@ void read_line(std::string_view line, Listing& listing, const toolkit::Ask& ask)
     } else if (line.starts_with("rm ")) {
         listing.removed.emplace_back(line.substr(3));
     } else if (line.starts_with(depfile_command)) {
-        listing.commands.push_back({std::string(depfile_command), std::string(line.substr(depfile_command.size()))});
+        listing.commands.push_back({{}, std::string(line.substr(depfile_command.size()))});
     } else if (!trim(line).empty()) {
         ListSyntax syntax(listing, ask);
         try {
-            listing.commands.push_back(shell::split(line, &syntax));
+            listing.commands.push_back({shell::split(line, &syntax)});
         } catch (const UsageError&) {
             throw NotUnderstood("a line of the stage list ends inside quotes");
         }
-        if (listing.commands.back().empty()) listing.commands.pop_back();
+        if (listing.commands.back().argv.empty()) listing.commands.pop_back();
     }
 }
 
@@ -95,7 +96,7 @@ void give_stable_names(Listing& listing) {
             }
         }
     };
-    for (auto& command : listing.commands) collect(command);
+    for (auto& command : listing.commands) collect(command.argv);
     collect(listing.removed);
     for (auto& [word, file] : uses) {
         // Sources in different directories may share a stem. Tools make symbols of names, so none starts with a digit.
@@ -124,12 +125,13 @@ Listing read_listing(std::string_view text, const toolkit::Ask& ask) {
     return listing;
 }
 
-std::string without_stages(std::string_view text) {
-    std::string messages;
+Refusal read_refusal(std::string_view text) {
+    Refusal refusal;
     for (const auto& line : split(text, "\n")) {
-        if (!line.starts_with("#$ ")) messages += line + '\n';
+        if (!line.starts_with("#$ ")) refusal.messages += line + '\n';
     }
-    return messages;
+    refusal.is_about_flags = !contains(refusal.messages, "host compiler");
+    return refusal;
 }
 
 }  // namespace cudac::plan

@@ -1,4 +1,4 @@
-// Reads what `nvcc --dryrun` prints into words. Knows the shell syntax of the list, and nothing of its tools.
+// Reads what `nvcc --dryrun` prints into words. It knows the shell syntax of the list, and nothing of its tools.
 #pragma once
 
 #include <map>
@@ -10,20 +10,26 @@
 namespace cudac::plan {
 
 struct Listing {
-    /// A depfile, which nvcc writes itself, stands here as {depfile_command, PATH}.
-    std::vector<Words> commands;
+    struct Command {
+        Words argv;  ///< Empty where nvcc itself writes `depfile`.
+        std::string depfile = {};
+    };
+
+    std::vector<Command> commands;
     Words removed;
     std::map<std::string, std::string> variables;
     std::string warnings;
 };
 
-constexpr std::string_view depfile_command = "-- Filter Dependencies -- > ";
-
 /// Temporary files, which nvcc must have been told to put in the scratch directory's temporary folder, get the names
 /// that `nvcc --keep` gives them. Throws NotUnderstood wherever a shell would do more than remove quotes.
 Listing read_listing(std::string_view text, const toolkit::Ask& ask);
 
-/// What nvcc has to say for itself, as when it refuses a call.
-std::string without_stages(std::string_view text);
+/// nvcc's answer when it will not even list a call's stages.
+struct Refusal {
+    std::string messages;
+    bool is_about_flags = false;  ///< Otherwise it is about the host compiler.
+};
+Refusal read_refusal(std::string_view text);
 
 }  // namespace cudac::plan

@@ -8,7 +8,6 @@ namespace {
 
 constexpr int hexadecimal = 16;
 constexpr std::size_t seed_digits = 8;
-constexpr const char* seed_option = "--frandom-seed";
 
 std::string seed_from(const os::Hasher& hasher) {
     return std::to_string(std::stoul(hasher.digest().hex().substr(0, seed_digits), nullptr, hexadecimal));
@@ -26,45 +25,40 @@ bool has_unnamed_namespace(std::string_view text) {
 
 }  // namespace
 
-void seed_module_ids(Plan& plan, const std::string& working_directory, const std::string& base_dir) {
-    for (const auto& deliverable : plan.deliverables) {
+void seed_module_ids(Graph& graph, const std::string& working_directory, const std::string& base_dir) {
+    for (const auto& deliverable : graph.deliverables) {
         const auto absolute = path::normal(path::join(working_directory, deliverable.destination));
-        plan.output_paths += path::is_within(absolute, base_dir) ? path::relative(absolute, base_dir) : absolute;
-        plan.output_paths += '\n';
+        graph.output_paths += path::is_within(absolute, base_dir) ? path::relative(absolute, base_dir) : absolute;
+        graph.output_paths += '\n';
     }
-    std::map<std::size_t, Words> preprocessing;
-    for (auto& stage : plan.stages) {
-        if (stage.kind == StageKind::preprocess && stage.inputs.empty()) {
-            auto& words = preprocessing[stage.unit];
-            if (words.empty()) words = stage.argv;
-        }
-        if ((stage.kind != StageKind::cudafe && stage.kind != StageKind::cicc) || stage.has_argument(seed_option))
-            continue;
-        stage.salt =
-            seed_from(os::Hasher().add(preprocessing[stage.unit]).add(stage.argument_after("--module_id_file_name")));
-        stage.makes_module_id = stage.has_argument("--gen_module_id_file") && !stage.inputs.empty();
-        if (plan.version >= toolkit::Version{12, 9})
-            stage.argv.insert(stage.argv.begin() + 1, {seed_option, stage.salt});
+    std::map<std::size_t, Words> first_preprocess;
+    for (auto& stage : graph.stages) {
+        if (stage.is(kinds::preprocess) && !first_preprocess.contains(stage.unit)) first_preprocess[stage.unit] = stage.argv();
+        const bool has_users_seed = !stage.option_value(seed_option).empty() || stage.has_flag_starting({seed_option});
+        if ((!stage.is(kinds::cudafe) && !stage.is(kinds::cicc)) || has_users_seed) continue;
+        stage.seed = seed_from(os::Hasher().add(first_preprocess[stage.unit]).add(stage.option_value("--module_id_file_name")));
+        if (graph.version >= toolkit::Version{12, 9})
+            stage.arguments.insert(stage.arguments.begin(), {.value = stage.seed, .option = seed_option});
     }
 }
 
 bool exports_module_id(const Stage& stage, std::string_view preprocessed) {
-    return stage.has_argument("--device-c") || (stage.kind == StageKind::cudafe && has_unnamed_namespace(preprocessed));
+    return stage.traits.relocatable || (stage.is(kinds::cudafe) && has_unnamed_namespace(preprocessed));
 }
 
-Words with_unique_seed(const Plan& plan, const Stage& stage, const Digest& input) {
-    auto argv = stage.argv;
-    if (argv.at(1) == seed_option)
-        argv.at(2) = seed_from(os::Hasher().add(stage.salt).add(plan.output_paths).add(input));
-    return argv;
+void make_seed_unique(Stage& stage, const Graph& graph, const Digest& input) {
+    for (auto& argument : stage.arguments) {
+        if (argument.option == seed_option)
+            argument.value = seed_from(os::Hasher().add(stage.seed).add(graph.output_paths).add(input));
+    }
 }
 
-bool is_random(std::string_view module_id, const Words& command) {
+bool is_random(std::string_view module_id, const Stage& stage) {
     const std::string ending(trim(module_id.substr(module_id.rfind('_') + 1)));
-    // With no seed, it is a process id.
-    if (command.at(1) != seed_option)
-        return ending.size() < seed_digits && std::all_of(ending.begin(), ending.end(), is_digit);
-    return ending.empty() || std::strtoul(ending.c_str(), nullptr, hexadecimal) == std::stoul(command.at(2));
+    const auto seed = stage.option_value(seed_option);
+    // With no seed, the number is a process id.
+    if (seed.empty()) return ending.size() < seed_digits && std::all_of(ending.begin(), ending.end(), is_digit);
+    return ending.empty() || std::strtoul(ending.c_str(), nullptr, hexadecimal) == std::stoul(seed);
 }
 
 }  // namespace cudac::plan

@@ -1,22 +1,26 @@
-// A source with no external symbol gets a random module id. cudac derives that part, so that builds are repeatable,
-// from what tells two objects of one source apart, so that those which are linked together do not share it.
+// A module id ends in the name of the source's first external symbol, or in a random number if it has none. cudac
+// derives that number, so that builds are repeatable. It derives it from what tells two objects of one source apart,
+// so that objects which are linked together do not share an id.
 #pragma once
 
-#include "plan/plan.hpp"
+#include "plan/graph.hpp"
 #include "support/digest.hpp"
 
 namespace cudac::plan {
 
-/// From each source's flags, which is enough while the id stays inside the object.
-void seed_module_ids(Plan& plan, const std::string& working_directory, const std::string& base_dir);
+constexpr std::string_view seed_option = "--frandom-seed";
 
-/// For a stage that `makes_module_id`: relocatable code exports the id, and so do the members of an unnamed namespace.
+/// Seeds each source from its flags, which is enough while the id stays inside the object.
+void seed_module_ids(Graph& graph, const std::string& working_directory, const std::string& base_dir);
+
+/// Whether other objects can see the id that this stage makes. They can in relocatable code, and through the members
+/// of an unnamed namespace.
 bool exports_module_id(const Stage& stage, std::string_view preprocessed);
 
-/// The stage's command, with a seed that also follows the outputs' paths and the stage's input.
-Words with_unique_seed(const Plan& plan, const Stage& stage, const Digest& input);
+/// Gives the stage a seed that also follows the outputs' paths and its input. Before nvcc 12.9 there is no seed to give.
+void make_seed_unique(Stage& stage, const Graph& graph, const Digest& input);
 
-/// Whether the id that this command made has a random part.
-bool is_random(std::string_view module_id, const Words& command);
+/// Whether the id that this stage made ends in a random number.
+bool is_random(std::string_view module_id, const Stage& stage);
 
 }  // namespace cudac::plan

@@ -4,95 +4,60 @@
 #include "os/files.hpp"
 #include "os/path.hpp"
 #include "plan/base_dir.hpp"
-#include "plan/depfile.hpp"
 #include "plan/module_id.hpp"
-#include "plan/split_host.hpp"
+#include "support/error.hpp"
 
 namespace cudac::plan {
 namespace {
 
-bool is_host_tool(const Stage& stage) {
-    return stage.kind == StageKind::preprocess || stage.kind == StageKind::host_compile ||
-           stage.kind == StageKind::link;
-}
+/// Host flags that make files which are named after the output, or read such files.
+constexpr std::string_view side_file_flags =
+    "--coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-generate -fprofile-use -fbranch-probabilities "
+    "-gsplit-dwarf -fstack-usage -fcallgraph-info -fdump- -save-temps --save-temps -ftime-trace "
+    "-fsave-optimization-record -fdiagnostics-format=sarif-file -fdiagnostics-format=json-file -MD -MMD -Wp,-M "
+    "--dependency-file -Wl,--dependency-file";
 
-void refuse_side_files(const Plan& plan) {
-    for (const auto& stage : plan.stages) {
-        if (!is_host_tool(stage)) continue;
-        for (const auto& word : stage.argv) {
-            const bool names_files = starts_with_any(word, {"--coverage",
-                                                            "-coverage",
-                                                            "-ftest-coverage",
-                                                            "-fprofile-arcs",
-                                                            "-fprofile-generate",
-                                                            "-fprofile-use",
-                                                            "-fbranch-probabilities",
-                                                            "-gsplit-dwarf",
-                                                            "-fstack-usage",
-                                                            "-fcallgraph-info",
-                                                            "-fdump-",
-                                                            "-save-temps",
-                                                            "--save-temps",
-                                                            "-ftime-trace",
-                                                            "-fsave-optimization-record",
-                                                            "-fdiagnostics-format=sarif-file",
-                                                            "-fdiagnostics-format=json-file",
-                                                            "-MD",
-                                                            "-MMD",
-                                                            "-Wp,-M",
-                                                            "--dependency-file",
-                                                            "-Wl,--dependency-file"});
-            if (names_files)
-                throw NeedsRealOutputName(
-                    fmt::format("the host flag {} makes files that are named after the output", word));
-            if (word.starts_with('@') && stage.kind != StageKind::link)
+void refuse_side_files(const Graph& graph) {
+    const auto prefixes = split(side_file_flags);
+    for (const auto& stage : graph.stages) {
+        if (!stage.kind->preprocesses && !stage.is(kinds::link)) continue;
+        for (const auto& argument : stage.arguments) {
+            const auto& word = argument.value;
+            if (!argument.is_flag() && !is_one_of(argument.option, {"-Xlinker", "-Xclang"})) continue;
+            if (std::any_of(prefixes.begin(), prefixes.end(), [&](const auto& each) { return word.starts_with(each); })) {
+                throw NeedsFallback(FallbackReason::writes_other_files,
+                                    fmt::format("the host flag {} makes files that are named after the output", word));
+            }
+            if (word.starts_with('@') && !stage.is(kinds::link))
                 throw NotUnderstood(fmt::format("the host flags in {} cannot be seen", word));
         }
     }
 }
 
-/// With -lto, cicc stops after its front end and writes the IR. The tests hold that IR to deciding the PTX on these
-/// toolkits and with these options of the optimiser.
-bool can_stop_at_checkpoint(const Stage& cicc, toolkit::Version version) {
-    if (!is_one_of(version.text(), {"12.0", "12.4", "12.9", "13.0", "13.2"}) || cicc.stub.empty()) return false;
-    return std::all_of(cicc.argv.begin() + 1, cicc.argv.end(), [](const std::string& word) {
-        if (word.starts_with("--"))
-            return !starts_with_any(word, {"--emit", "--debug", "--device-syntax", "--split", "--time"});
-        return !word.starts_with('-') ||
-               is_one_of(word,
-                         {"-arch", "-m64", "-tused", "-o", "-w", "-fast-math", "-generate-line-info", "-maxreg"}) ||
-               starts_with_any(word, {"-ftz=", "-prec_div=", "-prec_sqrt=", "-fmad="});
-    });
-}
-
-void describe_device_compiles(Plan& plan, bool use_checkpoints) {
-    const auto file_after = [](const Stage& stage, std::string_view option) {
-        return path::name(stage.argument_after(option));
-    };
-    for (auto& stage : plan.stages) {
-        if (stage.kind != StageKind::cicc || stage.outputs.empty()) continue;
-        if (const auto id = file_after(stage, "--module_id_file_name"); has(stage.inputs, id)) stage.module_id = id;
-        stage.stub = file_after(stage, "--stub_file_name");
-        stage.has_checkpoint =
-            use_checkpoints && !stage.module_id.empty() && can_stop_at_checkpoint(stage, plan.version);
+/// It reads the cubin. After ptxas it keeps that command, to ask again, with -v, about spills, which no cubin records.
+Stage resource_stage(const Stage& writer, const std::string& cubin) {
+    Stage stage{.kind = &kinds::resources, .unit = writer.unit, .arch = writer.arch, .traits = writer.traits};
+    if (writer.is(kinds::ptxas)) {
+        stage.tool = writer.tool;
+        stage.arguments = writer.arguments;
+        auto& unused = *stage.find(Use::output, Role::cubin);
+        unused.value = path::name(cubin) + ".verbose";
+        unused.is_by_product = true;
+        if (!stage.has_flag("-v") && !stage.has_flag("--verbose")) stage.arguments.push_back({"-v"});
     }
+    append(stage.arguments, {implicit_file(cubin, Use::input, Role::cubin),
+                             implicit_file(path::name(cubin) + ".resources", Use::output, Role::resources)});
+    return stage;
 }
 
-void add_resource_stages(Plan& plan) {
+void add_resource_stages(Graph& graph) {
     std::vector<Stage> stages;
-    for (auto& stage : plan.stages) {
-        stages.push_back(stage);
-        if (stage.kind != StageKind::ptxas || stage.outputs.size() != 1) continue;
-        // It keeps ptxas's command, to ask again, with -v, about the spills that a cubin does not record.
-        stage.kind = StageKind::resources;
-        const auto cubin = std::exchange(stage.outputs, {})[0];
-        stage.inputs.push_back(cubin);
-        stage.by_products = {path::name(cubin) + ".verbose"};
-        std::replace(stage.argv.begin(), stage.argv.end(), in_scratch(cubin), in_scratch(stage.by_products[0]));
-        if (!stage.has_argument("-v") && !stage.has_argument("--verbose")) stage.argv.emplace_back("-v");
+    for (auto& stage : graph.stages) {
         stages.push_back(std::move(stage));
+        const auto* cubin = stages.back().find(Use::output, Role::cubin);
+        if (cubin != nullptr && !cubin->is_by_product) stages.push_back(resource_stage(stages.back(), cubin->value));
     }
-    plan.stages = std::move(stages);
+    graph.stages = std::move(stages);
 }
 
 }  // namespace
@@ -127,16 +92,14 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
     return stand_ins;
 }
 
-Plan make_plan(Listing listing, const flags::Call& call, const Options& options) {
-    auto plan = read_stages(std::move(listing), options.files);
-    refuse_side_files(plan);
-    make_paths_relative(plan, options.files.inputs, options.working_directory, options.base_dir);
-    seed_module_ids(plan, options.working_directory, options.base_dir);
-    plan_depfiles(plan, call, options.complete_depfiles);
-    describe_device_compiles(plan, options.use_checkpoints);
-    if (options.split_host) split_host_compiles(plan);
-    if (options.list_resources) add_resource_stages(plan);
-    return plan;
+Graph make_graph(Listing listing, const flags::Call& call, const Options& options) {
+    auto graph = read_graph(std::move(listing), options.files);
+    refuse_side_files(graph);
+    make_paths_relative(graph, options.working_directory, options.base_dir);
+    seed_module_ids(graph, options.working_directory, options.base_dir);
+    plan_depfiles(graph, call, options.depfile_style);
+    if (options.list_resources) add_resource_stages(graph);
+    return graph;
 }
 
 }  // namespace cudac::plan

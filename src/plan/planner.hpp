@@ -1,9 +1,8 @@
-// From nvcc's stage list to the plan that cudac runs.
+// From nvcc's stage list to the graph that cudac runs, before any shortcut has changed it.
 #pragma once
 
-#include "flags/call.hpp"
-#include "plan/stages.hpp"
-#include "support/error.hpp"
+#include "plan/depfile.hpp"
+#include "plan/read_graph.hpp"
 
 namespace cudac::plan {
 
@@ -11,9 +10,7 @@ struct Options {
     CallFiles files;
     std::string working_directory;
     std::string base_dir;
-    bool complete_depfiles = false;
-    bool split_host = true;
-    bool use_checkpoints = true;
+    DepfileStyle depfile_style = DepfileStyle::nvcc;
     bool list_resources = false;
 };
 
@@ -23,12 +20,7 @@ Words listing_command(const flags::Call& call, const CallFiles& files);
 /// Stand-ins for the inputs whose paths nvcc's shell would change, for a caller to whom every path is literal.
 std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& working_directory);
 
-/// Throws NotUnderstood when the call must go to nvcc whole.
-Plan make_plan(Listing listing, const flags::Call& call, const Options& options);
-
-/// A flag made the host compiler name files after its output, so the output must have its real name.
-struct NeedsRealOutputName : NotUnderstood {
-    using NotUnderstood::NotUnderstood;
-};
+/// Throws NeedsFallback when the call must go to plain nvcc.
+Graph make_graph(Listing listing, const flags::Call& call, const Options& options);
 
 }  // namespace cudac::plan

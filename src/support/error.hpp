@@ -1,6 +1,7 @@
 // The one style of error. Its message names the path, key or flag concerned.
 #pragma once
 
+#include <cstdint>
 #include <stdexcept>
 #include <string>
 
@@ -25,12 +26,36 @@ struct Failure : Error {
     explicit Failure(const std::string& message) : Error(ExitCode::failed, message) {}
 };
 
-/// cudac cannot be sure of nvcc's result, so the call goes to nvcc whole.
-struct NotUnderstood : Error {
-    explicit NotUnderstood(const std::string& message) : Error(ExitCode::failed, message) {}
+/// Why a call is handed to plain nvcc. `cudac cache stats` counts calls by these.
+enum class FallbackReason : std::uint8_t {
+    query,
+    preprocessing_only,
+    wants_own_files,
+    reads_stream,
+    options_past_limit,
+    writes_other_files,  ///< nvcc must then be given the outputs' real names.
+    not_understood,
+    not_nvcc,
+    wrapper,
+    own_trouble,
+    differs_from_nvcc,
 };
 
-/// A signal arrived. Unwinding cleans up, and main raises it again.
+/// cudac cannot be sure of making nvcc's result, so the call goes to plain nvcc.
+class NeedsFallback : public Error {
+  public:
+    NeedsFallback(FallbackReason reason, const std::string& detail) : Error(ExitCode::failed, detail), reason_(reason) {}
+    [[nodiscard]] FallbackReason reason() const { return reason_; }
+
+  private:
+    FallbackReason reason_;
+};
+
+struct NotUnderstood : NeedsFallback {
+    explicit NotUnderstood(const std::string& detail) : NeedsFallback(FallbackReason::not_understood, detail) {}
+};
+
+/// A signal arrived. Unwinding cleans up, and main raises the signal again.
 struct Interrupted {};
 
 }  // namespace cudac

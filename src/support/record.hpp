@@ -1,5 +1,6 @@
 // The binary form of what cudac stores and sends. A type lists its members once, for both directions:
 //     static auto fields(auto& self) { return std::tie(self.a, self.b); }
+// A type that has grown says how many fields its older records have, as `required_fields`.
 // Reading trusts nothing: a record that is cut short or claims more than it holds throws.
 #pragma once
 
@@ -47,8 +48,8 @@ class Writer {
         put(list.size());
         for (const auto& item : list) put(item);
     }
-    template <typename T>
-    void put(const std::map<std::string, T>& map) {
+    template <typename Key, typename T>
+    void put(const std::map<Key, T>& map) {
         put(map.size());
         for (const auto& [key, item] : map) {
             put(key);
@@ -83,13 +84,24 @@ class Reader {
     void get(std::vector<T>& list) {
         for (auto left = count(); left > 0; --left) get(list.emplace_back());
     }
-    template <typename T>
-    void get(std::map<std::string, T>& map) {
-        for (auto left = count(); left > 0; --left) get(map.emplace_hint(map.end(), take(number()), T())->second);
+    template <typename Key, typename T>
+    void get(std::map<Key, T>& map) {
+        for (auto left = count(); left > 0; --left) {
+            Key key{};
+            get(key);
+            get(map.emplace_hint(map.end(), std::move(key), T())->second);
+        }
     }
     template <Structure T>
     void get(T& value) {
-        std::apply([this](auto&... field) { (this->get(field), ...); }, T::fields(value));
+        std::size_t done = 0;
+        const auto get_field = [&](auto& field) {
+            if constexpr (requires { T::required_fields; }) {
+                if (done++ == T::required_fields && finished()) is_older_ = true;
+            }
+            if (!is_older_) this->get(field);
+        };
+        std::apply([&](auto&... field) { (get_field(field), ...); }, T::fields(value));
     }
     [[nodiscard]] bool finished() const { return rest_.empty(); }
 
@@ -117,6 +129,7 @@ class Reader {
     }
 
     std::string_view rest_;
+    bool is_older_ = false;
 };
 
 template <typename T>

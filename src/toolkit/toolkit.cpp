@@ -109,7 +109,7 @@ Toolkit find_toolkit(const config::Settings& settings, const os::Environment& en
                             join(usual_roots(environment), ", ")));
 }
 
-std::string find_nvcc_for_launcher(const config::Settings& settings, const os::Environment& environment) {
+std::string find_nvcc_for_drop_in(const config::Settings& settings, const os::Environment& environment) {
     const auto found = nvccs_on_path(environment);
     if (!found.empty()) return found[0];
     auto nvcc = find_toolkit(settings, environment).nvcc;

@@ -26,7 +26,7 @@ constexpr const char* called_variable = "CUDAC_CALLED";
 Toolkit find_toolkit(const config::Settings& settings, const os::Environment& environment);
 
 /// What the word `nvcc` would run were cudac not in its way; failing that, as `find_toolkit`.
-std::string find_nvcc_for_launcher(const config::Settings& settings, const os::Environment& environment);
+std::string find_nvcc_for_drop_in(const config::Settings& settings, const os::Environment& environment);
 
 /// True of cudac itself under any name.
 bool is_cudac(const std::string& program);

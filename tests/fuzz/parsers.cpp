@@ -8,14 +8,14 @@
 #include "config/keys.hpp"
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
-#include "execute/graph.hpp"
-#include "execute/parcel.hpp"
+#include "execute/worker_protocol.hpp"
 #include "execute/resources.hpp"
 #include "flags/architectures.hpp"
 #include "plan/planner.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 #include "samples.hpp"
+#include "shortcuts/shortcut.hpp"
 #include "support/elf.hpp"
 #include "support/record.hpp"
 #include "support/shell.hpp"
@@ -78,21 +78,22 @@ void read_options_file(std::string_view input) {
     // SELF lets a file name itself. Without slashes it can name no file of the machine's.
     os::write_file(file, replace_all(replace_all(input, "/", "_"), "SELF", file));
     const Words arguments{"-c", "--options-file", file};
-    const auto call = flags::read_call("nvcc", arguments, {});
+    const auto call = flags::make_call("nvcc", flags::read_items(arguments), {});
     promise(flags::spelling(call.given) == arguments, "the command line stays as it was given");
     flags::pass_through_reason(call);
     plan::listing_command(call, {});
 }
 
 void read_stage_list(std::string_view input) {
-    const auto call = flags::read_call("nvcc", {"-MD", "k.cu", "other.cpp"}, {});
+    const auto call = flags::make_call("nvcc", flags::read_items({"-MD", "k.cu", "other.cpp"}), {});
     const auto text = replace_all(input, "@", plan::in_scratch("tmp/tmpxft_00000a55_00000000-"));
-    const auto plan = plan::make_plan(
+    auto graph = plan::make_graph(
         plan::read_listing(text, [](const Words&) { return os::Exit{.out = "ar"}; }), call,
         {.files = {.inputs = call.inputs()}, .working_directory = "/a/b", .base_dir = "/a", .list_resources = true});
-    const execute::Graph graph(plan);
-    for (std::size_t index = 0; index < plan.stages.size(); ++index) {
-        for (const auto writer : graph.writers[index]) promise(writer < index, "a stage follows its inputs");
+    shortcuts::Selection("all", "").rewrite(graph, {.has_cache = true});
+    const plan::Edges edges(graph);
+    for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+        for (const auto writer : edges.writers[index]) promise(writer < index, "a stage follows its inputs");
     }
 }
 
@@ -116,14 +117,14 @@ void read_cache_entry(std::string_view input) {
     if (!result) throw Failure("not a result");
     const auto encoded = record::encode(*result);
     promise(record::encode(record::decode<cache::Result>(encoded).value()) == encoded, "a result reads back the same");
-    promise(cache::Facts(result->facts).merge(result->facts), "facts agree with themselves");
+    promise(cache::Dependencies(result->dependencies).merge(result->dependencies), "dependencies agree with themselves");
 }
 
 void read_worker_stream(std::string_view input) {
-    execute::read_parcel(in_small_pieces(as_packed(os::digest_of("parcel"), input)), [](const std::string& bytes) {
-        if (record::decode<execute::Answer>(bytes)) return Words{scratch_file("output")};
+    execute::read_message(in_small_pieces(as_packed(os::digest_of("parcel"), input)), [](const std::string& bytes) {
+        if (record::decode<execute::WorkResponse>(bytes)) return Words{scratch_file("output")};
         constexpr std::size_t most_files = 4;
-        const auto order = record::decode<execute::Order>(bytes).value_or(execute::Order());
+        const auto order = record::decode<execute::WorkRequest>(bytes).value_or(execute::WorkRequest());
         return Words(std::min(order.inputs.size(), most_files), scratch_file("input"));
     });
 }
@@ -144,7 +145,7 @@ void read_elf(std::string_view input) {
     if (sections.empty()) throw Failure("not ELF");
     elf::symbols(sections, ".dynsym");
     elf::needed_libraries(sections);
-    execute::read_kernel_use(input, "sm_90");
+    execute::read_cubin_use(input, "sm_90");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "samples.hpp"
 
 #include "cudac/report.hpp"
-#include "execute/parcel.hpp"
+#include "execute/worker_protocol.hpp"
 #include "support/record.hpp"
 
 namespace cudac::fuzz {
@@ -9,7 +9,7 @@ namespace {
 
 std::string test_data(const std::string& name) { return os::read_file(TEST_DATA "/" + name); }
 
-cache::Facts some_facts() {
+cache::Dependencies some_dependencies() {
     return {.files = {{"k.cu", {{1, 2, 3, 4, 5}, os::digest_of("k")}}},
             .directories = {{"include", {{}, {"a.h", "b.h"}, os::digest_of("listing")}}},
             .dates = {{"k.cu", {3, 4}}},
@@ -28,7 +28,7 @@ Words in_both_forms(const Digest& key, const cache::Source& packed) {
 
 Words parcel_of(const std::string& record) {
     return in_both_forms(os::digest_of("parcel"), [&](const os::Sink& sink) {
-        execute::write_parcel(record, {TEST_DATA "/sample.theanorc"}, sink);
+        execute::write_message(record, {TEST_DATA "/sample.theanorc"}, sink);
     });
 }
 
@@ -59,14 +59,14 @@ Words diagnostic_samples() {
 
 Words cache_entry_samples() {
     const auto bytes = record::encode(
-        cache::Result{"cicc k.cu", some_facts(), {{os::digest_of("ptx"), 3}}, {{"out", "err", 9}}, "notes"});
+        cache::Result{"cicc k.cu", some_dependencies(), {{os::digest_of("ptx"), 3}}, {{"out", "err", 9}}, "notes"});
     const auto content = [&](const os::Sink& sink) { sink(bytes); };
     return in_both_forms({}, [&](const os::Sink& sink) { cache::pack({}, bytes.size(), content, sink); });
 }
 
 Words worker_stream_samples() {
-    auto samples = parcel_of(record::encode(execute::Order{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
-    append(samples, parcel_of(record::encode(execute::Answer{"", some_facts(), {"out", "err", 9}, 100})));
+    auto samples = parcel_of(record::encode(execute::WorkRequest{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
+    append(samples, parcel_of(record::encode(execute::WorkResponse{"", some_dependencies(), {"out", "err", 9}, 100})));
     return samples;
 }
 

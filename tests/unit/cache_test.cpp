@@ -1,5 +1,5 @@
 #include "cache/keys.hpp"
-#include "cache/line_numbers.hpp"
+#include "shortcuts/ignore_lines.hpp"
 #include "cache/maintenance.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
@@ -20,16 +20,16 @@ TEST_CASE("no flipped bit or cut makes an entry read as something else") {
     cache::Store store(directory.path());
     const auto key = os::digest_of("key");
     const std::string content = "some content, some content, and some more content";
-    store.write(cache::Shelf::manifest, key, content);
-    const auto file = store.path_of(cache::Shelf::manifest, key);
+    store.write(cache::EntryKind::manifest, key, content);
+    const auto file = store.path_of(cache::EntryKind::manifest, key);
     const auto whole = os::read_file(file);
     for (std::size_t bit = 0; bit < 8 * whole.size(); ++bit) {
         auto damaged = whole;
         damaged[bit / 8] = static_cast<char>(damaged[bit / 8] ^ (1 << (bit % 8)));
         os::write_file(file, damaged);
-        REQUIRE(store.read(cache::Shelf::manifest, key).value_or(content) == content);
+        REQUIRE(store.read(cache::EntryKind::manifest, key).value_or(content) == content);
         os::write_file(file, whole.substr(0, bit / 8));
-        REQUIRE_FALSE(store.read(cache::Shelf::manifest, key));
+        REQUIRE_FALSE(store.read(cache::EntryKind::manifest, key));
     }
 }
 
@@ -49,12 +49,12 @@ TEST_CASE("the least recently used entry goes first") {
     const os::TemporaryDirectory directory("");
     cache::Store store(directory.path());
     for (const auto* name : {"old but used", "unused", "new"}) {
-        store.write(cache::Shelf::note, os::digest_of(name), "same size");
+        store.write(cache::EntryKind::note, os::digest_of(name), "same size");
         os::sleep_ms(15);
     }
-    store.read(cache::Shelf::note, os::digest_of("old but used"));
+    store.read(cache::EntryKind::note, os::digest_of("old but used"));
     CHECK(cache::shrink(store, 2 * cache::list_entries(store)[0].size).entries == 1);
-    CHECK_FALSE(store.read(cache::Shelf::note, os::digest_of("unused")));
+    CHECK_FALSE(store.read(cache::EntryKind::note, os::digest_of("unused")));
 }
 
 TEST_CASE("host code is keyed without kernel bodies and lines, where nothing can see them") {

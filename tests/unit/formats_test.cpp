@@ -1,5 +1,5 @@
 // What users have stored must open in every later release. These files are never made anew.
-#include "cache/cache.hpp"
+#include "cache/action_cache.hpp"
 #include "report/report_file.hpp"
 #include "support/record.hpp"
 #include "testing.hpp"
@@ -8,12 +8,12 @@ namespace cudac {
 
 TEST_CASE("a cached result of format 1 opens") {
     std::string bytes;
-    cache::Store::check(cache::Shelf::manifest, {}, TEST_DATA "/format-1/result",
+    cache::Store::check(cache::EntryKind::manifest, {}, TEST_DATA "/format-1/result",
                         [&](std::string_view piece) { bytes += piece; });
     const auto result = record::decode<cache::Result>(bytes).value();
     CHECK(result.label == "cicc k.cu");
-    CHECK(result.facts.files.at("k.cu").stamp == os::Stamp{1, 2, 3, 4, 5});
-    CHECK(result.facts.directories.at("include").absent == Words{"a.h", "b.h"});
+    CHECK(result.dependencies.files.at("k.cu").stamp == os::Stamp{1, 2, 3, 4, 5});
+    CHECK(result.dependencies.directories.at("include").absent == Words{"a.h", "b.h"});
     CHECK(result.files.at(0).digest == os::digest_of("ptx"));
     CHECK(result.transcripts.at(0).err == "err");
 }

@@ -4,7 +4,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <array>
 #include <cerrno>
+#include <climits>
 #include <cstdio>
 #include <ctime>
 #include <filesystem>
@@ -29,30 +31,35 @@ std::int64_t read_clock(clockid_t clock) {
 }  // namespace
 
 FileStatus status(const std::string& path) {
-    struct stat facts {};
-    if (::stat(path.c_str(), &facts) != 0) return {};
+    struct stat info {};
+    if (::stat(path.c_str(), &info) != 0) return {};
     FileType type = FileType::other;
-    if (S_ISREG(facts.st_mode)) type = FileType::regular;
-    if (S_ISDIR(facts.st_mode)) type = FileType::directory;
+    if (S_ISREG(info.st_mode)) type = FileType::regular;
+    if (S_ISDIR(info.st_mode)) type = FileType::directory;
     return {.type = type,
-            .stamp = {facts.st_dev, facts.st_ino, static_cast<std::uint64_t>(facts.st_size), nanoseconds(facts.st_mtim),
-                      nanoseconds(facts.st_ctim)},
-            .executable = (facts.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0};
+            .stamp = {info.st_dev, info.st_ino, static_cast<std::uint64_t>(info.st_size), nanoseconds(info.st_mtim),
+                      nanoseconds(info.st_ctim)},
+            .executable = (info.st_mode & (S_IXUSR | S_IXGRP | S_IXOTH)) != 0};
 }
 
 bool has_trusted_owner(const std::string& path) {
-    struct stat facts {};
-    return ::stat(path.c_str(), &facts) == 0 && (facts.st_uid == 0 || facts.st_uid == geteuid());
+    struct stat info {};
+    return ::stat(path.c_str(), &info) == 0 && (info.st_uid == 0 || info.st_uid == geteuid());
 }
 
 bool name_exists(const std::string& path) {
-    struct stat facts {};
-    return ::lstat(path.c_str(), &facts) == 0;
+    struct stat info {};
+    return ::lstat(path.c_str(), &info) == 0;
 }
 
 bool is_link(const std::string& path) {
     std::error_code error;
     return std::filesystem::is_symlink(path, error);
+}
+
+std::string link_target(const std::string& path) {
+    std::array<char, PATH_MAX> target;  // NOLINT(cppcoreguidelines-pro-type-member-init): readlink fills it
+    return {target.data(), static_cast<std::size_t>(std::max<ssize_t>(::readlink(path.c_str(), target.data(), target.size()), 0))};
 }
 
 bool is_writable_directory(const std::string& path) {
@@ -111,15 +118,10 @@ void touch(const std::string& path) { ::utimensat(AT_FDCWD, path.c_str(), nullpt
 std::string user_runtime_directory() {
     auto path = fmt::format("/tmp/cudac-user-{}", geteuid());
     ::mkdir(path.c_str(), 0700);
-    struct stat facts {};
-    const bool safe = ::lstat(path.c_str(), &facts) == 0 && S_ISDIR(facts.st_mode) && facts.st_uid == geteuid() &&
-                      (facts.st_mode & (S_IWGRP | S_IWOTH)) == 0;
+    struct stat info {};
+    const bool safe = ::lstat(path.c_str(), &info) == 0 && S_ISDIR(info.st_mode) && info.st_uid == geteuid() &&
+                      (info.st_mode & (S_IWGRP | S_IWOTH)) == 0;
     return safe ? path : "";
-}
-
-TemporaryDirectory::TemporaryDirectory(const std::string& parent)
-    : path_(path::join(is_writable_directory(parent) ? real_path(parent) : "/tmp", "cudac-XXXXXX")) {
-    if (::mkdtemp(path_.data()) == nullptr) fail("make a temporary directory in", path::parent(path_));
 }
 
 }  // namespace cudac::os

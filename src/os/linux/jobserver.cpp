@@ -17,8 +17,8 @@ namespace {
 
 /// Opening the pipe anew gives us a non-blocking flag of our own; the inherited one is shared with make.
 Descriptor open_pipe(const std::string& path, int mode) {
-    struct stat facts {};
-    if (::stat(path.c_str(), &facts) != 0 || !S_ISFIFO(facts.st_mode)) return {};
+    struct stat info {};
+    if (::stat(path.c_str(), &info) != 0 || !S_ISFIFO(info.st_mode)) return {};
     return Descriptor(::open(path.c_str(), mode | O_NONBLOCK | O_CLOEXEC));
 }
 
@@ -58,8 +58,8 @@ std::unique_ptr<Jobserver> Jobserver::connect(const std::string& makeflags) {
         return nullptr;
     }
     // Were the write end closed, opening the read end could take its number.
-    struct stat facts {};
-    if (::stat(ends[1].c_str(), &facts) != 0) return nullptr;
+    struct stat info {};
+    if (::stat(ends[1].c_str(), &info) != 0) return nullptr;
     auto read_end = open_pipe(ends[0], O_RDONLY);
     auto write_end = open_pipe(ends[1], O_WRONLY);
     if (!is_one_pipe(read_end, write_end)) return nullptr;

@@ -8,6 +8,7 @@
 #include <cerrno>
 
 #include "os/io.hpp"
+#include "os/machine.hpp"
 
 namespace cudac::os {
 
@@ -25,6 +26,13 @@ std::optional<FileLock> FileLock::try_take(const std::string& path) {
         if (status(path).stamp.inode != opened.st_ino) continue;
         return FileLock(path, std::move(file));
     }
+}
+
+bool FileLock::is_holder_suspended(const std::string& path) {
+    const auto who = holder(path);
+    if (!who.ends_with(" on " + host_name())) return false;
+    const auto status = read_file_or_nothing(fmt::format("/proc/{}/status", leading_number(between(who, "process ", " "))));
+    return contains(status, "\nState:\tT");
 }
 
 bool update_small_file(const std::string& path, const std::function<std::string(std::string_view)>& change) {

@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "os/linux/trace_record.hpp"
+#include "os/path.hpp"
 
 // The library travels inside cudac, so that one file is a whole installation.
 asm(".pushsection .rodata\n"
@@ -20,72 +21,124 @@ const char cudac_trace_library_end[];  // NOLINT(modernize-avoid-c-arrays)
 namespace cudac::os {
 namespace {
 
-constexpr int library_descriptor = 198;
-
-void add_event(Trace& trace, const TraceRecord& record, std::string text) {
-    switch (record.event) {
-        case TraceEvent::resolved:
-        case TraceEvent::read: {
-            auto& files = record.event == TraceEvent::read ? trace.read : trace.resolved;
-            const Stamp stamp{record.device, record.inode, record.size, record.modified_ns, record.changed_ns};
-            // A file seen in two states matches neither.
-            if (auto& first = files.emplace(std::move(text), stamp).first->second; first != stamp) first = {};
-            break;
-        }
-        case TraceEvent::launching: trace.programs.insert(std::move(text)); break;
-        case TraceEvent::written: trace.written.insert(std::move(text)); break;
-        case TraceEvent::absent: trace.absent.insert(std::move(text)); break;
-        case TraceEvent::probed: trace.probed.insert(std::move(text)); break;
-        case TraceEvent::listed: trace.listed.insert(std::move(text)); break;
-        case TraceEvent::variable: trace.variables.insert(std::move(text)); break;
-        case TraceEvent::clock: trace.used_clock = true; break;
-        case TraceEvent::untraceable: trace.gap = std::move(text); break;
-        case TraceEvent::started: trace.started.insert(std::move(text)); break;
-        case TraceEvent::launch_failed: break;
+/// Bazel, for one, reaches the working directory through /proc.
+std::string without_detour(std::string_view path) {
+    for (const std::string_view self : {"/proc/self/", "/proc/thread-self/"}) {
+        if (!path.starts_with(self)) continue;
+        auto rest = path.substr(self.size());
+        if (rest.starts_with("root/")) return std::string(rest.substr(rest.find('/')));
+        if (rest != "cwd" && !rest.starts_with("cwd/")) break;
+        rest.remove_prefix(std::min(rest.find_first_not_of('/', std::string_view("cwd").size()), rest.size()));
+        return rest.empty() ? "." : std::string(rest);
     }
+    return std::string(path);
 }
+
+class TraceReader {
+  public:
+    explicit TraceReader(Trace& trace) : trace_(trace) {}
+
+    void add(const TraceRecord& record, std::string text) {
+        using enum TraceEvent;
+        if (!has(std::array{ended, variable, loaded, clock}, record.event)) last_to_end_.reset();
+        switch (record.event) {
+            case started:
+                trace_.started.push_back({std::move(text), record.process, {record.device, record.inode}});
+                programs_[record.process] = trace_.started.size() - 1;
+                --unaccounted_;
+                break;
+            case environment: program_of(record).environment.push_back(std::move(text)); break;
+            case directory: program_of(record).directory = std::move(text); break;
+            case ended:
+                if (!last_to_end_) last_to_end_ = programs_[record.process];
+                break;
+            case launching:
+                trace_.programs.insert(std::move(text));
+                ++unaccounted_;
+                break;
+            case launch_failed: --unaccounted_; break;
+            case loaded:
+                add_file(trace_.read, record, text);
+                trace_.libraries.insert(std::move(text));
+                break;
+            case read:
+                add_file(trace_.read, record, text);
+                if (record.is_for_script != 0) trace_.read_by_scripts.insert(std::move(text));
+                break;
+            case resolved: trace_.resolved.emplace(std::move(text), stamp_in(record)); break;
+            case probed:
+                if (record.is_for_script != 0) trace_.probed_by_scripts.insert(text);
+                trace_.probed.insert(std::move(text));
+                break;
+            case written: trace_.written.insert(std::move(text)); break;
+            case absent: trace_.absent.insert(std::move(text)); break;
+            case denied: trace_.denied.insert(std::move(text)); break;
+            case listed: trace_.listed.insert(std::move(text)); break;
+            case variable: trace_.variables.insert(std::move(text)); break;
+            case clock: trace_.used_clock = true; break;
+            case native_tuning: trace_.is_tuned_natively = true; break;
+            case changed_directory: trace_.changed_directory = true; break;
+            case failed_write: trace_.has_failed_write = true; break;
+            case untraceable: trace_.gap = std::move(text); break;
+        }
+    }
+
+    void finish(bool is_whole) {
+        if (last_to_end_ && *last_to_end_ < trace_.started.size()) trace_.started[*last_to_end_].was_last_to_act = true;
+        if (unaccounted_ != 0 || !is_whole) trace_.gap = "ran a program that cannot be traced, such as a statically linked one";
+    }
+
+  private:
+    static Stamp stamp_in(const TraceRecord& record) { return {record.device, record.inode, record.size, record.modified_ns, record.changed_ns}; }
+
+    static void add_file(std::map<std::string, Stamp>& files, const TraceRecord& record, const std::string& path) {
+        // A file that was seen in two states matches neither.
+        if (auto& first = files.emplace(path, stamp_in(record)).first->second; first != stamp_in(record)) first = {};
+    }
+
+    TracedProgram& program_of(const TraceRecord& record) { return trace_.started.at(programs_[record.process]); }
+
+    Trace& trace_;
+    std::map<unsigned, std::size_t> programs_;  ///< By process: the place of its latest program in `started`.
+    std::optional<std::size_t> last_to_end_;    ///< The first program to end since any last acted.
+    int unaccounted_ = 1;                       ///< Programs that were launched and have not said that they started.
+};
 
 }  // namespace
 
-// In memory, since the temporary directory may be mounted noexec.
+// The library is kept in memory, since the temporary directory may be mounted noexec.
 Tracer::Tracer() : library_(::memfd_create("cudac-trace", MFD_CLOEXEC)) {
     const auto size = reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) -
                       reinterpret_cast<std::uintptr_t>(cudac_trace_library_start);
     if (!write_all(library_.number(), {cudac_trace_library_start, size})) library_.close();
 }
 
-std::int64_t Tracer::attach(Launch& launch, const std::string& log, const std::string& log_for_child) const {
+TraceLog Tracer::attach(Launch& launch, const std::string& log, const std::string& log_for_child) const {
     if (library_) {
         write_file(log, "");
-        launch.descriptors.push_back({library_.number(), library_descriptor});
+        launch.descriptors.push_back({library_.number(), static_cast<int>(leading_number(path::name(library_path)))});
         auto& preloaded = launch.environment.variables["LD_PRELOAD"];
-        preloaded = fmt::format("/proc/self/fd/{}{}{}", library_descriptor, preloaded.empty() ? "" : ":", preloaded);
+        preloaded = fmt::format("{}{}{}", library_path, preloaded.empty() ? "" : ":", preloaded);
         launch.environment.variables[trace_variable] = log_for_child;
-        if (auto& tunables = launch.environment.variables["GLIBC_TUNABLES"]; !contains(tunables, "hugetlb"))
-            tunables += fmt::format("{}{}", tunables.empty() ? "" : ":", huge_pages_tunable);
     }
-    return file_clock_ns();
+    return {library_ ? log : "", launch.argv.at(0), file_clock_ns()};
 }
 
-Trace collect_trace(const std::string& log, const std::string& program, std::int64_t started_ns) {
-    Trace trace;
-    trace.started_ns = started_ns;
-    trace.programs.insert(program);
-    const auto bytes = read_file_or_nothing(log);
-    remove_file(log);
+Trace collect_trace(const TraceLog& log) {
+    Trace trace{.started_ns = log.started_ns, .programs = {log.program}};
+    const auto bytes = read_file_or_nothing(log.path);
+    // The tracing library removes a log that it cannot write to.
+    trace.has_failed_write = !log.path.empty() && !remove_file(log.path);
+    TraceReader reader(trace);
     std::string_view rest = bytes;
-    int unaccounted = 1;
     while (rest.size() >= sizeof(TraceRecord)) {
         TraceRecord record{};
         std::memcpy(&record, rest.data(), sizeof record);
         if (record.length > rest.size() - sizeof record) break;
-        add_event(trace, record, std::string(rest.substr(sizeof record, record.length)));
-        if (record.event == TraceEvent::launching) ++unaccounted;
-        if (record.event == TraceEvent::started || record.event == TraceEvent::launch_failed) --unaccounted;
+        reader.add(record, without_detour(rest.substr(sizeof record, record.length)));
         rest.remove_prefix(sizeof record + record.length);
     }
-    if (unaccounted != 0 || !rest.empty())
-        trace.gap = "ran a program that cannot be traced, such as a statically linked one";
+    reader.finish(rest.empty());
     return trace;
 }
 

@@ -6,27 +6,36 @@
 namespace cudac::os {
 
 constexpr const char* trace_variable = "CUDAC_TRACE_FILE";
-/// In GLIBC_TUNABLES, it also turns on preloaded/huge_pages.cpp.
-constexpr const char* huge_pages_tunable = "glibc.malloc.hugetlb=1";
 
-enum class TraceEvent : std::uint32_t {
-    started,        ///< A traced program began.
+enum class TraceEvent : std::uint16_t {
+    started,        ///< A traced program began. `device` and `inode` hold the inodes of its standard output and error.
+    environment,    ///< One NAME=VALUE of the program that has just started. Only nvcc gives these.
+    directory,      ///< Its working directory, likewise.
+    ended,          ///< It is about to exit.
     launching,      ///< A program is about to be run; a `started` must follow.
     launch_failed,  ///< Cancels a `launching`.
+    loaded,         ///< A program or a shared library.
     read,
-    resolved,  ///< Its links were followed, perhaps to read it by another name.
-    written,
+    resolved,  ///< Its links were followed, or it was asked whether it is one.
+    written,   ///< Or made, removed or changed in some other way.
     absent,
-    probed,  ///< Only its existence was asked for.
+    probed,  ///< Only its status was asked for.
+    denied,
     listed,
     variable,
     clock,
+    native_tuning,
+    changed_directory,
+    failed_write,
     untraceable,  ///< The text says what the program did.
 };
 
 struct TraceRecord {
     TraceEvent event;
-    std::uint32_t length;
+    /// The program is a shell, or a tool that scripts ask about files.
+    std::uint16_t is_for_script;
+    std::uint32_t process;
+    std::uint64_t length;
     // The file as it was when it was opened.
     std::uint64_t device;
     std::uint64_t inode;

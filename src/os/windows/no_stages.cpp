@@ -1,5 +1,6 @@
 // On Windows every call goes to nvcc whole. What only the stage graph and its cache use is absent.
 #include "os/cuda_driver.hpp"
+#include "os/file_system.hpp"
 #include "os/jobserver.hpp"
 #include "os/lock.hpp"
 #include "os/machine.hpp"
@@ -21,12 +22,14 @@ SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
 void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
 Tracer::Tracer() { absent(); }
-std::int64_t Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
-    absent();
-}
-Trace collect_trace(const std::string& /*log*/, const std::string& /*program*/, std::int64_t /*started_ns*/) {
-    absent();
-}
+TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const { absent(); }
+Trace collect_trace(const TraceLog& /*log*/) { absent(); }
+std::string link_target(const std::string& /*path*/) { absent(); }
+bool may_have_pinned_times(const std::string& /*path*/, const Stamp& /*stamp*/) { absent(); }
+std::uint64_t free_bytes(const std::string& /*directory*/) { absent(); }
+bool allows_programs(const std::string& /*directory*/) { return true; }
+void remove_abandoned_directories(const std::string& /*parent*/) {}
+bool FileLock::is_holder_suspended(const std::string& /*path*/) { return false; }
 
 Slot::Slot(const std::string& /*table*/, std::uint64_t /*memory_kb*/) { absent(); }
 SlotUse Slot::others() const { absent(); }

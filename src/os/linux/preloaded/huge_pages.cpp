@@ -8,8 +8,8 @@
 #include <cerrno>
 #include <cstring>
 
+#include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/preloaded/variables.hpp"
-#include "os/linux/trace_record.hpp"
 
 namespace {
 
@@ -20,7 +20,7 @@ __attribute__((constructor)) void start() {
     const int saved = errno;
     next_mmap = reinterpret_cast<decltype(&mmap)>(dlsym(RTLD_NEXT, "mmap"));
     const char* tunables = cudac::os::find_variable("GLIBC_TUNABLES");
-    is_wanted = tunables != nullptr && strstr(tunables, cudac::os::huge_pages_tunable) != nullptr;
+    is_wanted = tunables != nullptr && strstr(tunables, "glibc.malloc.hugetlb=1") != nullptr;
     errno = saved;
 }
 
@@ -34,8 +34,7 @@ void* advised_mmap(void* place, size_t size, int protection, int flags, int file
     // An allocator may start before this library does, and dlsym would then call it again.
     void* start = next_mmap != nullptr ? next_mmap(place, size, protection, flags, file, offset)
                                        // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                                       : reinterpret_cast<void*>(syscall(SYS_mmap, place, size, long{protection},
-                                                                         long{flags}, long{file}, offset));
+                                       : reinterpret_cast<void*>(cudac::os::tracing::direct_call(SYS_mmap, reinterpret_cast<long>(place), static_cast<long>(size), protection, flags, file, offset));
     if (is_wanted && start != MAP_FAILED && size >= huge_page && (flags & MAP_ANONYMOUS) != 0 &&
         (protection & PROT_WRITE) != 0) {
         const int saved = errno;

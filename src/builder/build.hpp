@@ -1,0 +1,18 @@
+#pragma once
+
+#include "cudac/cudac.hpp"
+#include "driver/session.hpp"
+
+namespace cudac::builder {
+
+struct Built {
+    Report report;
+    std::string output;  ///< Where the first output is, or was to go; empty if that is not known.
+    std::string report_directory;
+    std::uint64_t stages_to_profile = 0;
+};
+
+/// Throws only Interrupted.
+Built build(const Request& request, const driver::Listener& listener);
+
+}  // namespace cudac::builder

@@ -1,0 +1,60 @@
+// Turns the trace of a run into dependencies, and later tells whether they are unchanged.
+// It fails closed: what it cannot vouch for makes a result uncacheable.
+#pragma once
+
+#include "cache/file_digests.hpp"
+#include "os/trace.hpp"
+
+namespace cudac::cache {
+
+/// A result cannot be reused; the message says why.
+struct Uncacheable : std::runtime_error {
+    using std::runtime_error::runtime_error;
+};
+
+/// What some tools put in their output and most do not, although all look at it.
+struct Sensitivity {
+    bool preprocesses = false;  ///< The date, and which directories and headers are one and the same.
+    bool to_file_dates = false;
+};
+
+/// What dependencies are checked against, besides the disk and the environment.
+/// A part is left out where the action's key already covers it.
+struct Situation {
+    std::string search_path = {};
+    std::optional<Digest> output_paths = {};
+};
+
+/// True of the files in the build's own scratch directory.
+using IsPrivate = std::function<bool(const std::string& path)>;
+
+class DependencyTracker {
+  public:
+    DependencyTracker(Store& store, const os::Environment& environment) : digests_(store), environment_(environment) {}
+
+    /// `tool_environment` is what the tool was started with. Throws Uncacheable if the trace has a gap, if a file was
+    /// written outside the scratch directory, or if one that was read has changed since.
+    Dependencies observe(const os::Trace& trace, const os::Environment& tool_environment, Sensitivity sensitivity, const IsPrivate& is_private);
+
+    struct Verdict {
+        std::string change;  ///< Empty if nothing has changed.
+        bool restamped = false;
+    };
+    /// Also brings the stamps of unchanged files up to date.
+    Verdict check(Dependencies& dependencies, const Situation& situation);
+
+    /// Nothing if the file cannot be read.
+    std::optional<Digest> digest_now(const std::string& path) { return digests_.at(path, os::status(path).stamp); }
+
+  private:
+    std::string check_file(const std::string& path, FileDependency& file, Verdict& verdict);
+    [[nodiscard]] std::string check_circumstance(Circumstance circumstance, const Digest& digest, const Situation& situation) const;
+
+    FileDigests digests_;
+    const os::Environment& environment_;
+};
+
+/// Of a directory's names.
+Digest digest_of_listing(const std::string& directory);
+
+}  // namespace cudac::cache

@@ -1,0 +1,73 @@
+// One nvcc call, what its caller wants of it, and what came of it.
+#pragma once
+
+#include <functional>
+#include <optional>
+
+#include "cudac/report.hpp"
+#include "driver/kernels.hpp"
+#include "execute/stage_result.hpp"
+#include "flags/call.hpp"
+
+namespace cudac::driver {
+
+enum class Mode : std::uint8_t {
+    drop_in,  ///< The call keeps nvcc's meaning throughout, and a fallback writes to cudac's own streams.
+    build,    ///< Every path is literal, and the outputs appear all together or not at all.
+};
+
+struct Fallback {
+    FallbackReason reason = FallbackReason::not_understood;
+    std::string detail;
+};
+
+struct CallResult {
+    /// What the graph says of a stage.
+    struct PlannedStage {
+        std::string kind;
+        std::string source = {};
+        std::string arch = {};
+        std::vector<std::size_t> after = {};
+
+        static auto fields(auto& self) { return std::tie(self.kind, self.source, self.arch, self.after); }
+    };
+    /// What is known before anything runs.
+    struct Plan {
+        std::string warnings;  ///< nvcc's own.
+        std::string version;
+        std::string host_compiler;
+        Words architectures;
+        std::vector<PlannedStage> stages;  ///< In nvcc's order.
+
+        static auto fields(auto& self) { return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.stages); }
+    };
+
+    int exit_code = 0;              ///< nvcc's.
+    bool has_invalid_flags = false;  ///< nvcc would not even list its stages, because of them.
+    Plan plan = {};
+    /// One for each planned stage. Only those up to the failure have messages, as with nvcc.
+    std::vector<execute::StageResult> stages = {};
+    std::vector<Report::Output> outputs = {};
+    KernelList kernels = {};
+    Report::Cache cache = {};
+    std::optional<Fallback> fallback = {};
+    std::optional<std::string> verified = {};
+    Words warnings = {};  ///< cudac's own, such as about a shared cache that the build went on without.
+};
+
+struct Invocation {
+    Mode mode = Mode::drop_in;
+    flags::Call call;
+    Words destinations = {};  ///< Under Mode::build, where the outputs go.
+    bool list_resources = false;
+    bool plan_only = false;
+    /// Asked before any output is written. If the answer is no, none is, and the call is not cached as a whole.
+    std::function<bool(const KernelList&)> is_wanted = [](const KernelList&) { return true; };
+};
+
+/// The inputs with their links resolved, as nvcc puts them in its list.
+Words real_inputs(const flags::Call& call);
+
+Report::Output describe_output(const std::string& destination, const cache::StoredFile& file);
+
+}  // namespace cudac::driver

@@ -1,0 +1,139 @@
+#include "driver/staged_build.hpp"
+
+#include "driver/destinations.hpp"
+#include "driver/planning.hpp"
+#include "execute/module_id_hook.hpp"
+#include "support/record.hpp"
+
+namespace cudac::driver {
+namespace {
+
+using execute::Status;
+
+CallResult::Plan describe_graph(const plan::Graph& graph, const plan::Edges& edges) {
+    const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
+    CallResult::Plan plan{graph.warnings, graph.version.major > 0 ? graph.version.text() : "",
+                          os::find_program(graph.host_compiler, search_path), graph.architectures, {}};
+    for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+        const auto& stage = graph.stages[index];
+        plan.stages.push_back({std::string(stage.kind->name), graph.units[stage.unit].source, stage.arch, edges.writers[index]});
+    }
+    return plan;
+}
+
+void require_replaceable(const Invocation& invocation, const plan::Graph& graph) {
+    Words destinations;
+    for (const auto& deliverable : graph.deliverables) destinations.push_back(deliverable.destination);
+    if (const auto file = first_irreplaceable(invocation, destinations))
+        throw NeedsFallback(FallbackReason::writes_other_files, quoted_text(*file) + " cannot be replaced by renaming");
+}
+
+execute::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph, const plan::Edges& edges,
+                              execute::Workspace& workspace, Words& warnings) {
+    execute::Dispatcher dispatcher(session.remote_options(), session.context);
+    std::vector<execute::MakeHook> hooks{execute::make_module_id_hook, execute::make_resources_hook};
+    append(hooks, session.shortcuts.hooks());
+    execute::GraphContext context{session.context, graph, workspace, dispatcher, hooks, session.clock, session.settings.verify > 0};
+    auto execution = execute::run_graph(context, edges,
+                                        {static_cast<unsigned>(session.settings.jobs), session.jobserver.get(),
+                                         invocation.mode == Mode::drop_in, session.listener.on_progress});
+    add_once(warnings, dispatcher.warning());
+    return execution;
+}
+
+KernelList read_kernels(const plan::Graph& graph, const execute::Execution& execution, const execute::Workspace& workspace) {
+    std::vector<ListedCubin> cubins;
+    for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+        const auto& stage = graph.stages[index];
+        if (!stage.is(plan::kinds::resources) || !execution.stages[index].has_succeeded()) continue;
+        const auto bytes = os::read_file(workspace.path_of(stage.file(plan::Use::output, plan::Role::resources)));
+        cubins.push_back({graph.units[stage.unit].source, stage.arch, record::decode<execute::CubinUse>(bytes).value()});
+    }
+    return list_kernels(cubins);
+}
+
+/// After a failure, nvcc leaves what it had finished before it, and a failed link leaves no output.
+/// `build` leaves everything as it was.
+std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const execute::Execution& execution, execute::Workspace& workspace) {
+    if (execution.failure && mode == Mode::build) return {};
+    std::set<std::string> finished;
+    for (std::size_t index = 0; index < execution.failure.value_or(graph.stages.size()); ++index) {
+        if (!execution.stages[index].has_succeeded()) continue;
+        for (auto& file : graph.stages[index].outputs()) finished.insert(std::move(file));
+    }
+    std::vector<Report::Output> outputs;
+    for (const auto& [file, destination, is_depfile] : graph.deliverables) {
+        if (finished.contains(file)) {
+            os::copy_file(workspace.path_of(file), destination);
+            if (!is_depfile) outputs.push_back(describe_output(destination, workspace.describe(file)));
+        } else if (const auto& failed = graph.stages[execution.failure.value()]; failed.is(plan::kinds::link) && has(failed.outputs(), file)) {
+            os::remove_file(destination);
+        }
+    }
+    return outputs;
+}
+
+Report::Cache judge_cache(const plan::Graph& graph, const execute::Execution& execution) {
+    bool any_cached = false;
+    std::optional<std::string> reason;
+    for (std::size_t index = 0; index < graph.stages.size(); ++index) {
+        const auto& result = execution.stages[index];
+        if (graph.stages[index].kind->is_auxiliary || result.status == Status::skipped) continue;
+        any_cached = any_cached || result.status == Status::cached;
+        if (result.status != Status::cached && !reason) reason = result.reason;
+    }
+    return {!reason ? "hit" : any_cached ? "partial" : "miss", reason.value_or("every stage was cached")};
+}
+
+void take_results(CallResult& result, const plan::Graph& graph, execute::Execution& execution) {
+    result.stages = std::move(execution.stages);
+    for (std::size_t index = 0; index < result.stages.size(); ++index) {
+        auto& stage = result.stages[index];
+        if (index > execution.failure.value_or(index)) stage.exit = {.peak_rss_kb = stage.exit.peak_rss_kb};
+        if (graph.stages[index].kind->is_auxiliary) stage.reason.clear();
+    }
+    if (execution.failure) result.exit_code = result.stages[*execution.failure].exit.code;
+}
+
+void add_query_dependencies(execute::MergedDependencies& dependencies, execute::ToolQuery& query) {
+    try {
+        dependencies.add(query.dependencies(), "");
+    } catch (const cache::Uncacheable& reason) {
+        dependencies.add({}, reason.what());
+    }
+}
+
+}  // namespace
+
+CallResult build_in_stages(const Invocation& invocation, Session& session, InvocationCache& cache) {
+    execute::ToolQuery query(session.context);
+    auto planned = plan_call(invocation, session, query);
+    if (auto* refused = std::get_if<CallResult>(&planned)) return std::move(*refused);
+    const auto& [graph, wrapper_handles_failure] = std::get<PlannedCall>(planned);
+    const plan::Edges edges(graph);
+    CallResult result{.plan = describe_graph(graph, edges)};
+    result.stages.resize(graph.stages.size());
+    if (invocation.plan_only) return result;
+    require_replaceable(invocation, graph);
+
+    execute::Workspace workspace(session.environment);
+    auto execution = run_stages(invocation, session, graph, edges, workspace, result.warnings);
+    if (execution.failure && wrapper_handles_failure)
+        throw NeedsFallback(FallbackReason::wrapper, fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
+    result.kernels = read_kernels(graph, execution, workspace);
+    const bool is_wanted = execution.failure || invocation.is_wanted(result.kernels);
+    if (is_wanted) result.outputs = deliver(invocation.mode, graph, execution, workspace);
+    if (session.cache.is_on()) result.cache = judge_cache(graph, execution);
+    take_results(result, graph, execution);
+    if (!session.cache.is_on() || execution.failure || !is_wanted) return result;
+
+    auto& dependencies = execution.dependencies;
+    add_query_dependencies(dependencies, query);
+    if (dependencies.uncacheable_reason.empty())
+        cache.store(result, graph, std::move(dependencies.all), workspace);
+    else
+        result.cache.reason += "; not all of it can be kept: " + dependencies.uncacheable_reason;
+    return result;
+}
+
+}  // namespace cudac::driver

@@ -1,0 +1,24 @@
+#pragma once
+
+#include "cache/action_cache.hpp"
+
+namespace cudac::execute {
+
+/// What every tool of a call is run with.
+struct ExecutionContext {
+    const os::Environment& environment;
+    std::string working_directory;
+    cache::ActionCache& cache;
+};
+
+using Variables = std::map<std::string, std::string>;
+
+/// The environment without the credentials of the shared cache.
+inline os::Environment environment_for_children(os::Environment environment) {
+    std::erase_if(environment.variables, [](const auto& entry) {
+        return starts_with_any(entry.first, {"CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_USER"});
+    });
+    return environment;
+}
+
+}  // namespace cudac::execute

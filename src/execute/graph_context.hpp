@@ -1,0 +1,26 @@
+#pragma once
+
+#include "cache/keys.hpp"
+#include "execute/dispatcher.hpp"
+#include "execute/stage_hook.hpp"
+#include "os/machine.hpp"
+#include "support/stopwatch.hpp"
+
+namespace cudac::execute {
+
+/// What all the stages of one graph share while it runs.
+struct GraphContext : ExecutionContext {
+    const plan::Graph& graph;
+    Workspace& workspace;
+    Dispatcher& dispatcher;
+    std::vector<MakeHook> hooks;
+    const Stopwatch& clock;  ///< The stages' times count from its start.
+    bool needs_provenance = false;
+
+    cache::CommandDigests commands{graph, cache::recorded_directory(working_directory, environment)};
+    cache::Situation situation{graph.variables.contains("PATH") ? graph.variables.at("PATH") : environment.get("PATH"),
+                               os::digest_of(graph.output_paths)};
+    std::uint64_t earlier_memory_kills = os::out_of_memory_kills();
+};
+
+}  // namespace cudac::execute

@@ -1,0 +1,69 @@
+// What the scheduler knows of a piece of work, and what that work can tell it. Nothing here names a tool.
+#pragma once
+
+#include <functional>
+#include <stop_token>
+
+#include "support/text.hpp"
+
+namespace cudac::execute {
+
+using JobId = std::size_t;
+
+enum class Need : std::uint8_t {
+    nothing,     ///< It is too slight to be counted against any limit.
+    core,        ///< Or a place on another machine.
+    spare_core,  ///< It may prove needless, so it takes only a core that no other job wants. It ends with the job that added it.
+};
+
+struct Demand {
+    std::uint64_t memory_kb = 0;
+    bool can_travel = false;
+};
+
+enum class Outcome : std::uint8_t {
+    succeeded,
+    failed,
+    cancelled,
+    run_again,
+    run_again_here,   ///< Running it on another machine came to nothing.
+    run_again_alone,  ///< It failed for want of memory. If it was alone already, it counts as failed.
+};
+
+struct Job;
+
+/// A running job's line to the scheduler.
+class JobControl {
+  public:
+    virtual ~JobControl() = default;
+
+    [[nodiscard]] virtual bool is_remote() const = 0;
+    [[nodiscard]] virtual std::stop_token stop_token() const = 0;
+    [[nodiscard]] virtual bool is_ready(const std::string& file) const = 0;
+    /// Returns when more files are ready than at the last such return, or when the job is told to stop.
+    virtual void wait_for_files() = 0;
+
+    /// Lets the jobs that read these files start.
+    virtual void announce(Words files) = 0;
+    /// What remains of the job needs no core.
+    virtual void release_core() = 0;
+    virtual void add(std::vector<Job> jobs) = 0;
+};
+
+struct Job {
+    std::string label;
+    /// Its place if all jobs ran one after another. Of several failures, the first in this order is reported.
+    std::size_t order = 0;
+    std::size_t group = 0;
+    Need need = Need::core;
+    /// Its own time, and that of the longest chain of jobs that wait for it. The longest starts first.
+    std::uint64_t chain_ms = 0;
+    Words inputs = {};
+    /// It can start without these files, but then only after all the jobs that lack none.
+    Words optional_inputs = {};
+    /// Asked once its inputs are ready.
+    std::function<Demand()> demand = [] { return Demand(); };
+    std::function<Outcome(JobControl&)> work = {};
+};
+
+}  // namespace cudac::execute

@@ -1,0 +1,62 @@
+#include "execute/nvcc_wrapper.hpp"
+
+#include "os/path.hpp"
+
+namespace cudac::execute {
+namespace {
+
+bool prints_for_itself(const os::Exit& exit) {
+    const auto lines = split(exit.err, "\n");
+    const auto is_nvccs = [](const std::string& line) { return starts_with_any(line, {"#$ ", "nvcc warning", "nvcc info", "nvcc fatal", "nvcc error"}); };
+    return !exit.out.empty() || !std::all_of(lines.begin(), lines.end(), is_nvccs);
+}
+
+std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc, const os::Exit& exit, const std::string& working_directory, const Workspace& workspace) {
+    if (!trace.gap.empty()) return trace.gap;
+    if (!nvcc.was_last_to_act) return "does more after nvcc has ended";
+    if (nvcc.stream_inodes != trace.started[0].stream_inodes) return "redirects nvcc's output";
+    if (nvcc.directory != working_directory) return "runs nvcc in another directory";
+    if (prints_for_itself(exit)) return "prints messages of its own";
+    for (const auto& path : trace.written) {
+        if (!workspace.file_at(path) && !is_one_of(path, {"/dev/null", "/dev/tty"})) return "writes " + path;
+    }
+    for (const auto& path : trace.read_by_scripts) {
+        if (contains(os::MappedFile(path).bytes(), "dryrun")) return "treats --dryrun in its own way";
+    }
+    return "";
+}
+
+}  // namespace
+
+bool may_be_wrapper(const std::string& nvcc) {
+    return !os::is_file(os::real_path(nvcc) + ".profile") || os::read_head(nvcc, 2) == "#!";
+}
+
+WrapperConduct judge_wrapper(const os::Trace& trace, const os::Launch& launch, const os::Exit& exit, const std::string& working_directory, const Workspace& workspace) {
+    const auto nvcc = std::find_if(trace.started.rbegin(), trace.started.rend(), [](const auto& each) { return !each.directory.empty(); });
+    if (nvcc == trace.started.rend()) return {.obstacle = "starts no nvcc that can be traced"};
+    const auto& wrapper = launch.argv[0];
+    if (trace.started[0].path != os::real_path(wrapper) && !trace.read_by_scripts.contains(wrapper)) return {.obstacle = "cannot be traced"};
+    WrapperConduct conduct{find_obstacle(trace, *nvcc, exit, working_directory, workspace), {}, nvcc->process != trace.started[0].process};
+
+    // A shell sets these for itself.
+    const auto is_shells = [](std::string_view name) { return is_one_of(name, {"_", "SHLVL", "PWD", "OLDPWD"}); };
+    auto given = launch.environment.variables;
+    for (const auto& entry : nvcc->environment) {
+        const auto name = entry.substr(0, entry.find('='));
+        const auto value = entry.substr(std::min(name.size() + 1, entry.size()));
+        const auto before = given.extract(name);
+        if (!is_shells(name) && (!before || before.mapped() != value)) conduct.variables[name] = value;
+    }
+    for (const auto& [name, value] : given) {
+        // A shell drops the variables whose names it could not use.
+        const bool is_usable = std::all_of(name.begin(), name.end(), is_word_character);
+        if (is_usable && !is_shells(name) && conduct.obstacle.empty()) conduct.obstacle = "unsets " + name;
+    }
+    for (const auto* own : {"LD_PRELOAD", "TMPDIR"}) {
+        if (conduct.variables.contains(own) && conduct.obstacle.empty()) conduct.obstacle = fmt::format("sets {}", own);
+    }
+    return conduct;
+}
+
+}  // namespace cudac::execute

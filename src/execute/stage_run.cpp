@@ -1,0 +1,203 @@
+#include "execute/stage_run.hpp"
+
+#include "execute/own_trouble.hpp"
+#include "os/signals.hpp"
+#include "support/log.hpp"
+#include "support/record.hpp"
+
+namespace cudac::execute {
+
+StageRun::StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job)
+    : context(shared), stage(planned), control(job), command(planned), variables(shared.graph.variables),
+      outputs_(planned.outputs()), shortcuts_(planned.shortcuts) {
+    // Files of an earlier attempt must not pass for this one's.
+    context.workspace.remove(outputs_);
+    context.workspace.remove(stage.by_products());
+    for (const auto make_hook : context.hooks) {
+        if (auto hook = make_hook(*this)) hooks_.push_back(std::move(hook));
+    }
+}
+
+Outcome StageRun::attempt(StageResult& result) {
+    const auto start_ms = context.clock.elapsed_ms();
+    try {
+        result = produce();
+    } catch (const NotSent&) {
+        result = {};
+        return Outcome::run_again_here;
+    }
+    result.start_ms = start_ms;
+    result.duration_ms = context.clock.elapsed_ms() - start_ms;
+    if (result.reason.empty() && result.status != Status::cached) result.reason = change_;
+    if (result.status == Status::skipped) return verdict() == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
+    if (result.status == Status::failed) {
+        if (was_killed_for_memory(result.exit)) return Outcome::run_again_alone;
+        require_no_own_trouble(result);
+        return Outcome::failed;
+    }
+    for (const auto& hook : hooks_) hook->check(result);
+    require_outputs();
+    // Announcing comes first where it can, so that the freed core goes to the best of all the stages that can start.
+    const bool holds = verdict() == Verdict::holds;
+    if (holds) control.announce(outputs_);
+    control.release_core();
+    if (!holds) {
+        while (verdict() == Verdict::undecided && !control.stop_token().stop_requested()) control.wait_for_files();
+        if (const auto final = verdict(); final != Verdict::holds) {
+            result = {};
+            return final == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
+        }
+        control.announce(outputs_);
+    }
+    require_no_own_trouble(result);
+    record(result);
+    return Outcome::succeeded;
+}
+
+StageResult StageRun::produce() {
+    if (stage.builtin) {
+        stage.builtin(stage, context.workspace.directory());
+        return {Status::ran};
+    }
+    if (context.cache.is_on() && stage.kind->is_cached) {
+        os::Hasher inputs;
+        for (const auto& argument : stage.arguments) {
+            if (argument.use == plan::Use::input && !argument.is_optional) inputs.add(context.workspace.describe(argument.value).digest);
+        }
+        action_ = action_for(inputs.digest());
+        if (auto cached = find(*action_, context.workspace, outputs_)) return *cached;
+    }
+    for (const auto& hook : hooks_) {
+        if (auto result = hook->prepare()) return *result;
+    }
+    return control.is_remote() ? run_elsewhere() : run_here();
+}
+
+cache::Action StageRun::action_for(const Digest& inputs) const {
+    return {cache::Level::stage, fmt::format("{} {} {}", stage.kind->name, context.graph.units[stage.unit].source, stage.arch),
+            os::Hasher().add(context.commands.of(stage)).add(inputs).digest(), context.situation};
+}
+
+std::optional<StageResult> StageRun::find(const cache::Action& action, Workspace& workspace, const Words& files) {
+    auto lookup = context.cache.find(action, [&](const cache::Result& cached) -> std::optional<Words> {
+        const auto accepts = [&](const auto& hook) { return hook->accepts(cached); };
+        const bool fits = holds_stages(cached, 1) && cached.files.size() == files.size();
+        if (!fits || (files == outputs_ && !std::all_of(hooks_.begin(), hooks_.end(), accepts))) return std::nullopt;
+        return workspace.paths_of(files);
+    });
+    if (change_.empty()) change_ = lookup.change;
+    if (!lookup.result) {
+        // `ar` would add to a file that a failed lookup had left.
+        workspace.remove(files);
+        return std::nullopt;
+    }
+    workspace.note_restored(files, lookup.result->files);
+    dependencies = std::move(lookup.result->dependencies);
+    auto result = take_stage(*lookup.result, 0);
+    provenance = record::decode<Provenance>(result.provenance).value_or(Provenance());
+    provenance.keys = {context.cache.key_of(action)};
+    return result;
+}
+
+void StageRun::put(const cache::Action& action, const StageResult& result, const Words& files) {
+    cache::Result stored{.dependencies = dependencies};
+    add_stage(stored, result);
+    for (const auto& file : files) stored.files.push_back(context.workspace.describe(file));
+    context.cache.put(action, std::move(stored), context.workspace.paths_of(files));
+    provenance.keys.push_back(context.cache.key_of(action));
+}
+
+StageResult StageRun::run_here() {
+    tool_.emplace(context.workspace, context.workspace.launch_of(command.argv(), variables), context.cache.is_on());
+    os::Process process(tool_->launch());
+    // In a new cache a large tool's digest takes long to work out, so that is done while the tool runs.
+    if (context.cache.is_on() && !stage.kind->tool.empty())
+        context.cache.tracker().digest_now(os::find_program(stage.tool, context.situation.search_path));
+    // Waking often costs a few percent of a core, so it is kept for the early moments in which a delay would show.
+    const Stopwatch clock;
+    while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
+        if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
+        for (const auto& hook : hooks_) {
+            auto result = hook->poll(process);
+            if (!result) continue;
+            tool_.reset();
+            return *result;
+        }
+        const auto so_far = verdict();
+        if (so_far == Verdict::refuted) return {};
+        if (so_far == Verdict::holds && !early_outputs_.empty()) control.announce(std::exchange(early_outputs_, {}));
+    }
+    auto exit = process.wait();
+    return {exit.ok() ? Status::ran : Status::failed, std::move(exit)};
+}
+
+StageResult StageRun::run_elsewhere() {
+    auto response = context.dispatcher.send({.argv = command.argv(),
+                                             .variables = variables,
+                                             .inputs = command.inputs(),
+                                             .outputs = command.outputs(),
+                                             .by_products = command.by_products()},
+                                            context.workspace, control.stop_token());
+    dependencies = std::move(response.dependencies);
+    return {.status = Status::ran,
+            .exit = {.peak_rss_kb = response.peak_rss_kb, .out = response.transcript.out, .err = response.transcript.err},
+            .is_remote = true};
+}
+
+Verdict StageRun::verdict() {
+    auto worst = Verdict::holds;
+    for (const auto& hook : hooks_) worst = std::max(worst, hook->verdict());
+    return worst;
+}
+
+void StageRun::require_outputs() const {
+    for (const auto& file : outputs_) {
+        if (!os::is_file(context.workspace.path_of(file)))
+            throw NotUnderstood(fmt::format("{} did not write {}", stage.kind->name, file));
+    }
+}
+
+void StageRun::require_no_own_trouble(const StageResult& result) {
+    if (!tool_) return;
+    const auto trouble = find_own_trouble(stage, result, tool_->trace(), context.workspace);
+    if (!trouble.empty()) throw NeedsFallback(FallbackReason::own_trouble, trouble);
+}
+
+bool StageRun::was_killed_for_memory(const os::Exit& exit) const {
+    // gcc outlives its compiler proper, and says what became of it.
+    const bool was_killed = os::is_kill_signal(exit.signal) || contains(exit.err, "Killed");
+    return was_killed && os::out_of_memory_kills() > context.earlier_memory_kills;
+}
+
+void StageRun::record(StageResult& result) {
+    result.shortcuts = shortcuts_;
+    if (!context.cache.is_on() && !context.needs_provenance) return;
+    provenance.outputs.clear();
+    if (!stage.kind->is_auxiliary) {
+        for (const auto& file : outputs_) provenance.outputs[file] = context.workspace.describe(file).digest;
+    }
+    result.provenance = record::encode(provenance);
+    if (!context.cache.is_on()) return;
+    const auto by_products = stage.by_products();
+    const auto may_write = [&](const std::string& file) {
+        return has(outputs_, file) || has(by_products, file) || context.graph.strays.contains(file);
+    };
+    // With -dlto, nvlink does ptxas's work.
+    const cache::Sensitivity sensitivity{
+        .preprocesses = stage.kind->preprocesses,
+        .to_file_dates = stage.kind->records_file_dates || (stage.is(plan::kinds::device_link) && stage.traits.link_time_code)};
+    try {
+        if (tool_ && !dependencies.merge(tool_->dependencies(context.cache.tracker(), may_write, sensitivity)))
+            throw cache::Uncacheable("a tool changed during the build");
+    } catch (const cache::Uncacheable& reason) {
+        uncacheable_reason = reason.what();
+        log::debug("{} cannot be cached: {}", stage.kind->name, uncacheable_reason);
+        return;
+    }
+    if (!action_ || result.status != Status::ran || !is_worth_storing) return;
+    put(*action_, result, outputs_);
+    for (const auto& hook : hooks_) hook->store(result);
+    result.provenance = record::encode(provenance);
+}
+
+}  // namespace cudac::execute

@@ -1,0 +1,26 @@
+// One run of one tool in a workspace, traced if its result may be cached.
+#pragma once
+
+#include "execute/workspace.hpp"
+
+namespace cudac::execute {
+
+class ToolRun {
+  public:
+    ToolRun(Workspace& workspace, os::Launch launch, bool is_traced);
+
+    [[nodiscard]] const os::Launch& launch() const { return launch_; }
+    /// For a tool that has ended. It is empty if the tool was not traced.
+    const os::Trace& trace();
+    /// `may_write` are the files of the workspace that the tool is expected to leave. Throws cache::Uncacheable.
+    cache::Dependencies dependencies(cache::DependencyTracker& tracker, const std::function<bool(const std::string&)>& may_write,
+                                     cache::Sensitivity sensitivity);
+
+  private:
+    Workspace& workspace_;
+    os::Launch launch_;
+    std::optional<os::TraceLog> log_;
+    os::Trace trace_;
+};
+
+}  // namespace cudac::execute

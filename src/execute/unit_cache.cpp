@@ -1,0 +1,112 @@
+#include "execute/unit_cache.hpp"
+
+#include <set>
+
+#include "support/log.hpp"
+#include "support/record.hpp"
+
+namespace cudac::execute {
+
+void MergedDependencies::add(const cache::Dependencies& more, const std::string& reason) {
+    if (uncacheable_reason.empty()) uncacheable_reason = reason;
+    if (uncacheable_reason.empty() && !all.merge(more)) uncacheable_reason = "a file changed during the build";
+}
+
+UnitCache::UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit, std::vector<StageResult>& results)
+    : context_(context),
+      source_(context.graph.units[unit].source),
+      stages_(edges.unit_stages[unit]),
+      products_(edges.unit_products[unit]),
+      results_(results),
+      stages_left_(stages_.size()) {}
+
+std::string UnitCache::history_subject() const {
+    return context_.working_directory + '\n' + (source_.empty() ? context_.graph.deliverables[0].destination : source_);
+}
+
+Words UnitCache::command_words() const {
+    std::set<std::string> words;
+    for (const auto index : stages_) {
+        const auto& stage = context_.graph.stages[index];
+        if (stage.kind->is_auxiliary) continue;
+        words.insert(stage.tool);
+        for (const auto& argument : stage.arguments) {
+            // The seed follows the other flags, and would only hide which of them changed.
+            if (argument.use != plan::Use::literal || argument.value == stage.seed) continue;
+            Words spelled;
+            argument.spell(spelled);
+            words.insert(spelled.begin(), spelled.end());
+        }
+    }
+    for (const auto& [name, value] : context_.environment.variables) {
+        if (cache::shapes_results(name)) words.insert(fmt::format("{}={}", name, value));
+    }
+    return {words.begin(), words.end()};
+}
+
+bool UnitCache::restore() {
+    auto& cache = context_.cache;
+    if (!cache.is_on()) {
+        reason_ = "the cache is off";
+        return false;
+    }
+    if (!source_.empty()) {
+        os::Hasher identity;
+        identity.add(products_);
+        for (const auto index : stages_) identity.add(context_.commands.of(context_.graph.stages[index]));
+        action_ = {cache::Level::unit, "source " + source_, identity.digest(), context_.situation};
+        auto lookup = cache.find(*action_, [&](const cache::Result& result) {
+            return holds_stages(result, stages_.size()) ? std::optional(context_.workspace.paths_of(products_)) : std::nullopt;
+        });
+        if (lookup.result) {
+            for (std::size_t i = 0; i < stages_.size(); ++i) results_[stages_[i]] = take_stage(*lookup.result, i);
+            context_.workspace.note_restored(products_, lookup.result->files);
+            dependencies_.all = std::move(lookup.result->dependencies);
+            return true;
+        }
+        reason_ = lookup.change;
+        context_.workspace.remove(products_);
+    }
+    history_ = cache::read_history(cache.store(), history_subject());
+    if (reason_.empty()) reason_ = cache::describe_change(history_.words, command_words());
+    if (reason_.empty()) reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
+    log::debug("the stages of {} are needed: {}", source_.empty() ? "the whole call" : source_, reason_);
+    return false;
+}
+
+bool UnitCache::add_stage_dependencies(const cache::Dependencies& dependencies, const std::string& uncacheable_reason) {
+    const std::lock_guard lock(mutex_);
+    dependencies_.add(dependencies, uncacheable_reason);
+    return --stages_left_ == 0;
+}
+
+void UnitCache::store() {
+    auto& cache = context_.cache;
+    auto& workspace = context_.workspace;
+    for (const auto index : stages_) {
+        const auto& stage = context_.graph.stages[index];
+        auto intermediates = stage.outputs();
+        std::erase_if(intermediates, [&](const std::string& file) { return has(products_, file); });
+        workspace.remove(intermediates);
+        workspace.remove(stage.by_products());
+        if (const auto& result = results_[index]; result.status == Status::ran)
+            history_.costs[cache::History::label_of(stage)] = {static_cast<std::uint64_t>(result.duration_ms), result.exit.peak_rss_kb};
+    }
+    if (!cache.is_on()) return;
+    history_.words = command_words();
+    cache::write_history(cache.store(), history_subject(), history_);
+    if (!action_ || !dependencies_.uncacheable_reason.empty()) return;
+
+    // The unit's entry is named in the provenance of its first stage, so that it is dropped with the stages' entries.
+    auto& first = results_[stages_[0]].provenance;
+    auto provenance = record::decode<Provenance>(first).value_or(Provenance());
+    provenance.keys.push_back(cache.key_of(*action_));
+    first = record::encode(provenance);
+
+    cache::Result result{.dependencies = dependencies_.all};
+    for (const auto index : stages_) add_stage(result, results_[index]);
+    for (const auto& file : products_) result.files.push_back(workspace.describe(file));
+    cache.put(*action_, std::move(result), workspace.paths_of(products_));
+}
+
+}  // namespace cudac::execute

@@ -1,0 +1,54 @@
+// The cache's view of one unit. All its stages are one result, so that an unchanged source among many costs a single
+// lookup. Its history says what the stages cost last time, and why they run now.
+#pragma once
+
+#include <mutex>
+
+#include "cache/history.hpp"
+#include "execute/graph_context.hpp"
+
+namespace cudac::execute {
+
+/// The dependencies of several results together.
+struct MergedDependencies {
+    cache::Dependencies all;
+    std::string uncacheable_reason;  ///< The first one; empty if the whole can be cached.
+
+    void add(const cache::Dependencies& more, const std::string& reason);
+};
+
+class UnitCache {
+  public:
+    /// `results` has a place for every stage of the graph.
+    UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit, std::vector<StageResult>& results);
+
+    /// True, with the unit's products in place and its stages' results filled in, if nothing has changed.
+    bool restore();
+    /// For a stage that has succeeded, from any thread. True if it was the unit's last.
+    bool add_stage_dependencies(const cache::Dependencies& dependencies, const std::string& uncacheable_reason);
+    /// After the last stage. It also removes the files that the stages passed to each other.
+    void store();
+
+    [[nodiscard]] const cache::History& history() const { return history_; }
+    /// Why its stages run.
+    [[nodiscard]] const std::string& reason() const { return reason_; }
+    MergedDependencies take_dependencies() { return std::move(dependencies_); }
+
+  private:
+    [[nodiscard]] std::string history_subject() const;
+    [[nodiscard]] Words command_words() const;
+
+    GraphContext& context_;
+    const std::string& source_;
+    const std::vector<std::size_t>& stages_;
+    const Words& products_;
+    std::vector<StageResult>& results_;
+    std::optional<cache::Action> action_;
+    cache::History history_;
+    std::string reason_;
+    std::mutex mutex_;
+    std::size_t stages_left_;
+    MergedDependencies dependencies_;
+};
+
+}  // namespace cudac::execute

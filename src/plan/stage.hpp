@@ -1,0 +1,56 @@
+// One run of one tool, as a plain value.
+#pragma once
+
+#include <functional>
+
+#include "plan/argument.hpp"
+#include "plan/stage_kind.hpp"
+
+namespace cudac::plan {
+
+/// What a stage's options mean for cudac. They are worked out once, when its command is read.
+struct Traits {
+    bool debug_data = false;      ///< The output holds line numbers and the working directory.
+    bool link_time_code = false;  ///< Code generation is put off to the link, or done in it.
+    bool native_tuning = false;   ///< The output depends on this machine's processor.
+    bool records_paths = false;   ///< The output holds absolute paths, or a flag rewrites them.
+    bool relocatable = false;     ///< The device code is compiled for a device link.
+};
+
+struct Stage {
+    const StageKind* kind = &kinds::preprocess;
+    std::size_t unit = 0;
+    std::string arch = {};
+    std::string tool = {};
+    std::vector<Argument> arguments = {};
+    Traits traits = {};
+    bool can_travel = false;
+    /// cudac's seed for a random module id, unless the user gave one. It is part of the key on toolkits without seeds too.
+    std::string seed = {};
+    /// The shortcuts that made or changed this stage.
+    Words shortcuts = {};
+    /// Work that cudac does in a tool's place, given the scratch directory.
+    std::function<void(const Stage&, const std::string& directory)> builtin = {};
+
+    [[nodiscard]] bool is(const StageKind& other) const { return kind == &other; }
+    [[nodiscard]] Words argv() const;
+
+    [[nodiscard]] Words inputs() const;
+    /// Without the by-products.
+    [[nodiscard]] Words outputs() const;
+    [[nodiscard]] Words by_products() const;
+    /// The first file with that use and role; null if there is none.
+    [[nodiscard]] const Argument* find(Use use, Role role) const;
+    Argument* find(Use use, Role role);
+    /// That file's name; empty if there is none.
+    [[nodiscard]] std::string file(Use use, Role role) const;
+
+    [[nodiscard]] bool has_flag(std::string_view flag) const;
+    [[nodiscard]] bool has_flag_starting(Names prefixes) const;
+    /// The rest of the first flag that starts so; empty if there is none.
+    [[nodiscard]] std::string flag_value(std::string_view prefix) const;
+    /// The value after the last such option; empty if there is none.
+    [[nodiscard]] std::string option_value(std::string_view option) const;
+};
+
+}  // namespace cudac::plan

@@ -1,0 +1,15 @@
+// The one list of shortcuts.
+#include <array>
+
+#include "shortcuts/shortcut.hpp"
+
+namespace cudac::shortcuts {
+
+extern const Shortcut early_cicc, split_host, ignore_lines, early_stub, optimiser_cutoff, huge_pages;
+
+std::span<const Shortcut* const> all() {
+    static constexpr std::array list{&early_cicc, &split_host, &ignore_lines, &early_stub, &optimiser_cutoff, &huge_pages};
+    return list;
+}
+
+}  // namespace cudac::shortcuts
