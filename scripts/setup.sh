@@ -32,9 +32,13 @@ conda_install() {
     touch "$prefix/.complete"
 }
 
-install_build_tools() {
+install_libraries() {
     apt_install g++ make cmake ninja-build libcli11-dev nlohmann-json3-dev libspdlog-dev libfmt-dev libutfcpp-dev \
         libssl-dev libzstd-dev libhiredis-dev libcurl4-openssl-dev
+}
+
+install_build_tools() {
+    install_libraries
     [[ -x /usr/local/cuda/bin/nvcc ]] && PATH=$PATH:/usr/local/cuda/bin
     if ! command -v nvcc >/dev/null; then
         conda_install cuda cuda-version=13.0 cuda-nvcc-impl libcublas-dev
@@ -45,7 +49,7 @@ install_build_tools() {
 install_test_tools() {
     apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev strace git \
         clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client \
-        chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file
+        chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file ccache e2fsprogs
     mkdir -p "$tools/links/bin"
     ln -sf "$(command -v clangd-19)" "$tools/links/bin/clangd"
     PATH=$tools/links/bin:$PATH

@@ -27,18 +27,20 @@ bool lost_scratch_directory(std::string_view messages) {
 
 }  // namespace
 
-std::string find_own_trouble(const plan::Stage& stage, const StageResult& result, const os::Trace& trace, const Workspace& workspace) {
+std::string find_own_trouble(const plan::Stage& stage, const StageResult& result, const os::Trace& trace,
+                             const Workspace& workspace) {
     constexpr std::uint64_t least_room = 256U << 10U;
     const auto& name = stage.kind->name;
     const auto& messages = result.exit.err;
     // fatbinary, for one, exits with 0 after a write has failed.
     if (trace.has_failed_write || os::free_bytes(workspace.directory()) < least_room)
         return fmt::format("{} may have left a cut file, since the scratch directory is full", name);
-    if (contains(messages, os::Tracer::library_path)) return fmt::format("{} cannot load the tracer", stage.tool);
+    if (os::complains_of_tracer(messages)) return fmt::format("{} cannot load the tracer", stage.tool);
     if (result.status != Status::failed) return "";
     if (lost_scratch_directory(messages))
         return "a tool cannot reach the scratch directory, perhaps since a wrapper closes its files";
-    if (const auto shortage = shortage_named_in(messages); !shortage.empty()) return fmt::format("{} failed: {}", name, shortage);
+    if (const auto shortage = shortage_named_in(messages); !shortage.empty())
+        return fmt::format("{} failed: {}", name, shortage);
     // A wrapper may know only the commands that nvcc gives it. An error in the source names a place, and is nvcc's too.
     if (!stage.shortcuts.empty() && result.exit.signal == 0 && !contains_any(messages, {": error", ": fatal error"}))
         return fmt::format("{} failed under the shortcut {}", name, stage.shortcuts[0]);

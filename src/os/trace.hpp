@@ -15,8 +15,8 @@ struct TracedProgram {
     std::string path;  ///< With its links resolved.
     unsigned process = 0;
     std::pair<std::uint64_t, std::uint64_t> stream_inodes = {};  ///< Of its standard output and error.
-    Words environment = {};      ///< Only for nvcc.
-    std::string directory = {};  ///< Only for nvcc.
+    Words environment = {};                                      ///< Only for nvcc.
+    std::string directory = {};                                  ///< Only for nvcc.
     /// Nothing in the whole trace used a file or started a program after this one had ended.
     bool was_last_to_act = false;
 };
@@ -62,6 +62,15 @@ class Tracer {
   private:
     Descriptor library_;
 };
+
+/// Whether the loader has complained of the tracing library, as one for an older C library or another processor does.
+inline bool complains_of_tracer(std::string_view messages) {
+    while (!messages.empty()) {
+        const auto line = take_line(messages);
+        if (contains(line, Tracer::library_path) && !contains(line, "LD_PRELOAD=")) return true;
+    }
+    return false;
+}
 
 /// Reads the log of a launch that has ended, and removes it.
 Trace collect_trace(const TraceLog& log);

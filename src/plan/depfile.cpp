@@ -43,10 +43,12 @@ void list_dependencies(const Stage& stage, const std::string& directory) {
     std::string list;
     for (const auto& input : stage.inputs()) {
         os::read_lines(path::join(directory, input), [&](std::string_view line) {
-            // nvcc takes every marker for a line 1, so also those of `#line 1`. Under -g, gcc has one for the directory.
+            // nvcc takes the first marker, and every one for a line 1, as from `#line 1`. Under -g, gcc has one for the
+            // directory.
             const auto marker = read_line_marker(line);
-            if (!marker || marker->line != 1 || marker->file.empty() || marker->file.starts_with('<') ||
-                marker->file.ends_with('/') || (!with_system && contains(marker->flags, '3')))
+            if (!marker || (marker->line != 1 && !seen.empty()) || marker->file.empty() ||
+                marker->file.starts_with('<') || marker->file.ends_with('/') ||
+                (!with_system && contains(marker->flags, '3')))
                 return;
             if (seen.emplace(marker->file).second) list.append(marker->file) += '\n';
         });
@@ -121,7 +123,8 @@ void plan_depfiles(Graph& graph, const flags::Call& call, DepfileStyle style) {
 
         // One stage writes each depfile, in the place of the last source that nvcc would write it for.
         Stage writer{.kind = &kinds::depfile,
-                     .builtin = DepfileWriter{target_of(call, graph.units[stage.unit].source), style, with_phony_targets, graph.header_respellings}};
+                     .builtin = DepfileWriter{target_of(call, graph.units[stage.unit].source), style,
+                                              with_phony_targets, graph.header_respellings}};
         if (const auto earlier = writers.find(destination); earlier != writers.end()) {
             writer.arguments = std::exchange(stages[earlier->second].arguments, {});
             if (style == DepfileStyle::nvcc)

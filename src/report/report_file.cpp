@@ -19,6 +19,15 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 
 Json or_null(unsigned position) { return position == 0 ? Json() : Json(position); }
 
+/// Such a field then keeps its default.
+void drop_null_fields(Json& json) {
+    if (!json.is_structured()) return;
+    for (auto field = json.begin(); field != json.end();) {
+        drop_null_fields(*field);
+        field = json.is_object() && field->is_null() ? json.erase(field) : std::next(field);
+    }
+}
+
 }  // namespace
 
 // nlohmann/json finds these by their names. Only the fields that the views use are read back.
@@ -150,13 +159,14 @@ namespace report {
 
 Report read_report(std::string_view text) {
     constexpr int deepest = 16;
-    // A field that is null is dropped, and so keeps its default.
-    const auto is_kept = [](int depth, Json::parse_event_t event, const Json& value) {
+    const auto limit_depth = [](int depth, Json::parse_event_t, const Json&) {
         if (depth > deepest) throw Failure("it is nested too deeply to be a report");
-        return event != Json::parse_event_t::value || !value.is_null();
+        return true;
     };
     try {
-        return Json::parse(text, is_kept).get<Report>();
+        auto json = Json::parse(text, limit_depth);
+        drop_null_fields(json);
+        return json.get<Report>();
     } catch (const Json::exception& error) {
         const std::string_view message = error.what();
         throw Failure(std::string(message.substr(message.find("] ") + 2, 200)));

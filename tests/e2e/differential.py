@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Makes random edits, and after each compares a cached build with one that uses no cache and no shortcut."""
+"""Makes random edits, and after each compares cudac's build with plain nvcc's."""
 
 import argparse
 import collections
@@ -9,7 +9,7 @@ import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
 
-from project import Project, Toolchain
+from project import Project, Toolchain, heavy_kernels, shortcuts_in_manual
 
 SOURCE = """#include "config.h"
 #include <shape.h>
@@ -96,7 +96,8 @@ class Walk:
         self.variables, self.past = {}, []
         self.fixed_flags = LIGHT_FLAGS if light else []
         project.write("light.h", LIGHT_HEADER)
-        project.write("k.cu", SOURCE)
+        # Cutting the optimiser short takes more work for it than running beside it does.
+        project.write("k.cu", heavy_kernels(0 if light else 8 if project.env.get("CUDAC_SHORTCUTS_ON") else 1) + SOURCE)
         project.write("config.h", CONFIG)
         project.write("late/shape.h", "#define SHAPE 2\n")
 
@@ -149,7 +150,21 @@ class Walk:
         for name, text in self.random.choice(self.past or [{}]).items():
             self.project.write(name, text)
 
-    def step(self):
+    def first_moves(self):
+        """No edit, one of the kernel and one of the host code, which between them let every shortcut be taken."""
+
+        def build_as_it_is():
+            pass
+
+        def edit_kernel():
+            self.insert("k.cu", ["kernel"], STATEMENTS[:1])
+
+        def edit_host():
+            self.insert("k.cu", ["host"], STATEMENTS[:1])
+
+        return [build_as_it_is, edit_kernel, edit_host]
+
+    def step(self, move=None):
         self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
         moves = (
             [self.edit_statement] * 5
@@ -163,21 +178,27 @@ class Walk:
                 self.evict,
             ]
         )
-        move = self.random.choice(moves)
+        move = move or self.random.choice(moves)
         move()
         arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *self.fixed_flags, *filter(None, self.flags)]
-        results = []
-        for settings in ({"CUDAC_CACHE_ENABLED": "0", "CUDAC_JOBS": "1"}, {"CUDAC_JOBS": "16"}):
-            report = self.project.launch(*arguments, env={**self.variables, **settings})
-            results.append((report.stderr, self.project.read("k.d"), self.project.read("k.o")))
-            (self.project.dir / "k.o").unlink()
-        assert results[0] == results[1], f"differs after {move.__name__} with {arguments} {self.variables}"
-        return [report.result, *(f"{kind} cached" for kind in report.kinds("cached") if report.result == "partial")]
+        theirs = self.project.nvcc_with_our_names(*arguments, env=self.variables)
+        expected = (theirs.stderr, self.take("k.d"), self.take("k.o"))
+        report = self.project.launch(*arguments, env={**self.variables, "CUDAC_JOBS": "16"})
+        ours = (report.stderr, self.take("k.d"), self.take("k.o"))
+        assert ours == expected, f"differs after {move.__name__} with {arguments} {self.variables}"
+        return [report.result, *{name for stage in report["stages"] for name in stage["shortcuts"]}]
+
+    def take(self, name):
+        content = self.project.read(name)
+        (self.project.dir / name).unlink()
+        return content
 
 
 def walk(project, seed, steps, light=False):
+    """Counts the cache's results, and the steps in which each shortcut was taken."""
     walker = Walk(project, seed, light)
-    return collections.Counter(outcome for _ in range(steps) for outcome in walker.step())
+    moves = (walker.first_moves() + [None] * steps)[:steps]
+    return collections.Counter(outcome for move in moves for outcome in walker.step(move))
 
 
 def walk_alone(seed, steps, nvcc, light):
@@ -191,7 +212,9 @@ if __name__ == "__main__":
     parser.add_argument("--walks", type=int, default=1, help="how many go on side by side")
     parser.add_argument("--steps", type=int, default=100, help="in each walk")
     parser.add_argument("--nvcc", default=Toolchain().nvcc)
-    parser.add_argument("--light", action="store_true", help="leave out the standard headers, for speed")
+    parser.add_argument(
+        "--light", action="store_true", help="leave out the standard headers and the heavy kernel, for speed"
+    )
     options = parser.parse_args()
     with ProcessPoolExecutor(options.walks) as pool:
         walks = [
@@ -200,3 +223,5 @@ if __name__ == "__main__":
         ]
         outcomes = sum((each.result() for each in walks), collections.Counter())
     print(f"{options.walks * options.steps} steps, no difference:", dict(outcomes))
+    if never := [name for name, is_default in shortcuts_in_manual().items() if is_default and not outcomes[name]]:
+        raise SystemExit(f"never taken: {', '.join(never)}")

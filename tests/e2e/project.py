@@ -37,12 +37,19 @@ extern "C" int answer(float* x) {
 """
 
 
-# cicc's optimiser takes so much longer over this than its front end that it loses the race on a busy machine too.
-HEAVY = """template <int N> __global__ void heavy(float* x) {
+HEAVY_TEMPLATE = """template <int N> __global__ void heavy(float* x) {
 #pragma unroll
     for (int i = 0; i < 200; ++i) x[i] = tanhf(x[i + 1] * N) + expf(x[i + 2]);
 }
-""" + "".join(f"template __global__ void heavy<{n}>(float*);\n" for n in range(8))
+"""
+
+
+def heavy_kernels(count):
+    return HEAVY_TEMPLATE + "".join(f"template __global__ void heavy<{n}>(float*);\n" for n in range(count))
+
+
+# cicc's optimiser takes so much longer over this than its front end that it loses the race on a busy machine too.
+HEAVY = heavy_kernels(8)
 
 
 @dataclass
@@ -66,6 +73,12 @@ def toolchains():
     toolkits = [Toolchain(Path(root).name, f"{root}/bin/nvcc") for root in os.environ.get("TEST_TOOLKITS", "").split()]
     compilers = [Toolchain(name, flags=("-ccbin", name)) for name in os.environ.get("TEST_HOST_COMPILERS", "").split()]
     return [Toolchain(), *toolkits, *compilers]
+
+
+def shortcuts_in_manual():
+    """Whether each is on by default, by name."""
+    rows = re.findall(r"^\| `(\w+)` \| (on|off) \|", (ROOT / "docs/how-it-works.md").read_text(), re.MULTILINE)
+    return {name: default == "on" for name, default in rows}
 
 
 def is_sanitized():

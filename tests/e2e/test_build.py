@@ -25,7 +25,14 @@ def test_the_headline_command(project):
     assert "device_link" not in report.kinds("ran")
     libraries = project.run("ldd", "mod.so").stdout
     assert "libcublas" in libraries and "not found" not in libraries
-    assert project.cudac("run", ROOT / "examples/module/load.c", code=None).returncode in (0, 77)
+
+
+def test_the_example_module_loads_and_runs(project):
+    project.build(ROOT / "examples/module/mod.cu", "--libs", "cublas")
+    loader = project.cudac("run", ROOT / "examples/module/load.c", code=None)
+    if loader.returncode == 77:
+        pytest.skip("it loads, but there is no GPU to run it on")
+    assert loader.returncode == 0, loader.stderr
 
 
 @pytest.mark.parametrize(

@@ -1,5 +1,15 @@
 from differential import walk
+from project import shortcuts_in_manual
 
 
-def test_cached_builds_equal_uncached_ones_through_random_edits(any_toolchain):
-    assert walk(any_toolchain, seed=1, steps=12)["partial"] > 0
+def test_cudac_equals_plain_nvcc_through_random_edits_and_takes_every_shortcut(any_toolchain):
+    taken = walk(any_toolchain, seed=1, steps=8)
+    expected = {name for name, is_default in shortcuts_in_manual().items() if is_default}
+    if "clang" in " ".join(any_toolchain.toolchain.flags):
+        expected -= {"split_host", "ignore_lines"}  # They are only for gcc.
+    assert set(taken) - {"hit", "partial", "miss"} == expected
+
+
+def test_so_it_does_with_the_shortcuts_that_are_off_by_default(project):
+    project.env["CUDAC_SHORTCUTS_ON"] = "all"
+    assert set(walk(project, seed=2, steps=3)) >= set(shortcuts_in_manual())

@@ -129,11 +129,10 @@ def test_a_users_shared_library_loads_with_no_search_path(project):
 def test_the_driver_library_is_linked_against_the_stub(project):
     project.write("k.c", "int cuInit(unsigned);\nint f(void) { return cuInit(0); }")
     report = project.build("k.c", "--libs", "cuda", code=None)
-    assert (
-        "no stub" in report.stderr
-        if report["exit_code"]
-        else "stubs" not in project.run("readelf", "-d", "k.so").stdout
-    )
+    if report["exit_code"]:
+        assert "no stub" in report.stderr
+        pytest.skip("the toolkit has no stub of libcuda, and cudac says so")
+    assert "stubs" not in project.run("readelf", "-d", "k.so").stdout
 
 
 def wheel_layout(project):

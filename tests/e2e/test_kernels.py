@@ -26,7 +26,9 @@ def test_the_module_builds_for_every_architecture_and_a_program_links_against_it
     client = project.cudac(
         "run", ROOT / "examples/kernels_client/client.cu", "-I", ROOT / "kernels", "--libs", "cudac_kernels", code=None
     )
-    assert client.returncode in (0, SKIPPED), client.stderr
+    if client.returncode == SKIPPED:
+        pytest.skip("it was built and linked, but there is no GPU to run it on")
+    assert client.returncode == 0, client.stderr
 
 
 @pytest.fixture(scope="module")

@@ -40,17 +40,19 @@ def test_recorded_command_lines(project, case):
     theirs = reference(*case["args"], code=None)
     if "-lnccl" in theirs.stderr:
         pytest.skip("NCCL is not installed")
-    assert theirs.returncode == 0 or "needs_nvvm_library" in case, theirs.stderr
+    if theirs.returncode and "needs_nvvm_library" in case:
+        pytest.skip("this toolkit cannot link with -dlto")
+    assert theirs.returncode == 0, theirs.stderr
     expected = files_in(project)
     for result in ("miss", "hit"):
         restore(project, given)
-        ours = project.launch(*case["args"], code=theirs.returncode, whole=whole)
+        ours = project.launch(*case["args"], whole=whole)
         assert ours.stdout == theirs.stdout
         assert files_in(project).keys() == expected.keys()
         if not whole:
             assert [name for name, data in files_in(project).items() if data != expected[name]] == []
             assert steady(ours.stderr) == steady(theirs.stderr)
-            assert ours.result == result or theirs.returncode
+            assert ours.result == result
 
 
 @pytest.mark.parametrize(

@@ -60,6 +60,7 @@ def test_the_commands_run(project, page):
     if page.name == "reports.md":
         for name in ("old.json", "new.json", "mod.so.json"):
             project.cudac("build", "mod.cu", "--report", name, "--set", "report.dir=reports")
+    need_a_gpu = []
     for command in commands_in(page):
         if command.startswith(("scripts/", "tests/")):
             assert os.access(ROOT / command.split()[0], os.X_OK)
@@ -68,11 +69,17 @@ def test_the_commands_run(project, page):
         result = project.run("bash", "-c", command, code=None)
         if "cudnn.h: No such file" in result.stderr:
             pytest.skip("the toolkit has no cuDNN")
-        assert result.returncode in (0, NO_GPU), command + result.stderr
+        if result.returncode == NO_GPU:
+            need_a_gpu.append(command)
+            continue
+        assert result.returncode == 0, command + result.stderr
+    if need_a_gpu:
+        pytest.skip(f"the other commands ran, but there is no GPU for: {'; '.join(need_a_gpu)}")
 
 
 def test_each_part_uses_only_those_above_it_in_the_map():
-    parts = re.findall(r"^\| `(\w+)` \|", (ROOT / "docs/how-it-works.md").read_text(), re.MULTILINE)
+    code = (ROOT / "docs/how-it-works.md").read_text().partition("## The code")[2].partition("\n## ")[0]
+    parts = re.findall(r"^\| `(\w+)` \|", code, re.MULTILINE)
     assert set(parts) == {folder.name for folder in ROOT.glob("src/*") if folder.is_dir()}
     for index, part in enumerate(parts):
         for file in ROOT.glob(f"src/{part}/**/*.?pp"):

@@ -79,8 +79,9 @@ def test_host_and_device_agree_on_an_unnamed_kernel_after_evictions(any_toolchai
             project.evict("call", "source", evicted)
         project.launch(*arguments)
         assert len(set(re.findall(rb"_GLOBAL__N__\w*?6hiddenEPi", project.read("k.o")))) == 1
-    if project.toolchain.has_seed:
-        compare(project, *arguments)
+    if not project.toolchain.has_seed:
+        pytest.skip("they agree, but this nvcc takes no seed, so its bytes cannot be compared")
+    compare(project, *arguments)
 
 
 def test_two_objects_of_one_source_link_together(any_toolchain):

@@ -167,7 +167,7 @@ def test_ctrl_c_stops_the_children(windows, command, how):
     assert process.wait(30) != 0
     wait_until(lambda: not stand_ins_of(windows), 20)
     assert os.listdir(windows.dir) == ["k.cu"]
-    assert how == signal.SIGKILL or os.listdir(windows.temporary) == before
+    assert (os.listdir(windows.temporary) == before) == (how != signal.SIGKILL), "only a killed cudac leaves its files"
 
 
 def test_settings(windows):

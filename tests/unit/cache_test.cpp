@@ -1,19 +1,9 @@
-#include "cache/keys.hpp"
-#include "shortcuts/ignore_lines.hpp"
+#include "cache/action_cache.hpp"
 #include "cache/maintenance.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
 
 namespace cudac {
-namespace {
-
-std::optional<Digest> blind_digest(const std::string& text) {
-    const os::TemporaryDirectory directory("");
-    os::write_file(directory.path() + "/f", text);
-    return cache::digest_ignoring_lines(directory.path() + "/f");
-}
-
-}  // namespace
 
 TEST_CASE("no flipped bit or cut makes an entry read as something else") {
     const os::TemporaryDirectory directory("");
@@ -57,14 +47,20 @@ TEST_CASE("the least recently used entry goes first") {
     CHECK_FALSE(store.read(cache::EntryKind::note, os::digest_of("unused")));
 }
 
-TEST_CASE("host code is keyed without kernel bodies and lines, where nothing can see them") {
-    const auto base = blind_digest("# 1 \"a.cu\"\nvoid k();\n#if 0\n{ one; }\n#endif\n# 5\nint x;\n");
-    REQUIRE(base);
-    CHECK(base == blind_digest("# 2 \"a.cu\"\nvoid k();\n#if 0\n{ two;\n# 3\n}\n#endif\n\n# 9 \"a.cu\"\nint x;\n"));
-    CHECK(base != blind_digest("# 1 \"a.cu\"\nvoid k();\nint y;\n"));
-    CHECK(base != blind_digest("# 1 \"a.cu\" 3\nvoid k();\nint x;\n"));
-    CHECK_FALSE(blind_digest("int x = __builtin_LINE();\n"));
-    CHECK_FALSE(blind_digest("auto s = R\"x(\n\n# 1\n)x\";\n"));
+TEST_CASE("a result is found again only with the same shortcuts, and not once it has been dropped") {
+    const os::TemporaryDirectory directory("");
+    const os::Environment environment;
+    const cache::Action action{cache::Level::stage, "label", os::digest_of("action")};
+    const auto is_found_by = [&](cache::ActionCache& cache) {
+        return cache.find(action, [](const cache::Result&) { return Words(); }).result.has_value();
+    };
+    cache::ActionCache cache(directory.path(), environment, {"one"});
+    cache::ActionCache other(directory.path(), environment, {"one", "two"});
+    cache.put(action, {}, {});
+    CHECK(is_found_by(cache));
+    CHECK_FALSE(is_found_by(other));
+    cache.drop(cache.key_of(action));
+    CHECK_FALSE(is_found_by(cache));
 }
 
 }  // namespace cudac

@@ -56,13 +56,14 @@ TEST_CASE("the groups and platform flags are Theano's") {
         };
         Words ours;
         Words theirs;
-        std::copy_if(command.argv().begin(), command.argv().end(), std::back_inserter(ours), is_option);
+        const auto argv = command.argv();
+ std::copy_if(argv.begin(), argv.end(), std::back_inserter(ours), is_option);
         for (const std::string word : each["argv"]) {
             if (is_option(word)) theirs.push_back(word);
         }
         CHECK(sorted_words(ours) == sorted_words(theirs));
-        CHECK(has(command.argv(), "-DHAVE_ROUND") == has(each["argv"].get<Words>(), "-D HAVE_ROUND"));
-        for (const std::string word : each["native"]) CHECK(has(command.argv(), word));
+        CHECK(has(argv, "-DHAVE_ROUND") == has(each["argv"].get<Words>(), "-D HAVE_ROUND"));
+        for (const std::string word : each["native"]) CHECK(has(argv, word));
     }
 }
 

@@ -2,8 +2,12 @@
 
 #if __has_include(<catch2/catch_test_macros.hpp>)
 #include <catch2/catch_test_macros.hpp>
+#include <catch2/generators/catch_generators.hpp>
+#include <catch2/matchers/catch_matchers_string.hpp>
+#define Mentions Catch::Matchers::ContainsSubstring
 #else
 #include <catch2/catch.hpp>
+#define Mentions Catch::Matchers::Contains
 #endif
 #include <nlohmann/json.hpp>
 #include <random>

@@ -1,0 +1,38 @@
+"""Every shortcut has a name, a switch and a line in the report, and the log says what the core did."""
+
+import re
+
+from project import KERNEL, shortcuts_in_manual
+
+
+def taken(report):
+    return {name for stage in report["stages"] for name in stage["shortcuts"]}
+
+
+def test_the_manual_lists_the_programs_shortcuts(project):
+    project.write("k.c", "int x;")
+    warning = project.build("k.c", "--dry-run", "--set", "shortcuts.off=none").stderr
+    assert re.search("the names are all, (.*)", warning)[1].split(", ") == list(shortcuts_in_manual())
+
+
+def test_a_shortcut_that_is_off_is_not_taken_and_changes_nothing(project, expected):
+    project.env["CUDAC_JOBS"] = "8"
+    usual = project.build("k.cu")
+    some = project.build("k.cu", env={"CUDAC_SHORTCUTS_OFF": "split_host, early_cicc"})
+    none = project.build("k.cu", "--set", "shortcuts.off=all")
+    assert taken(usual) > {"split_host", "early_cicc"}
+    assert {"huge_pages"} <= taken(some) <= {"huge_pages", "early_stub"} and taken(none) == set()
+    assert usual["outputs"] == some["outputs"] == none["outputs"] == expected
+
+
+def test_the_log_says_why_a_lookup_missed_and_why_a_stage_waited(project):
+    project.write("k.cu", KERNEL)
+    project.env.update(CUDAC_LOG_FILE="cudac.log", CUDAC_JOBS="1")
+    project.launch("-c", "k.cu")
+    project.edit("k.cu", "42", "43")
+    assert project.launch("-c", "k.cu").stderr == ""
+    log = project.read("cudac.log").decode()
+    assert re.search(r"lookup of source k.cu, key \w+: miss: no result has this key", log)
+    assert re.search(r"lookup of source k.cu, key \w+: miss: k.cu changed", log)
+    assert re.search(r"preprocess k.cu.* waits: .*`jobs`", log)
+    assert "log.file" in project.launch("-c", "k.cu", env={"CUDAC_LOG_FILE": "k.cu/log"}).stderr
