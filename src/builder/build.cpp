@@ -1,12 +1,12 @@
 #include "builder/build.hpp"
 
 #include "builder/checks.hpp"
-#include "driver/compile.hpp"
 #include "builder/compile_commands.hpp"
-#include "driver/findings.hpp"
 #include "builder/heuristic.hpp"
 #include "builder/outputs.hpp"
+#include "driver/compile.hpp"
 #include "driver/destinations.hpp"
+#include "driver/findings.hpp"
 #include "flags/architectures.hpp"
 #include "os/path.hpp"
 #include "plan/planner.hpp"
@@ -32,47 +32,54 @@ command::Command compose_into(Report& report, const command::Recipe& recipe, con
 }
 
 /// An output that fails a gate is not written, or make would take it for up to date.
-driver::CallResult run_command(const command::Command& command, const Request& request, const Preparation& preparation, driver::Session& session,
+driver::CallResult run_command(
+    const command::Command& command, const Request& request, const Preparation& preparation, driver::Session& session,
     const std::function<bool()>& is_confirmed = [] { return true; }) {
-    const auto is_wanted = [&](const driver::KernelList& kernels) { return is_confirmed() && !has_error(check_gates(kernels, request)); };
+    const auto is_wanted = [&](const driver::KernelList& kernels) {
+        return is_confirmed() && !has_error(check_gates(kernels, request));
+    };
     const driver::Invocation invocation{.mode = driver::Mode::build,
-                    .call = flags::make_call(command.nvcc, command.items, session.environment),
-                    .destinations = preparation.destinations,
-                    .list_resources = request.list_kernels || !session.settings.report_dir.empty() || request.max_registers || request.fail_on_spill,
-                    .plan_only = request.dry_run,
-                    .is_wanted = is_wanted};
+                                        .call = flags::make_call(command.nvcc, command.items, session.environment),
+                                        .destinations = preparation.destinations,
+                                        .list_resources = request.list_kernels ||
+                                                          !session.settings.report_dir.empty() ||
+                                                          request.max_registers || request.fail_on_spill,
+                                        .plan_only = request.dry_run,
+                                        .is_wanted = is_wanted};
     auto result = driver::compile(invocation, session);
     if (request.dry_run && !plan::stand_ins_for(invocation.call.inputs(), session.context.working_directory).empty())
-        result.warnings.emplace_back("do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
+        result.warnings.emplace_back(
+            "do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
     if (result.plan.version.empty())
-        result.plan.version = toolkit::nvcc_version(command.nvcc, execute::ToolQuery(session.context).as_function()).text();
+        result.plan.version =
+            toolkit::nvcc_version(command.nvcc, execute::ToolQuery(session.context).as_function()).text();
     return result;
 }
 
 /// If the host compiler cannot take a source after all, nvcc gets it.
-std::optional<driver::CallResult> try_heuristic(const Request& request, const Preparation& preparation, driver::Session& session,
-                                      Report& report) {
+std::optional<driver::CallResult> try_heuristic(const Request& request, const Preparation& preparation,
+                                                driver::Session& session, Report& report) {
     if (session.settings.nvcc_cudafe != "heuristic" || !preparation.platform->has_gnu_tools) return std::nullopt;
     const auto& sources = preparation.recipe.inputs;
     const auto proposal = propose_bypass(preparation.recipe, session);
     if (proposal.inputs == sources) return std::nullopt;
     // Finding the headers takes half as long as the compile, so the two go side by side.
-    const auto confirmed =
-        std::async([&] { return confirm_bypass(proposal, sources, session); }).share();
+    const auto confirmed = std::async([&] { return confirm_bypass(proposal, sources, session); }).share();
     const auto stands = [&] { return confirmed.get().inputs == proposal.inputs; };
     Report attempt = report;
     auto result =
         run_command(compose_into(attempt, proposal, *preparation.platform), request, preparation, session, stands);
     if (confirmed.get().inputs == sources) return std::nullopt;
     if (!stands())
-        result = run_command(compose_into(attempt, confirmed.get(), *preparation.platform), request, preparation,
-                               session);
+        result =
+            run_command(compose_into(attempt, confirmed.get(), *preparation.platform), request, preparation, session);
     if (result.exit_code != 0) return std::nullopt;
     report = attempt;
     return result;
 }
 
-std::optional<os::FileLock> make_room(const Request& request, const Preparation& preparation, const driver::Session& session) {
+std::optional<os::FileLock> make_room(const Request& request, const Preparation& preparation,
+                                      const driver::Session& session) {
     const auto directory = path::parent(preparation.destinations[0]);
     if (request.module) os::make_directories(directory);
     auto files = preparation.destinations;
@@ -83,7 +90,7 @@ std::optional<os::FileLock> make_room(const Request& request, const Preparation&
 }
 
 void inspect_result(const Request& request, const Preparation& preparation, driver::Session& session, GpuProbe& gpus,
-                        Report& report) {
+                    Report& report) {
     if (request.module)
         finish_module(preparation.destinations[0], preparation.name, request.python.has_value(), *preparation.platform);
     if (request.kind == Kind::shared) warn_of_unlinked_libraries(report);
@@ -95,8 +102,7 @@ void inspect_result(const Request& request, const Preparation& preparation, driv
 }
 
 ExitCode build_in(driver::Session& session, const Request& request, Preparation& preparation, Report& report) {
-    for (const auto& warning : session.warnings)
-        report.diagnostics.push_back(driver::own_message("warning", warning));
+    for (const auto& warning : session.warnings) report.diagnostics.push_back(driver::own_message("warning", warning));
     GpuProbe gpus(session);
     prepare(preparation, request, session, gpus, report);
     const auto command = compose_into(report, preparation.recipe, *preparation.platform);
@@ -109,8 +115,10 @@ ExitCode build_in(driver::Session& session, const Request& request, Preparation&
 
     const auto failure = result->has_invalid_flags ? ExitCode::usage : ExitCode::failed;
     const bool succeeded = result->exit_code == 0;
-    const auto gates = succeeded && !request.dry_run ? check_gates(result->kernels, request) : std::vector<Report::Diagnostic>();
-    driver::add_findings(report, std::move(*result), !request.show_noise && !session.settings.cmodule_compilation_warning, session);
+    const auto gates =
+        succeeded && !request.dry_run ? check_gates(result->kernels, request) : std::vector<Report::Diagnostic>();
+    driver::add_findings(report, std::move(*result),
+                         !request.show_noise && !session.settings.cmodule_compilation_warning, session);
     append(report.diagnostics, gates);
     if (!succeeded || has_error(gates)) return failure;
     if (!request.dry_run) inspect_result(request, preparation, session, gpus, report);

@@ -31,10 +31,11 @@ void warn_of_unlinked_libraries(Report& report) {
 
 void warn_of_wrong_gpu(Report& report, const os::Gpu& gpu) {
     if (report.architectures.empty() || toolkit::can_run(gpu, report.architectures)) return;
-    report.diagnostics.push_back(driver::own_message("warning",
-                                             fmt::format("code for {} cannot run on this machine's {} (sm_{})",
-                                                         join(report.architectures, ", "), gpu.name, gpu.capability),
-                                             fmt::format("To run it here, add {} to --arch", gpu.capability)));
+    report.diagnostics.push_back(
+        driver::own_message("warning",
+                            fmt::format("code for {} cannot run on this machine's {} (sm_{})",
+                                        join(report.architectures, ", "), gpu.name, gpu.capability),
+                            fmt::format("To run it here, add {} to --arch", gpu.capability)));
 }
 
 std::vector<Report::Diagnostic> check_gates(const driver::KernelList& list, const Request& request) {
@@ -42,24 +43,32 @@ std::vector<Report::Diagnostic> check_gates(const driver::KernelList& list, cons
     if (!request.max_registers && !request.fail_on_spill) return findings;
     for (const auto& kernel : list.kernels) {
         const auto add = [&](const std::string& severity, const std::string& problem) {
-            findings.push_back(driver::own_message(severity, fmt::format("{} for {} {}", driver::demangled(kernel.symbol), kernel.arch, problem)));
+            findings.push_back(driver::own_message(
+                severity, fmt::format("{} for {} {}", driver::demangled(kernel.symbol), kernel.arch, problem)));
             findings.back().file = kernel.source;
         };
         if (request.max_registers && kernel.registers > *request.max_registers)
-            add("error", fmt::format("uses {} registers, and --max-registers is {}", kernel.registers, *request.max_registers));
+            add("error",
+                fmt::format("uses {} registers, and --max-registers is {}", kernel.registers, *request.max_registers));
         if (request.fail_on_spill && kernel.spill_bytes > 0)
             add("error", fmt::format("spills {} bytes (--fail-on-spill)", kernel.spill_bytes));
         else if (request.fail_on_spill && kernel.has_unknown_spills)
-            add("error", "may spill: it uses the stack in code that ptxas did not compile in this build (--fail-on-spill)");
-        if (kernel.calls_other_file) add("warning", "calls into another file, so its figures are final only after the device link; gate that too");
+            add("error",
+                "may spill: it uses the stack in code that ptxas did not compile in this build (--fail-on-spill)");
+        if (kernel.calls_other_file)
+            add("warning",
+                "calls into another file, so its figures are final only after the device link; gate that too");
     }
     if (!list.has_machine_code)
-        findings.push_back(driver::own_message("error", "--max-registers and --fail-on-spill have nothing to check: no machine code was made, or the call needs nvcc whole"));
+        findings.push_back(driver::own_message("error",
+                                               "--max-registers and --fail-on-spill have nothing to check: no machine "
+                                               "code was made, or the call needs nvcc whole"));
     return findings;
 }
 
 bool has_error(const std::vector<Report::Diagnostic>& diagnostics) {
-    return std::any_of(diagnostics.begin(), diagnostics.end(), [](const auto& each) { return each.severity == "error"; });
+    return std::any_of(diagnostics.begin(), diagnostics.end(),
+                       [](const auto& each) { return each.severity == "error"; });
 }
 
 }  // namespace cudac::builder

@@ -11,7 +11,8 @@ namespace {
 
 void remove_unused_directories(const std::string& parent) {
     constexpr std::int64_t day_ns = 86'400'000'000'000;
-    // A program that generates thousands of kernels must not pay for a scan with each.
+    // Scan at most once an hour, so that a program that generates thousands of kernels does not pay for a scan per
+    // build.
     const auto marker = parent + "/swept";
     if (os::status(marker).stamp.modified_ns > os::wall_clock_ns() - day_ns / 24) return;
     os::write_file(marker, "");

@@ -14,7 +14,7 @@ GpuProbe::GpuProbe(driver::Session& session)
 const os::CudaDriver& GpuProbe::driver() {
     if (!driver_) {
         driver_ = query_->wait();
-        // Any other error may pass.
+        // Cache only success and "no device": any other driver error may be temporary.
         if (driver_->error == 0 || driver_->error == os::CudaDriver::no_device)
             store_.write(cache::EntryKind::note, key_, record::encode(*driver_));
     }

@@ -1,7 +1,7 @@
 #include "builder/heuristic.hpp"
 
-#include "command/escape.hpp"
 #include "builder/generated.hpp"
+#include "command/escape.hpp"
 #include "os/path.hpp"
 
 namespace cudac::builder {
@@ -78,7 +78,9 @@ Words listing_of_headers(command::Recipe recipe, const std::string& wrapper) {
         return item.has_role(flags::Role::phase) || contains(item.option->name, "dependenc");
     });
     auto command = command::compose(recipe, command::find_platform(""));
-    std::replace_if(command.items.begin(), command.items.end(), [](const flags::Item& item) { return item.is("compile"); }, flags::item("-M"));
+    std::replace_if(
+        command.items.begin(), command.items.end(), [](const flags::Item& item) { return item.is("compile"); },
+        flags::item("-M"));
     return command.argv();
 }
 

@@ -9,7 +9,7 @@ namespace cudac::builder {
 /// The recipe, with a C++ wrapper in the place of each source whose own text shows no need for nvcc.
 command::Recipe propose_bypass(const command::Recipe& recipe, const driver::Session& session);
 
-/// Puts back the `sources` whose headers do, or may.
+/// Replaces a wrapper with its original from `sources` if the source's headers need nvcc, or cannot be listed.
 command::Recipe confirm_bypass(command::Recipe proposal, const Words& sources, const driver::Session& session);
 
 }  // namespace cudac::builder

@@ -6,7 +6,8 @@
 namespace cudac::builder {
 namespace {
 
-/// Returns the file by the name that the link must use. The loader finds it by its soname or, if it has none, by that name.
+/// Returns the file by the name that the link must use. The loader finds it by its soname or, if it has none, by that
+/// name.
 std::string add_run_path_of(const std::string& shared_library, toolkit::Linkage& linkage) {
     auto file = path::join(os::real_path(path::parent(shared_library)), path::name(shared_library));
     add_once(linkage.run_paths, path::parent(file));
@@ -14,27 +15,34 @@ std::string add_run_path_of(const std::string& shared_library, toolkit::Linkage&
 }
 
 /// Libraries that keep their place among the linker's flags need their directories and run paths like any other.
-void locate_placed_libraries(command::Recipe& recipe, const toolkit::Toolkit& toolkit, const std::string& compile_directory) {
+void locate_placed_libraries(command::Recipe& recipe, const toolkit::Toolkit& toolkit,
+                             const std::string& compile_directory) {
     auto& groups = recipe.flags;
     auto wanted = recipe.linkage;
     wanted.libraries = groups.placed_libraries;
     const auto located = toolkit::locate_libraries(wanted, toolkit, compile_directory);
     recipe.linkage.library_dirs = located.library_dirs;
     recipe.linkage.run_paths = located.run_paths;
-    const auto respell = [&](const std::string& from, const std::string& to) { std::replace(groups.linker.begin(), groups.linker.end(), Words{from}, Words{to}); };
-    for (std::size_t i = 0; i < located.libraries.size(); ++i) respell("-l" + wanted.libraries[i], "-l" + located.libraries[i]);
+    const auto respell = [&](const std::string& from, const std::string& to) {
+        std::replace(groups.linker.begin(), groups.linker.end(), Words{from}, Words{to});
+    };
+    for (std::size_t i = 0; i < located.libraries.size(); ++i)
+        respell("-l" + wanted.libraries[i], "-l" + located.libraries[i]);
     for (const auto& file : groups.placed_files) {
         if (toolkit::is_shared_library(file)) respell(file, add_run_path_of(file, recipe.linkage));
     }
 }
 
 /// nvlink does not see the linker's flags, so an archive there with relocatable code is given to nvcc a second time.
-void offer_placed_archives(command::Recipe& recipe, const toolkit::Toolkit& toolkit, const os::Environment& environment) {
+void offer_placed_archives(command::Recipe& recipe, const toolkit::Toolkit& toolkit,
+                           const os::Environment& environment) {
     for (const auto& name : recipe.flags.placed_libraries) {
-        if (toolkit::may_need_device_link({}, {{name}, recipe.linkage.library_dirs, {}}, toolkit, environment)) recipe.linkage.libraries.push_back(name);
+        if (toolkit::may_need_device_link({}, {{name}, recipe.linkage.library_dirs, {}}, toolkit, environment))
+            recipe.linkage.libraries.push_back(name);
     }
     for (const auto& file : recipe.flags.placed_files) {
-        if (!toolkit::is_shared_library(file) && toolkit::may_need_device_link({file}, {}, toolkit, environment)) recipe.inputs.push_back(file);
+        if (!toolkit::is_shared_library(file) && toolkit::may_need_device_link({file}, {}, toolkit, environment))
+            recipe.inputs.push_back(file);
     }
 }
 
@@ -45,14 +53,15 @@ bool needs_device_link(const Preparation& preparation, const os::Environment& en
     auto files = recipe.inputs;
     auto linkage = recipe.linkage;
     for (const auto& item : items) {
-        if ((item.is("relocatable-device-code") && item.value != "false") || item.is("dlink-time-opt") || item.is("lto") ||
-            item.is("extensible-whole-program") || item.is("host-linker-script"))
+        if ((item.is("relocatable-device-code") && item.value != "false") || item.is("dlink-time-opt") ||
+            item.is("lto") || item.is("extensible-whole-program") || item.is("host-linker-script"))
             return true;
         if (item.option == nullptr) files.push_back(item.spelling[0]);
         if (item.is("library")) append(linkage.libraries, split(item.value, ","));
         if (item.is("library-path")) append(linkage.library_dirs, split(item.value, ","));
     }
-    std::erase_if(files, [](const std::string& file) { return driver::is_source(file) || toolkit::is_shared_library(file); });
+    std::erase_if(files,
+                  [](const std::string& file) { return driver::is_source(file) || toolkit::is_shared_library(file); });
     return toolkit::may_need_device_link(files, linkage, *preparation.toolkit, environment);
 }
 

@@ -57,7 +57,7 @@ void finish_module(const std::string& library, const std::string& name, bool is_
     const auto directory = path::parent(library);
     const auto link = fmt::format("{}/lib{}{}", directory, name, platform.shared_suffix);
     if (os::real_path(link) != os::real_path(library)) os::replace_with_link(link, path::name(library));
-    // The name is read at run time, so none of it is Python text.
+    // __init__.py takes the module's name from __name__, so the name never has to be quoted as Python source.
     const auto package = directory + "/__init__.py";
     if (is_python && !os::is_file(package)) {
         os::write_file(package,

@@ -1,10 +1,10 @@
 #include "builder/recipe.hpp"
 
-#include "driver/destinations.hpp"
-#include "driver/findings.hpp"
 #include "builder/generated.hpp"
 #include "builder/linking.hpp"
 #include "builder/outputs.hpp"
+#include "driver/destinations.hpp"
+#include "driver/findings.hpp"
 #include "flags/architectures.hpp"
 #include "os/path.hpp"
 #include "plan/depfile.hpp"
@@ -141,7 +141,9 @@ void gather_linkage(command::Recipe& recipe, const Request& request, const confi
 }
 
 bool chooses_optimisation(const flags::Items& items) {
-    return std::any_of(items.begin(), items.end(), [](const flags::Item& item) { return item.is("optimize") || item.is("debug") || item.is("device-debug"); });
+    return std::any_of(items.begin(), items.end(), [](const flags::Item& item) {
+        return item.is("optimize") || item.is("debug") || item.is("device-debug");
+    });
 }
 
 void settle_depfile(Preparation& preparation, const Request& request) {
@@ -182,7 +184,8 @@ toolkit::Toolkit settle_toolkit(const command::Platform& platform, driver::Sessi
 
 }  // namespace
 
-void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus, Report& report) {
+void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus,
+             Report& report) {
     const auto& settings = session.settings;
     const auto& platform = command::find_platform(request.platform);
     auto& recipe = preparation.recipe;

@@ -1,9 +1,9 @@
 // From a request, the settings and this machine to everything that the command line needs.
 #pragma once
 
+#include "builder/gpu_probe.hpp"
 #include "command/compose.hpp"
 #include "cudac/report.hpp"
-#include "builder/gpu_probe.hpp"
 
 namespace cudac::builder {
 
@@ -18,6 +18,7 @@ struct Preparation {
 
 /// Fills in the preparation step by step, so that a caller who catches an error still knows where the output was to go.
 /// Notes about the architecture go into the report.
-void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus, Report& report);
+void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus,
+             Report& report);
 
 }  // namespace cudac::builder

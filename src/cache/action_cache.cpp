@@ -51,12 +51,15 @@ Lookup ActionCache::find(const Action& action, const Destinations& destinations)
     if (log::is_open()) {
         const auto miss = "miss: " + (lookup.change.empty() ? "no result has this key" : lookup.change);
         log::debug("lookup of {}, key {:.16}: {}", trim(action.label), key.hex(),
-                   !lookup.result ? miss : asks_shared ? "hit in the shared cache" : "hit");
+                   !lookup.result ? miss
+                   : asks_shared  ? "hit in the shared cache"
+                                  : "hit");
     }
     return lookup;
 }
 
-Lookup ActionCache::search(const Action& action, const Destinations& destinations, const Manifest& manifest, bool is_foreign) {
+Lookup ActionCache::search(const Action& action, const Destinations& destinations, const Manifest& manifest,
+                           bool is_foreign) {
     Lookup lookup;
     for (const auto& encoded : manifest) {
         auto result = record::decode<Result>(encoded);

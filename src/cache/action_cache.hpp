@@ -51,7 +51,8 @@ struct Result {
     static auto fields(auto& self) {
         auto& on = self.dependencies;
         return std::tie(self.label, on.files, on.directories, on.dates, on.types, on.programs, on.variables, self.files,
-                        self.transcripts, self.notes, on.real_paths, on.executables, on.circumstances, self.provenances);
+                        self.transcripts, self.notes, on.real_paths, on.executables, on.circumstances,
+                        self.provenances);
     }
 };
 
@@ -78,7 +79,8 @@ class ActionCache {
     Lookup find(const Action& action, const Destinations& destinations);
     /// `paths` are where the result's files are now.
     void put(const Action& action, Result result, const Words& paths);
-    /// Removes the results under a key, from the shared cache too. If that is read-only, it is no longer asked for them.
+    /// Removes the results under a key, from the shared cache too. If that is read-only, it is no longer asked for
+    /// them.
     void drop(const Digest& key);
 
     [[nodiscard]] bool is_on() const { return !store_.directory().empty(); }

@@ -31,7 +31,7 @@ void merge_sorted(Words& into, const Words& from) {
 }
 
 bool merge_directories(DirectoryDependency& into, const DirectoryDependency& from) {
-    // Neither stamp vouches for the other's absent names.
+    // The directory changed between the two runs, so blank its stamp: each absent name must then be looked up again.
     if (into.stamp != from.stamp) into.stamp = {};
     merge_sorted(into.absent, from.absent);
     if (!into.listing) into.listing = from.listing;
@@ -46,8 +46,9 @@ bool merge_real_paths(RealPathDependency& into, const RealPathDependency& from) 
 }  // namespace
 
 bool Dependencies::merge(const Dependencies& other) {
-    return merge_maps(files, other.files, merge_files) && merge_maps(directories, other.directories, merge_directories) &&
-           merge_maps(dates, other.dates) && merge_maps(types, other.types) && merge_maps(programs, other.programs) &&
+    return merge_maps(files, other.files, merge_files) &&
+           merge_maps(directories, other.directories, merge_directories) && merge_maps(dates, other.dates) &&
+           merge_maps(types, other.types) && merge_maps(programs, other.programs) &&
            merge_maps(variables, other.variables) && merge_maps(real_paths, other.real_paths, merge_real_paths) &&
            merge_maps(executables, other.executables) && merge_maps(circumstances, other.circumstances);
 }

@@ -1,7 +1,7 @@
 #include "cache/file_digests.hpp"
 
-#include "support/record.hpp"
 #include "os/file_system.hpp"
+#include "support/record.hpp"
 
 namespace cudac::cache {
 

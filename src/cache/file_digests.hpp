@@ -8,8 +8,8 @@
 
 namespace cudac::cache {
 
-/// Files above this size, such as libcublasLt, would take longer to read than the link that uses them. Where their stamp
-/// can be trusted, it alone stands for them.
+/// Files above this size, such as libcublasLt, would take longer to read than the link that uses them. Where their
+/// stamp can be trusted, it alone stands for them.
 constexpr std::uint64_t huge_file = 256U << 20U;
 
 /// The stamp if any later change to the file would move it; otherwise a blank one, which matches no file.

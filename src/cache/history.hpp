@@ -18,9 +18,7 @@ struct History {
     std::map<std::string, Cost> costs;
 
     static auto fields(auto& self) { return std::tie(self.words, self.costs); }
-    static std::string label_of(const plan::Stage& stage) {
-        return fmt::format("{} {}", stage.kind->name, stage.arch);
-    }
+    static std::string label_of(const plan::Stage& stage) { return fmt::format("{} {}", stage.kind->name, stage.arch); }
 };
 
 History read_history(Store& store, const std::string& subject);

@@ -76,8 +76,8 @@ std::vector<StoredEntry> list_entries(const Store& store) {
             auto file = path::join(shard, name);
             const auto status = os::status(file);
             if (status.type != os::FileType::regular) continue;
-            entries.push_back(
-                {static_cast<EntryKind>(name.back()), *key, std::move(file), status.stamp.size, status.stamp.modified_ns});
+            entries.push_back({static_cast<EntryKind>(name.back()), *key, std::move(file), status.stamp.size,
+                               status.stamp.modified_ns});
         }
     }
     std::sort(entries.begin(), entries.end(),

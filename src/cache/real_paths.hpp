@@ -16,8 +16,8 @@ class PathResolver {
     std::map<std::string, std::string> resolved_;
 };
 
-/// The first path that now leads elsewhere; empty if none does. A plain file cannot become a link and keep its stamp, so
-/// plain files are looked at only if `stamps_moved`.
+/// The first path that now leads elsewhere; empty if none does. A plain file cannot become a link and keep its stamp,
+/// so plain files are looked at only if `stamps_moved`.
 std::string find_redirected_path(const Dependencies& dependencies, bool stamps_moved);
 
 }  // namespace cudac::cache

@@ -39,7 +39,7 @@ class RedisRemote : public Remote {
     static std::string key_for(const std::string& name) { return "cudac:" + name; }
 
     Reply command(Names words) {
-        // After a failure, the threads that were queued here must not each wait for their own.
+        // After one failure, fail at once, so that the queued threads do not each wait for a timeout.
         if (!failure_.empty()) throw Failure(failure_);
         try {
             if (!connection_) connect();

@@ -19,9 +19,10 @@ std::string remote_name(EntryKind kind, const Digest& key) {
 }  // namespace
 
 Digest SharedStore::outage_key() const {
-    // With other credentials it is worth another try.
+    // The key includes the credential variables, so that changing one retries a server that was marked as down.
     os::Hasher hasher;
-    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE", "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE"})
+    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE",
+                             "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE"})
         hasher.add(environment_.get(name));
     return hasher.add(options_.url).digest();
 }
@@ -35,7 +36,9 @@ void SharedStore::connect() {
         token_warnings_.push_back(warning);
     }
     auto environment = environment_;
-    if (!decision.may_send) std::erase_if(environment.variables, [](const auto& entry) { return entry.first.starts_with("CUDAC_REMOTE_"); });
+    if (!decision.may_send)
+        std::erase_if(environment.variables,
+                      [](const auto& entry) { return entry.first.starts_with("CUDAC_REMOTE_"); });
     remote_ = open_remote(options_.url, options_.timeout_seconds, environment);
 }
 

@@ -29,7 +29,7 @@ class SharedStore {
     bool send_file(const Digest& digest);
 
     [[nodiscard]] bool is_writable() const { return !options_.read_only && !writes_failed_; }
-    /// About the token, if they have not been given before, and then the first thing that went wrong.
+    /// Any warnings about the token that have not been shown before, followed by the shared cache's first error.
     [[nodiscard]] Words warnings() const;
     /// The first thing that went wrong; empty if nothing did.
     [[nodiscard]] std::string warning() const;

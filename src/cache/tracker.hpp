@@ -12,7 +12,8 @@ struct Uncacheable : std::runtime_error {
     using std::runtime_error::runtime_error;
 };
 
-/// What some tools put in their output and most do not, although all look at it.
+/// Which traced reads count as dependencies of this tool. Many tools read the clock and file dates, but few put them in
+/// their output.
 struct Sensitivity {
     bool preprocesses = false;  ///< The date, and which directories and headers are one and the same.
     bool to_file_dates = false;
@@ -34,7 +35,8 @@ class DependencyTracker {
 
     /// `tool_environment` is what the tool was started with. Throws Uncacheable if the trace has a gap, if a file was
     /// written outside the scratch directory, or if one that was read has changed since.
-    Dependencies observe(const os::Trace& trace, const os::Environment& tool_environment, Sensitivity sensitivity, const IsPrivate& is_private);
+    Dependencies observe(const os::Trace& trace, const os::Environment& tool_environment, Sensitivity sensitivity,
+                         const IsPrivate& is_private);
 
     struct Verdict {
         std::string change;  ///< Empty if nothing has changed.
@@ -48,7 +50,8 @@ class DependencyTracker {
 
   private:
     std::string check_file(const std::string& path, FileDependency& file, Verdict& verdict);
-    [[nodiscard]] std::string check_circumstance(Circumstance circumstance, const Digest& digest, const Situation& situation) const;
+    [[nodiscard]] std::string check_circumstance(Circumstance circumstance, const Digest& digest,
+                                                 const Situation& situation) const;
 
     FileDigests digests_;
     const os::Environment& environment_;

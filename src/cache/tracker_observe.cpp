@@ -11,21 +11,26 @@ namespace {
 
 /// What allocators, thread pools and shells look at as they start, and the tools' own streams.
 bool is_harmless_system_file(std::string_view path) {
-    return is_one_of(path, {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin", "/dev/stdout",
-                            "/dev/stderr", "/proc/meminfo", "/proc/cpuinfo", "/proc/stat", "/proc/mounts", "/proc/filesystems", "/proc/self",
-                            os::Tracer::library_path}) ||
-           starts_with_any(path, {"/proc/self/exe", "/proc/self/maps", "/proc/self/stat", "/proc/self/auxv", "/proc/self/cgroup",
-                                  "/proc/self/mount", "/proc/sys/vm/", "/sys/devices/system/cpu", "/sys/devices/system/node",
-                                  "/sys/kernel/mm/", "/sys/fs/cgroup", "/sys/fs/selinux"});
+    return is_one_of(path, {"/dev/null", "/dev/zero", "/dev/random", "/dev/urandom", "/dev/tty", "/dev/stdin",
+                            "/dev/stdout", "/dev/stderr", "/proc/meminfo", "/proc/cpuinfo", "/proc/stat",
+                            "/proc/mounts", "/proc/filesystems", "/proc/self", os::Tracer::library_path}) ||
+           starts_with_any(path, {"/proc/self/exe", "/proc/self/maps", "/proc/self/stat", "/proc/self/auxv",
+                                  "/proc/self/cgroup", "/proc/self/mount", "/proc/sys/vm/", "/sys/devices/system/cpu",
+                                  "/sys/devices/system/node", "/sys/kernel/mm/", "/sys/fs/cgroup", "/sys/fs/selinux"});
 }
 
-bool is_system_path(std::string_view path) { return starts_with_any(path, {"/proc/", "/sys/", "/dev/"}) && !path.starts_with("/dev/shm/"); }
+bool is_system_path(std::string_view path) {
+    return starts_with_any(path, {"/proc/", "/sys/", "/dev/"}) && !path.starts_with("/dev/shm/");
+}
 
-[[noreturn]] void changed_during_build(const std::string& path) { throw Uncacheable(path + " changed during the build"); }
+[[noreturn]] void changed_during_build(const std::string& path) {
+    throw Uncacheable(path + " changed during the build");
+}
 
 class Observer {
   public:
-    Observer(const os::Trace& trace, const os::Environment& environment, FileDigests& digests, const IsPrivate& is_private)
+    Observer(const os::Trace& trace, const os::Environment& environment, FileDigests& digests,
+             const IsPrivate& is_private)
         : trace_(trace), environment_(environment), digests_(digests), is_private_(is_private) {}
 
     Dependencies observe(const os::Environment& tool_environment, Sensitivity sensitivity) {
@@ -37,7 +42,8 @@ class Observer {
         add_resolved_paths(sensitivity);
         if (sensitivity.preprocesses) add_duplicate_headers();
         for (const auto& path : trace_.absent) {
-            if (is_ordinary(path) || (!is_private_(path) && !is_harmless_system_file(path) && !names_descriptor(path))) add_absence(path);
+            if (is_ordinary(path) || (!is_private_(path) && !is_harmless_system_file(path) && !names_descriptor(path)))
+                add_absence(path);
         }
         add_listings();
         for (const auto& program : trace_.programs) add_program(program, tool_environment.get("PATH"));
@@ -51,14 +57,17 @@ class Observer {
     }
 
   private:
-    [[nodiscard]] bool is_ordinary(const std::string& path) const { return !is_system_path(path) && !is_private_(path); }
+    [[nodiscard]] bool is_ordinary(const std::string& path) const {
+        return !is_system_path(path) && !is_private_(path);
+    }
 
     static bool names_descriptor(std::string_view path) { return starts_with_any(path, {"/proc/self/fd", "/dev/fd"}); }
 
     /// Whether the content of the file, or of the directory, is a dependency.
     [[nodiscard]] bool counts(const std::string& path) const {
         if (is_ordinary(path)) return true;
-        if (is_private_(path) || is_harmless_system_file(path) || is_one_of(path, {"/proc/self/fd", "/dev/fd"})) return false;
+        if (is_private_(path) || is_harmless_system_file(path) || is_one_of(path, {"/proc/self/fd", "/dev/fd"}))
+            return false;
         throw Uncacheable(fmt::format("a tool used {}, which may change at any time", path));
     }
 
@@ -87,7 +96,8 @@ class Observer {
         if (!file.digest) changed_during_build(path);
     }
 
-    /// For a file that no copy may pass for.
+    /// Identifies the file by its stamp (or, if that is blank, its date and real path), so that a copy with the same
+    /// content does not match.
     void know_by_stamp_alone(const std::string& path) {
         auto& file = found_.files.at(path);
         if (file.stamp != os::Stamp()) return file.digest.reset();
@@ -107,8 +117,10 @@ class Observer {
             const bool is_plain_file = (trace_.read.contains(path) || trace_.read.contains(real)) && !os::is_link(path);
             add_real_path(is_plain_file ? directory : path);
             if (is_plain_file) found_.real_paths[directory].plain_files.push_back(path::name(path));
-            // gcc then names this checkout's header by its absolute path, so another checkout's copy must not pass for it.
-            if (sensitivity.preprocesses && stamp != os::Stamp() && !path::is_absolute(path) && !trace_.read.contains(path)) {
+            // gcc then names this checkout's header by its absolute path, so another checkout's copy must not pass for
+            // it.
+            if (sensitivity.preprocesses && stamp != os::Stamp() && !path::is_absolute(path) &&
+                !trace_.read.contains(path)) {
                 add_file(path, stamp);
                 know_by_stamp_alone(path);
             }
@@ -143,8 +155,10 @@ class Observer {
         const auto [place, is_new] = name_exists_.try_emplace(path);
         if (is_new) place->second = os::name_exists(path);
         if (place->second) {
-            // This is a dangling link, or a file where a directory was wanted. No directory's stamp would show their change.
-            if (os::status(wanted).type != os::FileType::missing) throw Uncacheable(wanted + " appeared during the build");
+            // This is a dangling link, or a file where a directory was wanted. No directory's stamp would show their
+            // change.
+            if (os::status(wanted).type != os::FileType::missing)
+                throw Uncacheable(wanted + " appeared during the build");
             found_.types[wanted] = os::FileType::missing;
         } else if (is_new) {
             add_directory(path::parent(path)).absent.push_back(path::name(path));
@@ -169,7 +183,8 @@ class Observer {
     void add_probes(Sensitivity sensitivity) {
         for (const auto& path : trace_.denied) {
             if (!is_ordinary(path)) continue;
-            if (status_of(path).type != os::FileType::missing) throw Uncacheable(fmt::format("a tool was not allowed to open {}", path));
+            if (status_of(path).type != os::FileType::missing)
+                throw Uncacheable(fmt::format("a tool was not allowed to open {}", path));
             add_status(path);
         }
         std::map<std::pair<std::uint64_t, std::uint64_t>, std::string> directories;
@@ -183,11 +198,14 @@ class Observer {
             if (by_script || !found_.files.contains(path)) add_status(path);
             if (status.type == os::FileType::directory && sensitivity.preprocesses) {
                 add_real_path(path);
-                const auto& first = directories.try_emplace({status.stamp.device, status.stamp.inode}, path).first->second;
+                const auto& first =
+                    directories.try_emplace({status.stamp.device, status.stamp.inode}, path).first->second;
                 if (first != path && os::real_path(first) != os::real_path(path))
                     throw Uncacheable(fmt::format("{} and {} are two mounts of one directory", first, path));
             }
-            if (status.type != os::FileType::regular || found_.files.contains(path) || (!by_script && !sensitivity.to_file_dates)) continue;
+            if (status.type != os::FileType::regular || found_.files.contains(path) ||
+                (!by_script && !sensitivity.to_file_dates))
+                continue;
             if (!status.stamp.settled(trace_.started_ns)) changed_during_build(path);
             found_.dates[path] = {status.stamp.size, status.stamp.modified_ns};
         }
@@ -195,7 +213,8 @@ class Observer {
 
     void require_traced(const std::string& program) const {
         const auto real = os::real_path(program);
-        if (std::none_of(trace_.started.begin(), trace_.started.end(), [&](const auto& each) { return each.path == real; }))
+        if (std::none_of(trace_.started.begin(), trace_.started.end(),
+                         [&](const auto& each) { return each.path == real; }))
             throw Uncacheable(program + " cannot be traced; it may be statically linked");
     }
 
@@ -204,9 +223,11 @@ class Observer {
         // collect2 searches PATH for the linker itself, and then runs it by its whole path.
         const auto name = path::name(program);
         if (!file.empty() && os::find_program(name, search_path) == file) found_.programs[name] = file;
-        for (const auto& candidate : os::program_candidates(found_.programs.contains(name) ? name : program, search_path)) {
+        for (const auto& candidate :
+             os::program_candidates(found_.programs.contains(name) ? name : program, search_path)) {
             if (candidate == file) break;
-            status_of(candidate).type == os::FileType::missing && !os::name_exists(candidate) ? add_absence(candidate) : add_status(candidate);
+            status_of(candidate).type == os::FileType::missing && !os::name_exists(candidate) ? add_absence(candidate)
+                                                                                              : add_status(candidate);
         }
         if (file.empty() || !counts(file)) return;
         add_file(file, os::status(file).stamp);
@@ -234,7 +255,8 @@ class Observer {
 
     void add_variables() {
         for (const auto& name : trace_.variables) add_variable(found_, environment_, name);
-        for (const auto& program : trace_.started) uses_any_variable_ = uses_any_variable_ || may_use_any_variable(path::name(program.path));
+        for (const auto& program : trace_.started)
+            uses_any_variable_ = uses_any_variable_ || may_use_any_variable(path::name(program.path));
         if (uses_any_variable_) {
             found_.circumstances[Circumstance::whole_environment] = digest_of_environment(environment_);
             return;
@@ -260,7 +282,8 @@ class Observer {
 
 }  // namespace
 
-Dependencies DependencyTracker::observe(const os::Trace& trace, const os::Environment& tool_environment, Sensitivity sensitivity, const IsPrivate& is_private) {
+Dependencies DependencyTracker::observe(const os::Trace& trace, const os::Environment& tool_environment,
+                                        Sensitivity sensitivity, const IsPrivate& is_private) {
     return Observer(trace, environment_, digests_, is_private).observe(tool_environment, sensitivity);
 }
 

@@ -12,8 +12,8 @@ bool is_volatile(std::string_view name) {
 }
 
 bool computes_names(std::string_view script) {
-    return contains_any(script, {"eval ", "${!", "${(P)", "printenv", "$(env", "`env", "env |", "env|", "set |", "export -p",
-                                 "declare -n", "local -n", "compgen"});
+    return contains_any(script, {"eval ", "${!", "${(P)", "printenv", "$(env", "`env", "env |", "env|", "set |",
+                                 "export -p", "declare -n", "local -n", "compgen"});
 }
 
 }  // namespace
@@ -32,14 +32,15 @@ Digest digest_of_environment(const os::Environment& environment) {
 }
 
 void add_variable(Dependencies& dependencies, const os::Environment& environment, const std::string& name) {
-    // Compilers ask for these too. The directory is in the key wherever it can reach a result, TMPDIR wins over the other
-    // temporary directories, and a terminal's properties shape nothing that is sent down a pipe.
+    // Compilers ask for these too. The directory is in the key wherever it can reach a result, TMPDIR wins over the
+    // other temporary directories, and a terminal's properties shape nothing that is sent down a pipe.
     if (!is_volatile(name) && !is_one_of(name, {"PWD", "TMP", "TEMP", "TERM", "COLORTERM", "COLUMNS"}))
         dependencies.variables[name] = digest_of_variable(environment, name);
 }
 
 void add_script_variables(Dependencies& dependencies, const os::Environment& environment, std::string_view text) {
-    if (computes_names(text)) dependencies.circumstances[Circumstance::whole_environment] = digest_of_environment(environment);
+    if (computes_names(text))
+        dependencies.circumstances[Circumstance::whole_environment] = digest_of_environment(environment);
     // Any word may be a name: arithmetic needs no $.
     for (const auto* start = text.begin(); start != text.end();) {
         const auto* end = std::find_if_not(start, text.end(), is_word_character);

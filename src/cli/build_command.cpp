@@ -1,7 +1,7 @@
+#include "builder/build.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "diagnostics/excerpt.hpp"
-#include "builder/build.hpp"
 #include "driver/destinations.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"

@@ -1,6 +1,6 @@
+#include "builder/doctor.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "builder/doctor.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
 #include "support/error.hpp"

@@ -1,6 +1,6 @@
-#include "cli/commands.hpp"
 #include "builder/generated.hpp"
 #include "builder/outputs.hpp"
+#include "cli/commands.hpp"
 #include "execute/context.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
@@ -9,7 +9,8 @@
 namespace cudac::cli {
 namespace {
 
-/// The same for the same request, so that the whole call is a cache hit, and no other's, so that none replaces it.
+/// Where `run` builds its program. Equal requests share a path, so a rerun hits the cache; different ones never
+/// overwrite each other.
 std::string place_for_program(const Request& request, const os::Environment& environment) {
     os::Hasher hasher;
     hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");

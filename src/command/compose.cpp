@@ -18,7 +18,8 @@ std::string phase_of(Kind kind) {
 
 void add_nvcc(flags::Groups& groups, const std::string& word) { flags::add_flags(groups, flags::sort_flags({word})); }
 
-/// What to make and where to put it is the request's to say. A flag may only agree with it.
+/// --kind and -o decide the output's kind and path. An nvcc flag that names the output, or asks for another kind, is
+/// refused.
 void settle_phase(flags::Groups& groups, Kind kind) {
     const bool relocatable = flags::find_item(groups.nvcc, "device-c") != nullptr;
     std::erase_if(groups.nvcc, [&](const Item& item) {

@@ -99,8 +99,9 @@ flags::Items arguments_for_cmd(const flags::Groups& groups, const Platform& plat
             if (contains(path, '"'))
                 throw UsageError(fmt::format("a Windows path holds no quote, and {} does", quoted_text(path)));
             const auto quoted = fmt::format("\"{}\"", path);
-            arguments.push_back(prefix.size() == 2 ? flags::Item{item.option, quoted, {fmt::format("{}{}", prefix, quoted)}}
-                                                   : flags::item(std::string(prefix), contains(path, ',') ? quoted : path));
+            arguments.push_back(prefix.size() == 2
+                                    ? flags::Item{item.option, quoted, {fmt::format("{}{}", prefix, quoted)}}
+                                    : flags::item(std::string(prefix), contains(path, ',') ? quoted : path));
         } else {
             require_harmless(item, platform);
             arguments.push_back(item);
@@ -128,8 +129,10 @@ flags::Items host_arguments(const Words& words, const Platform& platform) {
     std::string list;
     for (const auto& word : words) {
         if (!list.empty()) list += ',';
-        list += platform.shell == flags::Shell::posix ? backslash_before(shell::quote(word), cut_by_nvcc) : quoted_for_msvc(word);
-        if (list.size() > longest_list || &word == &words.back()) arguments.push_back(flags::item("-Xcompiler", std::exchange(list, "")));
+        list += platform.shell == flags::Shell::posix ? backslash_before(shell::quote(word), cut_by_nvcc)
+                                                      : quoted_for_msvc(word);
+        if (list.size() > longest_list || &word == &words.back())
+            arguments.push_back(flags::item("-Xcompiler", std::exchange(list, "")));
     }
     return arguments;
 }

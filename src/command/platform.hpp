@@ -22,7 +22,8 @@ struct Platform {
     std::string_view object_suffix = ".o";
     std::string_view executable_suffix = {};
     std::string_view python_suffix = ".so";
-    std::vector<Words> host_defaults = {};  ///< The first of each is added, unless the flags hold any of them.
+    std::vector<Words> host_defaults =
+        {};  ///< Sets of alternative host flags. A set's first is added unless the user gave one of the set.
     Words linker_flags = {};
     Words shared_host_flags = {};
     Words shared_link_host_flags = {};  ///< For the compiler as it drives the link.

@@ -131,7 +131,7 @@ class Interpolation {
 
   private:
     void add(std::string_view text) {
-        // Counting empty pieces too stops names that multiply without adding text.
+        // Each piece costs at least 1, so that nested %(name)s references which expand to nothing also reach the limit.
         work_ += text.size() + 1;
         if (work_ > largest_text)
             throw UsageError(fmt::format("its %(name)s references grow past the limit of {} bytes", largest_text));

@@ -22,7 +22,7 @@ struct Sources {
 struct Layer {
     std::function<std::optional<RawValue>(const std::string& key)> find;
     std::map<std::string, std::string> keys_and_sources;
-    std::string directory;  ///< What its relative paths start from; empty for the working directory.
+    std::string directory;     ///< What its relative paths start from; empty for the working directory.
     bool is_projects = false;  ///< It is a checkout's cudac.ini, which the user may not have written.
 };
 

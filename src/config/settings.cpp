@@ -67,7 +67,9 @@ Settings::Settings(const Sources& sources) {
     const auto layers = read_layers(sources, warnings_);
     const auto home = sources.environment.home();
     for (const auto& key : key_table()) {
-        auto raw = sources.ignore_theano && key.origin == Origin::theano ? std::nullopt : find_written(layers, key, key.name != "project_settings");
+        auto raw = sources.ignore_theano && key.origin == Origin::theano
+                       ? std::nullopt
+                       : find_written(layers, key, key.name != "project_settings");
         const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
         if (!raw || (needs_a_place && raw->text.empty())) raw = default_of(key, sources);
         try {

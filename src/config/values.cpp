@@ -46,7 +46,8 @@ std::uint64_t read_size(std::string_view text) {
 double read_share(std::string_view text) {
     double share = 0;
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), share);
-    if (error != std::errc() || end != text.data() + text.size() || !(share >= 0 && share <= 1)) refuse(text, "a number from 0 to 1, such as 0.05");
+    if (error != std::errc() || end != text.data() + text.size() || !(share >= 0 && share <= 1))
+        refuse(text, "a number from 0 to 1, such as 0.05");
     return share;
 }
 

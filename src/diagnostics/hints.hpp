@@ -8,7 +8,7 @@
 
 namespace cudac::diagnostics {
 
-/// What takes a program to find out, and so is asked only when a hint needs it.
+/// Facts about this machine that require running a program. They are callbacks, called only when a hint needs them.
 struct Machine {
     std::function<std::string()> supported_architectures;
     /// Given the compiler's family, "g++" or "clang++", and the newest major version that the toolkit accepts.

@@ -84,7 +84,7 @@ bool is_noise(const Diagnostic& diagnostic) {
 }
 
 void Collector::add(std::string_view output) {
-    // A skipped library is the cause when none is found.
+    // If the linker cannot find a library, keep the noise too: a warning that it skipped one may explain why.
     const bool lacks_library = contains(output, "cannot find -l");
     for (auto& message : read_messages(output)) {
         if (filter_ && message.severity != "info" && !seen_.insert(identity_of(message)).second) continue;

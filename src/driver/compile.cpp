@@ -37,13 +37,16 @@ CallResult attempt(const Invocation& invocation, Session& session) {
     } catch (const UsageError&) {
         throw;
     } catch (const std::exception& trouble) {
-        return {.fallback = Fallback{FallbackReason::own_trouble, fmt::format("cudac ran into trouble: {}", trouble.what())}};
+        return {.fallback =
+                    Fallback{FallbackReason::own_trouble, fmt::format("cudac ran into trouble: {}", trouble.what())}};
     }
 }
 
 void note_cache_state(CallResult& result, Session& session) {
     if (result.cache.result == "off")
-        result.cache.reason = result.fallback ? "the call went to nvcc whole" : session.cache.is_on() ? "nothing was built" : "the cache is off";
+        result.cache.reason = result.fallback         ? "the call went to nvcc whole"
+                              : session.cache.is_on() ? "nothing was built"
+                                                      : "the cache is off";
     if (const auto fault = session.cache.store().fault(); !fault.empty()) result.cache.reason += "; " + fault;
     if (const auto* shared = session.cache.shared()) append(result.warnings, shared->warnings());
 }
@@ -51,12 +54,14 @@ void note_cache_state(CallResult& result, Session& session) {
 }  // namespace
 
 CallResult compile(const Invocation& invocation, Session& session) {
-    if (log::is_open()) log::debug("call in {}: {}", session.context.working_directory, join(invocation.call.argv(), " "));
+    if (log::is_open())
+        log::debug("call in {}: {}", session.context.working_directory, join(invocation.call.argv(), " "));
     auto result = attempt(invocation, session);
     note_cache_state(result, session);
     if (invocation.plan_only) return result;
     session.cache.store().count(result.fallback ? fmt::format("passed through: {}", name_of(result.fallback->reason))
-                                : result.exit_code != 0 ? "failed" : result.cache.result);
+                                : result.exit_code != 0 ? "failed"
+                                                        : result.cache.result);
     if (result.fallback && invocation.is_wanted({})) {
         log::debug("falling back to plain nvcc: {}", result.fallback->detail);
         run_plain_nvcc(invocation, session, result);

@@ -6,7 +6,9 @@
 namespace cudac::driver {
 
 bool names_stream(const std::string& file) {
-    const auto is_special = [](std::string_view path) { return starts_with_any(path, {"/dev/", "/proc/"}) && !path.starts_with("/dev/shm/"); };
+    const auto is_special = [](std::string_view path) {
+        return starts_with_any(path, {"/dev/", "/proc/"}) && !path.starts_with("/dev/shm/");
+    };
     return file == "-" || is_special(file) || os::status(file).type == os::FileType::other;
 }
 

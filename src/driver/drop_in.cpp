@@ -18,9 +18,12 @@ bool is_caching_launcher(const std::string& word) {
     return is_one_of(path::stem(word), {"cudac", "ccache", "sccache", "buildcache"}) && !word.ends_with(".cu");
 }
 
-/// PyTorch runs the nvcc of CUDA_HOME or CUDA_PATH, whichever is first on PATH. PYTORCH_NVCC replaces that whole command.
+/// PyTorch runs the nvcc of CUDA_HOME or CUDA_PATH, whichever is first on PATH. PYTORCH_NVCC replaces that whole
+/// command.
 std::string nvcc_of_pytorch(const Words& command, const os::Environment& environment) {
-    const auto is_pytorchs = [](const std::string& word) { return starts_with_any(word, {"-DTORCH_", "-D__CUDA_NO_HALF"}); };
+    const auto is_pytorchs = [](const std::string& word) {
+        return starts_with_any(word, {"-DTORCH_", "-D__CUDA_NO_HALF"});
+    };
     const auto launcher = split(environment.get("PYTORCH_NVCC"));
     if (launcher.size() < 2 || launcher.back() != "nvcc") return "";
     // The variable may be exported in a shell that also runs make.
@@ -41,7 +44,9 @@ std::string find_compiler(const Words& command, const Session& session) {
     return found;
 }
 
-void say(const std::string& severity, const std::string& message) { os::print(os::Stream::err, own_message(severity, message).text); }
+void say(const std::string& severity, const std::string& message) {
+    os::print(os::Stream::err, own_message(severity, message).text);
+}
 
 void replay_messages(const CallResult& result, bool filter_noise) {
     diagnostics::Collector collector(true);
@@ -53,8 +58,9 @@ void replay_messages(const CallResult& result, bool filter_noise) {
         for (const auto& message : std::exchange(collector.kept, {})) os::print(os::Stream::err, message.text);
         if (!filter_noise) os::print(os::Stream::err, exit.err);
         if (exit.signal != 0) {
-            os::print(os::Stream::err, fmt::format("nvcc error   : '{}' died due to signal {} ({})\n",
-                                                   result.plan.stages[index].kind, exit.signal, os::signal_name(exit.signal)));
+            os::print(os::Stream::err,
+                      fmt::format("nvcc error   : '{}' died due to signal {} ({})\n", result.plan.stages[index].kind,
+                                  exit.signal, os::signal_name(exit.signal)));
         }
     }
 }
@@ -89,20 +95,27 @@ std::optional<Words> find_compiler_command(const Words& argv) {
     }
     command.erase(command.begin());
     const auto is_before_program = [&] { return command.size() > 1 && !command[1].starts_with('-'); };
-    while (is_before_program() && is_caching_launcher(command[0]) && (names_nvcc(command[1]) || is_caching_launcher(command[1])))
+    while (is_before_program() && is_caching_launcher(command[0]) &&
+           (names_nvcc(command[1]) || is_caching_launcher(command[1])))
         command.erase(command.begin());
     if (command.empty() || command[0].starts_with('-') || command[0].ends_with(".cu")) return std::nullopt;
-    const bool is_other_launcher = is_before_program() && (is_caching_launcher(command[0]) || is_one_of(command[0], {"distcc", "icecc", "env", "nice", "time"}));
-    return command[0].starts_with("nvcc") || path::has_directory(command[0]) || is_other_launcher ? std::optional(command) : std::nullopt;
+    const bool is_other_launcher =
+        is_before_program() &&
+        (is_caching_launcher(command[0]) || is_one_of(command[0], {"distcc", "icecc", "env", "nice", "time"}));
+    return command[0].starts_with("nvcc") || path::has_directory(command[0]) || is_other_launcher
+               ? std::optional(command)
+               : std::nullopt;
 }
 
 int run_drop_in(const Words& command) {
     Session session({}, true, {[](const std::string& notice) { say("note", notice); }});
     const bool wants_report = !session.settings.report_dir.empty();
     const auto compiler = find_compiler(command, session);
-    const Invocation invocation{.mode = Mode::drop_in,
-                                .call = flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}), session.environment),
-                                .list_resources = wants_report};
+    const Invocation invocation{
+        .mode = Mode::drop_in,
+        .call =
+            flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}), session.environment),
+        .list_resources = wants_report};
     session.note_call_of(compiler);
     CallResult result;
     // CMake puts its launcher before whichever CUDA compiler it has.

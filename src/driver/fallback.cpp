@@ -24,7 +24,9 @@ void run_as_one_stage(const os::Launch& launch, const Session& session, CallResu
 void require_inert(const Words& files, const Fallback& fallback) {
     for (const auto& file : files) {
         if (!command::is_live_in_quotes(file)) continue;
-        throw Failure(fmt::format("this call must go to nvcc whole ({}), and nvcc would let a shell run the path {}. Rename it", fallback.detail, quoted_text(file)));
+        throw Failure(
+            fmt::format("this call must go to nvcc whole ({}), and nvcc would let a shell run the path {}. Rename it",
+                        fallback.detail, quoted_text(file)));
     }
 }
 
@@ -57,7 +59,7 @@ void deliver_side_files(const Invocation& invocation, const std::string& folder,
     for (std::size_t i = 0; i < files.size(); ++i) os::copy_file(files[i], destinations[i]);
 }
 
-/// nvcc's depfile has only the last of several sources, so make must always ask again.
+/// With several sources nvcc's depfile covers only the last, so replace it with a rule that is always out of date.
 void make_depfile_safe(const Invocation& invocation) {
     const auto* depfile = flags::find_item(invocation.call.all, "dependency-output");
     const auto* target = flags::find_item(invocation.call.all, "dependency-target-name");
@@ -68,7 +70,8 @@ void make_depfile_safe(const Invocation& invocation) {
 void deliver(const std::string& file, const std::string& destination) {
     if (!names_stream(destination)) return os::copy_file(file, destination);
     const os::MappedFile content(file);
-    if (!is_one_of(destination, {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"})) return os::write_file(destination, content.bytes());
+    if (!is_one_of(destination, {"-", "/dev/stdout", "/dev/fd/1", "/proc/self/fd/1"}))
+        return os::write_file(destination, content.bytes());
     if (!os::print(os::Stream::out, content.bytes())) os::fail("write to", "standard output");
 }
 
@@ -81,7 +84,8 @@ void run_for_build(const Invocation& invocation, const Session& session, CallRes
     const bool is_stream = names_stream(destinations[0]);
     // The trouble may have been a lack of room in TMPDIR, which plain nvcc would not use for its output.
     const bool avoids_tmpdir = fallback.reason == FallbackReason::own_trouble && !is_stream;
-    const auto parent = avoids_tmpdir ? os::real_path(path::parent(destinations[0])) : session.environment.temporary_directory();
+    const auto parent =
+        avoids_tmpdir ? os::real_path(path::parent(destinations[0])) : session.environment.temporary_directory();
     const os::TemporaryDirectory scratch(command::is_live_in_quotes(parent) ? "" : parent);
     const auto folder = path::join(scratch.path(), "out");
     os::make_directories(folder);
@@ -90,12 +94,14 @@ void run_for_build(const Invocation& invocation, const Session& session, CallRes
 
     auto written = destinations;
     // A wrapper may work on the output by its name.
-    if (!is_stream && (fallback.reason == FallbackReason::writes_other_files || fallback.reason == FallbackReason::wrapper)) {
+    if (!is_stream &&
+        (fallback.reason == FallbackReason::writes_other_files || fallback.reason == FallbackReason::wrapper)) {
         require_inert(written, fallback);
     } else {
         // An import library holds its DLL's name, so that cannot be changed afterwards.
         if (!command::find_platform("").has_gnu_tools) require_inert({path::name(written[0])}, fallback);
-        for (auto& file : written) file = path::join(folder, command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
+        for (auto& file : written)
+            file = path::join(folder, command::is_live_in_quotes(path::name(file)) ? "output" : path::name(file));
         auto call = invocation.call;
         std::erase_if(call.given, [](const flags::Item& item) { return item.is("output-file"); });
         call.given.push_back(written.size() == 1 ? flags::item("-o", written[0]) : flags::item("-odir", folder));
@@ -108,7 +114,8 @@ void run_for_build(const Invocation& invocation, const Session& session, CallRes
     for (std::size_t i = 0; i < written.size(); ++i) {
         if (written[i] != destinations[i]) deliver(written[i], destinations[i]);
         if (os::is_file(written[i]) && !is_stream)
-            result.outputs.push_back(describe_output(destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
+            result.outputs.push_back(
+                describe_output(destinations[i], {os::digest_of_file(written[i]), os::status(written[i]).stamp.size}));
     }
     make_depfile_safe(invocation);
 }
@@ -134,7 +141,10 @@ std::string_view name_of(FallbackReason reason) {
 
 void run_plain_nvcc(const Invocation& invocation, const Session& session, CallResult& result) {
     if (invocation.mode == Mode::build) return run_for_build(invocation, session, result);
-    run_as_one_stage({.argv = invocation.call.argv(), .environment = execute::environment_for_children(session.environment), .share_streams = true}, session, result);
+    run_as_one_stage({.argv = invocation.call.argv(),
+                      .environment = execute::environment_for_children(session.environment),
+                      .share_streams = true},
+                     session, result);
 }
 
 }  // namespace cudac::driver

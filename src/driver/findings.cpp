@@ -56,8 +56,8 @@ void add_hints(Report& report, Session& session) {
 void explain_silent_failure(Report& report, const Report::Stage& stage, const os::Exit& exit) {
     const auto label = report::label_of(stage);
     if (exit.signal != 0) {
-        report.diagnostics.push_back(own_message(
-            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
+        report.diagnostics.push_back(
+            own_message("error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
     } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
                             [](const auto& each) { return each.severity == "error"; })) {
         report.diagnostics.push_back(
@@ -78,11 +78,13 @@ void add_findings(Report& report, CallResult result, bool filter_noise, Session&
     }
     std::move(collector.kept.begin(), collector.kept.end(), std::back_inserter(report.diagnostics));
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
-        if (const auto& exit = result.stages[index].exit; !exit.ok()) explain_silent_failure(report, report.stages[index], exit);
+        if (const auto& exit = result.stages[index].exit; !exit.ok())
+            explain_silent_failure(report, report.stages[index], exit);
     }
     for (const auto& warning : result.warnings) report.diagnostics.push_back(own_message("warning", warning));
     for (const auto& use : result.kernels.kernels) {
-        report.kernels.push_back({demangled(use.symbol), use.arch, use.source, use.registers, use.shared_bytes, use.stack_bytes, use.spill_bytes});
+        report.kernels.push_back({demangled(use.symbol), use.arch, use.source, use.registers, use.shared_bytes,
+                                  use.stack_bytes, use.spill_bytes});
     }
     report.suppressed = collector.suppressed;
     report.outputs = std::move(result.outputs);

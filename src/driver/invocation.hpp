@@ -39,11 +39,13 @@ struct CallResult {
         Words architectures;
         std::vector<PlannedStage> stages;  ///< In nvcc's order.
 
-        static auto fields(auto& self) { return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.stages); }
+        static auto fields(auto& self) {
+            return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.stages);
+        }
     };
 
-    int exit_code = 0;              ///< nvcc's.
-    bool has_invalid_flags = false;  ///< nvcc would not even list its stages, because of them.
+    int exit_code = 0;               ///< nvcc's.
+    bool has_invalid_flags = false;  ///< `nvcc --dryrun` rejected the flags.
     Plan plan = {};
     /// One for each planned stage. Only those up to the failure have messages, as with nvcc.
     std::vector<execute::StageResult> stages = {};

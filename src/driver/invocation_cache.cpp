@@ -11,7 +11,7 @@ struct CallNotes {
     CallResult::Plan plan;
     KernelList kernels;
     Words destinations;
-    Words depfiles;  ///< Those of the destinations that are no outputs.
+    Words depfiles;  ///< The entries of `destinations` that are depfiles rather than build outputs.
 
     static auto fields(auto& self) { return std::tie(self.plan, self.kernels, self.destinations, self.depfiles); }
 };
@@ -49,23 +49,32 @@ std::string InvocationCache::lock_path() {
 
 std::optional<CallResult> InvocationCache::restore() {
     std::optional<CallNotes> notes;
-    auto cached = session_.cache.find(action_, [&](const cache::Result& result) -> std::optional<Words> {
-        notes = record::decode<CallNotes>(result.notes);
-        const bool will_do = notes && execute::holds_stages(result, notes->plan.stages.size()) &&
-                             !first_irreplaceable(invocation_, notes->destinations) && invocation_.is_wanted(notes->kernels);
-        return will_do ? std::optional(notes->destinations) : std::nullopt;
-    }).result;
+    auto cached = session_.cache
+                      .find(action_,
+                            [&](const cache::Result& result) -> std::optional<Words> {
+                                notes = record::decode<CallNotes>(result.notes);
+                                const bool will_do = notes &&
+                                                     execute::holds_stages(result, notes->plan.stages.size()) &&
+                                                     !first_irreplaceable(invocation_, notes->destinations) &&
+                                                     invocation_.is_wanted(notes->kernels);
+                                return will_do ? std::optional(notes->destinations) : std::nullopt;
+                            })
+                      .result;
     if (!cached) return std::nullopt;
-    CallResult result{.plan = std::move(notes->plan), .kernels = std::move(notes->kernels), .cache = {"hit", "nothing changed"}};
-    for (std::size_t i = 0; i < result.plan.stages.size(); ++i) result.stages.push_back(execute::take_stage(*cached, i));
+    CallResult result{
+        .plan = std::move(notes->plan), .kernels = std::move(notes->kernels), .cache = {"hit", "nothing changed"}};
+    for (std::size_t i = 0; i < result.plan.stages.size(); ++i)
+        result.stages.push_back(execute::take_stage(*cached, i));
     const std::set depfiles(notes->depfiles.begin(), notes->depfiles.end());
     for (std::size_t i = 0; i < cached->files.size(); ++i) {
-        if (!depfiles.contains(notes->destinations[i])) result.outputs.push_back(describe_output(notes->destinations[i], cached->files[i]));
+        if (!depfiles.contains(notes->destinations[i]))
+            result.outputs.push_back(describe_output(notes->destinations[i], cached->files[i]));
     }
     return result;
 }
 
-void InvocationCache::store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies, execute::Workspace& workspace) {
+void InvocationCache::store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies,
+                            execute::Workspace& workspace) {
     CallNotes notes{result.plan, result.kernels, {}, {}};
     cache::Result stored{.dependencies = std::move(dependencies)};
     Words paths;

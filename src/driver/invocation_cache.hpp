@@ -13,7 +13,8 @@ class InvocationCache {
     /// On a hit the outputs are in place, if they are wanted.
     std::optional<CallResult> restore();
     /// The deliverables are still in the workspace.
-    void store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies, execute::Workspace& workspace);
+    void store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies,
+               execute::Workspace& workspace);
     [[nodiscard]] Digest key() const { return session_.cache.key_of(action_); }
     /// The same for calls that differ only in what they name their outputs.
     [[nodiscard]] std::string lock_path();

@@ -17,7 +17,8 @@ std::vector<const FunctionUse*> reachable_from(const FunctionUse& kernel, const 
     std::set<const FunctionUse*> seen{&kernel};
     for (std::size_t next = 0; next < reached.size(); ++next) {
         for (const auto& name : reached[next]->callees) {
-            if (const auto callee = functions.find(name); callee != functions.end() && seen.insert(callee->second).second)
+            if (const auto callee = functions.find(name);
+                callee != functions.end() && seen.insert(callee->second).second)
                 reached.push_back(callee->second);
         }
     }
@@ -25,7 +26,9 @@ std::vector<const FunctionUse*> reachable_from(const FunctionUse& kernel, const 
 }
 
 /// The driver provides these when it loads the code.
-bool is_system_call(std::string_view symbol) { return is_one_of(symbol, {"vprintf", "malloc", "free", "__assertfail"}); }
+bool is_system_call(std::string_view symbol) {
+    return is_one_of(symbol, {"vprintf", "malloc", "free", "__assertfail"});
+}
 
 }  // namespace
 
@@ -35,7 +38,8 @@ KernelList list_kernels(const std::vector<ListedCubin>& cubins) {
     std::map<ArchAndSymbol, std::uint64_t> spills;
     std::multimap<ArchAndSymbol, std::size_t> unlinked;
     for (const auto& [source, arch, cubin] : cubins) {
-        list.has_machine_code = list.has_machine_code || cubin.origin != Origin::device_link || !cubin.functions.empty();
+        list.has_machine_code =
+            list.has_machine_code || cubin.origin != Origin::device_link || !cubin.functions.empty();
         FunctionsByName functions;
         for (const auto& function : cubin.functions) {
             functions[function.symbol] = &function;
@@ -46,16 +50,20 @@ KernelList list_kernels(const std::vector<ListedCubin>& cubins) {
         }
         for (const auto& function : cubin.functions) {
             if (!function.is_kernel) continue;
-            KernelUse kernel{function.symbol, arch, source, function.registers, function.shared_bytes, function.stack_bytes};
+            KernelUse kernel{function.symbol,     arch, source, function.registers, function.shared_bytes,
+                             function.stack_bytes};
             for (const auto* each : reachable_from(function, functions)) {
                 const auto compiled = spills.find({arch, each->symbol});
-                const auto spill_bytes = compiled != spills.end() && cubin.origin == Origin::device_link ? compiled->second : each->spill_bytes;
+                const auto spill_bytes = compiled != spills.end() && cubin.origin == Origin::device_link
+                                             ? compiled->second
+                                             : each->spill_bytes;
                 kernel.spill_bytes += spill_bytes.value_or(0);
                 kernel.has_unknown_spills = kernel.has_unknown_spills || !spill_bytes;
                 if (cubin.origin != Origin::relocatable) continue;
                 kernel.registers = std::max(kernel.registers, each->registers);
                 kernel.stack_bytes = std::max(kernel.stack_bytes, each->stack_bytes);
-                kernel.calls_other_file = kernel.calls_other_file || (!each->is_defined && !is_system_call(each->symbol));
+                kernel.calls_other_file =
+                    kernel.calls_other_file || (!each->is_defined && !is_system_call(each->symbol));
             }
             // Several sources may instantiate one template kernel.
             const auto [first, last] = unlinked.equal_range({arch, function.symbol});
@@ -66,12 +74,14 @@ KernelList list_kernels(const std::vector<ListedCubin>& cubins) {
                 }
                 continue;
             }
-            if (cubin.origin == Origin::relocatable) unlinked.emplace(ArchAndSymbol(arch, function.symbol), list.kernels.size());
+            if (cubin.origin == Origin::relocatable)
+                unlinked.emplace(ArchAndSymbol(arch, function.symbol), list.kernels.size());
             list.kernels.push_back(std::move(kernel));
         }
     }
     // What the device link did not keep is never launched.
-    if (std::any_of(cubins.begin(), cubins.end(), [](const auto& each) { return each.use.origin == Origin::device_link; })) {
+    if (std::any_of(cubins.begin(), cubins.end(),
+                    [](const auto& each) { return each.use.origin == Origin::device_link; })) {
         for (auto& kernel : list.kernels) kernel.calls_other_file = false;
     }
     return list;
@@ -82,7 +92,8 @@ std::string demangled(std::string symbol) {
     if (constexpr std::string_view prefix = "__nv_static_"; symbol.starts_with(prefix))
         symbol.erase(0, symbol.find('_', prefix.size()) + 1 + leading_number(symbol.substr(prefix.size())) + 1);
     if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr), std::free);
+    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
+                                                      std::free);
     return name ? name.get() : symbol;
 }
 

@@ -11,14 +11,16 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
     const auto& base_dir = session.settings.cache_base_dir;
     const bool is_build = invocation.mode == Mode::build;
     const auto inputs = invocation.call.inputs();
-    return {.files = {inputs, is_build ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(), invocation.destinations},
+    return {.files = {inputs, is_build ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
+                      invocation.destinations},
             .working_directory = directory,
             .base_dir = base_dir.empty() ? "" : os::real_path(base_dir),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
             .list_resources = invocation.list_resources};
 }
 
-execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment, execute::ToolQuery& query) {
+execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,
+                            execute::ToolQuery& query) {
     const auto* architecture = flags::find_item(call.all, "gpu-architecture");
     execute::Question question{.argv = plan::listing_command(call, files),
                                .circumstances = real_inputs(call),
@@ -29,7 +31,8 @@ execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& file
         return std::count_if(items.begin(), items.end(), [](const auto& item) { return item.is("threads"); });
     };
     const bool overrides_threads = count_threads(call.all) > count_threads(call.given);
-    if (overrides_threads) question.variables["NVCC_APPEND_FLAGS"] = environment.get("NVCC_APPEND_FLAGS") + " --threads 1";
+    if (overrides_threads)
+        question.variables["NVCC_APPEND_FLAGS"] = environment.get("NVCC_APPEND_FLAGS") + " --threads 1";
     auto answer = query.ask(question);
     auto& text = answer.exit.err;
     if (const auto at = text.find("option 'threads'"); overrides_threads && at != std::string::npos) {
@@ -46,7 +49,8 @@ execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& file
 
 }  // namespace
 
-std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session, execute::ToolQuery& query) {
+std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session,
+                                                execute::ToolQuery& query) {
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
     const auto& call = invocation.call;
     const auto options = options_for(invocation, session);
@@ -54,7 +58,8 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (!list.ok()) {
         if (wrapper.outlives_nvcc || !wrapper.obstacle.empty()) leave_to_wrapper(call, "may act on nvcc's refusal");
         auto refusal = plan::read_refusal(list.out + list.err);
-        return CallResult{.exit_code = list.code, .has_invalid_flags = refusal.is_about_flags, .plan = {std::move(refusal.messages)}};
+        return CallResult{
+            .exit_code = list.code, .has_invalid_flags = refusal.is_about_flags, .plan = {std::move(refusal.messages)}};
     }
     auto graph = plan::make_graph(plan::read_listing(list.err, query.as_function()), call, options);
     if (!wrapper.obstacle.empty()) leave_to_wrapper(call, wrapper.obstacle);

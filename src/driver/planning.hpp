@@ -10,11 +10,13 @@ namespace cudac::driver {
 
 struct PlannedCall {
     plan::Graph graph;
-    /// A wrapper in nvcc's place would get to see a failure, and so must be given the chance.
+    /// nvcc is a wrapper that may act on a failure, so if a stage fails the whole call is run again through the
+    /// wrapper.
     bool wrapper_handles_failure = false;
 };
 
 /// The result at once, if nvcc refuses the call. Throws NeedsFallback.
-std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session, execute::ToolQuery& query);
+std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session,
+                                                execute::ToolQuery& query);
 
 }  // namespace cudac::driver

@@ -33,7 +33,8 @@ void use_moved_paths(ReferenceRecipe& recipe, const flags::Call& call, const pla
     recipe.argv = {call.nvcc};
     for (auto item : call.all) {
         if (item.is("options-file") || item.has_role(flags::Role::scheduling)) continue;
-        const bool is_path = item.option == nullptr || item.is("include-path") || item.is("library-path") || item.is("system-include") || item.is("pre-include");
+        const bool is_path = item.option == nullptr || item.is("include-path") || item.is("library-path") ||
+                             item.is("system-include") || item.is("pre-include");
         const auto path = item.option == nullptr ? item.spelling[0] : item.value;
         if (const auto moved = graph.moved_paths.find(path); is_path && moved != graph.moved_paths.end()) {
             auto& word = item.spelling.back();
@@ -51,7 +52,8 @@ void use_moved_paths(ReferenceRecipe& recipe, const flags::Call& call, const pla
         append(recipe.argv, {"-Xcudafe", "--orig_src_path_name=" + *source_paths.begin()});
         std::erase_if(unplaced, [&](const auto& entry) { return source_paths.contains(entry.second); });
     }
-    if (!unplaced.empty() || source_paths.size() > 1) recipe.excuse = "nvcc cannot be given all the relative paths of cache.base_dir";
+    if (!unplaced.empty() || source_paths.size() > 1)
+        recipe.excuse = "nvcc cannot be given all the relative paths of cache.base_dir";
 }
 
 /// Sources with one stem would overwrite each other's files under --keep, so cudac has given them other names.
@@ -65,7 +67,8 @@ bool has_renamed_files(const plan::Graph& graph) {
 
 }  // namespace
 
-ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph, const std::set<std::string>& seeds) {
+ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph,
+                                     const std::set<std::string>& seeds) {
     const auto& call = invocation.call;
     ReferenceRecipe recipe{{call.nvcc}};
     for (const auto& item : call.given) {
@@ -77,7 +80,8 @@ ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::G
     if (seeds.size() == 1 && !seeds.begin()->empty())
         recipe.argv.push_back(fmt::format("{}={}", plan::seed_option, *seeds.begin()));
     else if (!seeds.empty())
-        recipe.excuse = seeds.size() > 1 ? "several sources have random module ids, and nvcc takes one seed" : "a source has a random module id, and this nvcc takes no seed";
+        recipe.excuse = seeds.size() > 1 ? "several sources have random module ids, and nvcc takes one seed"
+                                         : "a source has a random module id, and this nvcc takes no seed";
 
     auto paths = real_inputs(call);
     append(paths, call.inputs());
@@ -88,7 +92,8 @@ ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::G
     return recipe;
 }
 
-ReferenceBuild::ReferenceBuild(const ReferenceRecipe& recipe, const plan::Graph& graph, const os::Environment& environment)
+ReferenceBuild::ReferenceBuild(const ReferenceRecipe& recipe, const plan::Graph& graph,
+                               const os::Environment& environment)
     : workspace_(environment) {
     std::deque<MovedAside> ours;
     for (const auto& deliverable : graph.deliverables) ours.emplace_back(deliverable.destination);
@@ -98,7 +103,8 @@ ReferenceBuild::ReferenceBuild(const ReferenceRecipe& recipe, const plan::Graph&
     }
     exit_ = os::run(launch);
     for (const auto& deliverable : graph.deliverables) {
-        if (os::is_file(deliverable.destination)) os::copy_file(deliverable.destination, path_of_output(deliverable.destination));
+        if (os::is_file(deliverable.destination))
+            os::copy_file(deliverable.destination, path_of_output(deliverable.destination));
     }
 }
 

@@ -1,5 +1,5 @@
-// A build by plain nvcc that can be compared with cudac's byte for byte. Two runs of nvcc differ in their temporary names
-// and random module ids, so nvcc is told to use cudac's, through its own options.
+// A build by plain nvcc that can be compared with cudac's byte for byte. Two runs of nvcc differ in their temporary
+// names and random module ids, so nvcc is told to use cudac's, through its own options.
 #pragma once
 
 #include "driver/invocation.hpp"
@@ -16,7 +16,8 @@ struct ReferenceRecipe {
 };
 
 /// `seeds` are those of the random module ids in cudac's result.
-ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph, const std::set<std::string>& seeds);
+ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph,
+                                     const std::set<std::string>& seeds);
 
 class ReferenceBuild {
   public:

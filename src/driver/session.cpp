@@ -32,7 +32,9 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
     }
     for (const auto& warning : warnings) log::debug("settings: {}", warning);
     if (const auto& url = settings.cache_remote; cache.is_on() && !url.empty()) {
-        const cache::SharedStore::Options options{url, settings.cache_remote_read_only, static_cast<unsigned>(settings.cache_remote_timeout), settings.users_cache_remote()};
+        const cache::SharedStore::Options options{url, settings.cache_remote_read_only,
+                                                  static_cast<unsigned>(settings.cache_remote_timeout),
+                                                  settings.users_cache_remote()};
         cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
     }
 }

@@ -12,11 +12,15 @@ using execute::Status;
 
 CallResult::Plan describe_graph(const plan::Graph& graph, const plan::Edges& edges) {
     const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
-    CallResult::Plan plan{graph.warnings, graph.version.major > 0 ? graph.version.text() : "",
-                          os::find_program(graph.host_compiler, search_path), graph.architectures, {}};
+    CallResult::Plan plan{graph.warnings,
+                          graph.version.major > 0 ? graph.version.text() : "",
+                          os::find_program(graph.host_compiler, search_path),
+                          graph.architectures,
+                          {}};
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
         const auto& stage = graph.stages[index];
-        plan.stages.push_back({std::string(stage.kind->name), graph.units[stage.unit].source, stage.arch, edges.writers[index]});
+        plan.stages.push_back(
+            {std::string(stage.kind->name), graph.units[stage.unit].source, stage.arch, edges.writers[index]});
     }
     return plan;
 }
@@ -28,12 +32,13 @@ void require_replaceable(const Invocation& invocation, const plan::Graph& graph)
         throw NeedsFallback(FallbackReason::writes_other_files, quoted_text(*file) + " cannot be replaced by renaming");
 }
 
-execute::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph, const plan::Edges& edges,
-                              execute::Workspace& workspace, Words& warnings) {
+execute::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph,
+                              const plan::Edges& edges, execute::Workspace& workspace, Words& warnings) {
     execute::Dispatcher dispatcher(session.remote_options(), session.context);
     std::vector<execute::MakeHook> hooks{execute::make_module_id_hook, execute::make_resources_hook};
     append(hooks, session.shortcuts.hooks());
-    execute::GraphContext context{session.context, graph, workspace, dispatcher, hooks, session.clock, session.settings.verify > 0};
+    execute::GraphContext context{
+        session.context, graph, workspace, dispatcher, hooks, session.clock, session.settings.verify > 0};
     auto execution = execute::run_graph(context, edges,
                                         {static_cast<unsigned>(session.settings.jobs), session.jobserver.get(),
                                          invocation.mode == Mode::drop_in, session.listener.on_progress});
@@ -41,20 +46,23 @@ execute::Execution run_stages(const Invocation& invocation, Session& session, co
     return execution;
 }
 
-KernelList read_kernels(const plan::Graph& graph, const execute::Execution& execution, const execute::Workspace& workspace) {
+KernelList read_kernels(const plan::Graph& graph, const execute::Execution& execution,
+                        const execute::Workspace& workspace) {
     std::vector<ListedCubin> cubins;
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
         const auto& stage = graph.stages[index];
         if (!stage.is(plan::kinds::resources) || !execution.stages[index].has_succeeded()) continue;
         const auto bytes = os::read_file(workspace.path_of(stage.file(plan::Use::output, plan::Role::resources)));
-        cubins.push_back({graph.units[stage.unit].source, stage.arch, record::decode<execute::CubinUse>(bytes).value()});
+        cubins.push_back(
+            {graph.units[stage.unit].source, stage.arch, record::decode<execute::CubinUse>(bytes).value()});
     }
     return list_kernels(cubins);
 }
 
 /// After a failure, nvcc leaves what it had finished before it, and a failed link leaves no output.
 /// `build` leaves everything as it was.
-std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const execute::Execution& execution, execute::Workspace& workspace) {
+std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const execute::Execution& execution,
+                                    execute::Workspace& workspace) {
     if (execution.failure && mode == Mode::build) return {};
     std::set<std::string> finished;
     for (std::size_t index = 0; index < execution.failure.value_or(graph.stages.size()); ++index) {
@@ -66,7 +74,8 @@ std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const e
         if (finished.contains(file)) {
             os::copy_file(workspace.path_of(file), destination);
             if (!is_depfile) outputs.push_back(describe_output(destination, workspace.describe(file)));
-        } else if (const auto& failed = graph.stages[execution.failure.value()]; failed.is(plan::kinds::link) && has(failed.outputs(), file)) {
+        } else if (const auto& failed = graph.stages[execution.failure.value()];
+                   failed.is(plan::kinds::link) && has(failed.outputs(), file)) {
             os::remove_file(destination);
         }
     }
@@ -119,7 +128,8 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
     execute::Workspace workspace(session.environment);
     auto execution = run_stages(invocation, session, graph, edges, workspace, result.warnings);
     if (execution.failure && wrapper_handles_failure)
-        throw NeedsFallback(FallbackReason::wrapper, fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
+        throw NeedsFallback(FallbackReason::wrapper,
+                            fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
     result.kernels = read_kernels(graph, execution, workspace);
     const bool is_wanted = execution.failure || invocation.is_wanted(result.kernels);
     if (is_wanted) result.outputs = deliver(invocation.mode, graph, execution, workspace);

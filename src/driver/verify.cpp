@@ -37,7 +37,8 @@ std::set<std::string> files_in_depfile(const std::string& path) {
 
 class Comparison {
   public:
-    Comparison(const Invocation& invocation, const plan::Graph& graph, const CallResult& ours, const std::vector<Provenance>& provenances, const ReferenceBuild& theirs)
+    Comparison(const Invocation& invocation, const plan::Graph& graph, const CallResult& ours,
+               const std::vector<Provenance>& provenances, const ReferenceBuild& theirs)
         : invocation_(invocation), graph_(graph), ours_(ours), provenances_(provenances), theirs_(theirs) {}
 
     /// What differs, and in which stage; empty if nothing does.
@@ -51,19 +52,23 @@ class Comparison {
             const auto& exit = ours_.stages[index].exit;
             out += exit.out;
             err += exit.err;
-            const bool is_theirs_too = contains(their_err, steady_messages(exit.err)) && contains(their_out, steady_messages(exit.out));
+            const bool is_theirs_too =
+                contains(their_err, steady_messages(exit.err)) && contains(their_out, steady_messages(exit.out));
             if (!first && (!is_theirs_too || !exit.ok())) first = index;
         }
         if (ours_.exit_code != theirs_.exit().code)
-            return fmt::format("nvcc exits with {} and cudac with {}{}", theirs_.exit().code, ours_.exit_code, stage_text(first));
-        if (steady_messages(out) != their_out || steady_messages(err) != their_err) return "the messages differ" + stage_text(first);
+            return fmt::format("nvcc exits with {} and cudac with {}{}", theirs_.exit().code, ours_.exit_code,
+                               stage_text(first));
+        if (steady_messages(out) != their_out || steady_messages(err) != their_err)
+            return "the messages differ" + stage_text(first);
         return "";
     }
 
     [[nodiscard]] std::string difference_in_files() const {
         if (ours_.exit_code != 0) return "";
         for (const auto& deliverable : graph_.deliverables) {
-            if (!is_same(deliverable)) return fmt::format("{} differs{}", deliverable.destination, stage_text(writer_of(deliverable.file)));
+            if (!is_same(deliverable))
+                return fmt::format("{} differs{}", deliverable.destination, stage_text(writer_of(deliverable.file)));
         }
         return "";
     }
@@ -74,7 +79,8 @@ class Comparison {
         if (deliverable.is_depfile && invocation_.mode == Mode::build) return true;
         const auto theirs = theirs_.path_of_output(deliverable.destination);
         if (!os::is_file(theirs) || !os::is_file(deliverable.destination)) return false;
-        if (deliverable.is_depfile && !graph_.moved_paths.empty()) return files_in_depfile(theirs) == files_in_depfile(deliverable.destination);
+        if (deliverable.is_depfile && !graph_.moved_paths.empty())
+            return files_in_depfile(theirs) == files_in_depfile(deliverable.destination);
         return os::digest_of_file(theirs) == os::digest_of_file(deliverable.destination);
     }
 
@@ -101,7 +107,8 @@ class Comparison {
         if (!index || (suspect && *suspect < *index)) index = suspect;
         if (!index) return "";
         const auto& stage = ours_.plan.stages[*index];
-        return fmt::format(", from the stage {} on", trim(fmt::format("{} {} {}", stage.kind, stage.source, stage.arch)));
+        return fmt::format(", from the stage {} on",
+                           trim(fmt::format("{} {} {}", stage.kind, stage.source, stage.arch)));
     }
 
     const Invocation& invocation_;
@@ -116,12 +123,14 @@ struct Finding {
     std::string obstacle = {};  ///< Why the two cannot be compared.
 };
 
-Finding compare_with_nvcc(const Invocation& invocation, Session& session, const CallResult& result, const std::vector<Provenance>& provenances) {
+Finding compare_with_nvcc(const Invocation& invocation, Session& session, const CallResult& result,
+                          const std::vector<Provenance>& provenances) {
     if (result.exit_code == 0 && result.outputs.empty()) return {"", "no output was written"};
     execute::ToolQuery query(session.context);
     const auto planned = plan_call(invocation, session, query);
     const auto* call = std::get_if<PlannedCall>(&planned);
-    if (call == nullptr || call->graph.stages.size() != result.stages.size()) return {"", "nvcc lists no stages, or other ones than before"};
+    if (call == nullptr || call->graph.stages.size() != result.stages.size())
+        return {"", "nvcc lists no stages, or other ones than before"};
 
     std::set<std::string> seeds;
     for (const auto& provenance : provenances) {
@@ -147,7 +156,8 @@ bool is_chosen_for_verifying(double share) {
 
 void verify(const Invocation& invocation, Session& session, const Digest& call_key, CallResult& result) {
     std::vector<Provenance> provenances;
-    for (const auto& stage : result.stages) provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
+    for (const auto& stage : result.stages)
+        provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
     const auto [difference, obstacle] = compare_with_nvcc(invocation, session, result, provenances);
     auto& cache = session.cache;
     if (!obstacle.empty()) {
@@ -166,8 +176,11 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
         for (const auto& key : provenance.keys) cache.drop(key);
     }
     for (const auto& output : result.outputs) os::remove_file(output.path);
-    result = {.fallback = Fallback{FallbackReason::differs_from_nvcc, difference}, .verified = result.verified, .warnings = result.warnings};
-    result.warnings.push_back(fmt::format("verify: {}. You get plain nvcc's result, and the cache entries were dropped", difference));
+    result = {.fallback = Fallback{FallbackReason::differs_from_nvcc, difference},
+              .verified = result.verified,
+              .warnings = result.warnings};
+    result.warnings.push_back(
+        fmt::format("verify: {}. You get plain nvcc's result, and the cache entries were dropped", difference));
 }
 
 }  // namespace cudac::driver

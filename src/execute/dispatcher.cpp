@@ -59,26 +59,29 @@ WorkResponse Dispatcher::ask_worker(WorkRequest& request, Workspace& workspace, 
     const auto response_file = request_file + ".response";
     os::AtomicFile file(request_file);
     write_message(record::encode(request), workspace.paths_of(request.inputs),
-                 [&](std::string_view piece) { file.write(piece); });
+                  [&](std::string_view piece) { file.write(piece); });
     file.commit();
     exchange(request_file, response_file, stop);
     os::remove_file(request_file);
 
     WorkResponse response;
     read_message([&](const os::Sink& sink) { os::read_pieces(response_file, sink); },
-                [&](const std::string& bytes) {
-                    response = record::decode<WorkResponse>(bytes).value_or(WorkResponse{.refusal = "its response cannot be read"});
-                    if (response.refusal == stage_failed_there) throw NotSent(response.refusal);
-                    if (!response.refusal.empty()) throw Failure("the worker refused: " + response.refusal);
-                    if (!response.dependencies.forget_stamps()) throw Failure("the worker's tools cannot be compared with ours");
-                    for (auto& [name, value] : response.dependencies.variables) {
-                        // The tool had these from us, whatever the worker's own environment says.
-                        if (request.variables.contains(name)) value = cache::digest_of_variable(context_.environment, name);
-                    }
-                    const auto change = tracker.check(response.dependencies, {request.variables["PATH"]}).change;
-                    if (!change.empty()) throw Failure("the worker's machine differs from this one: " + change);
-                    return workspace.paths_of(request.outputs);
-                });
+                 [&](const std::string& bytes) {
+                     response = record::decode<WorkResponse>(bytes).value_or(
+                         WorkResponse{.refusal = "its response cannot be read"});
+                     if (response.refusal == stage_failed_there) throw NotSent(response.refusal);
+                     if (!response.refusal.empty()) throw Failure("the worker refused: " + response.refusal);
+                     if (!response.dependencies.forget_stamps())
+                         throw Failure("the worker's tools cannot be compared with ours");
+                     for (auto& [name, value] : response.dependencies.variables) {
+                         // The tool had these from us, whatever the worker's own environment says.
+                         if (request.variables.contains(name))
+                             value = cache::digest_of_variable(context_.environment, name);
+                     }
+                     const auto change = tracker.check(response.dependencies, {request.variables["PATH"]}).change;
+                     if (!change.empty()) throw Failure("the worker's machine differs from this one: " + change);
+                     return workspace.paths_of(request.outputs);
+                 });
     os::remove_file(response_file);
     return response;
 }

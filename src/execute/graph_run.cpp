@@ -24,24 +24,28 @@ class GraphRun {
     GraphRun(GraphContext& context, const plan::Edges& edges)
         : context_(context), stages_(context.graph.stages), edges_(edges), chain_ms_(stages_.size()) {
         execution_.stages.resize(stages_.size());
-        for (std::size_t unit = 0; unit < edges.unit_stages.size(); ++unit) units_.emplace_back(context, edges, unit, execution_.stages);
+        for (std::size_t unit = 0; unit < edges.unit_stages.size(); ++unit)
+            units_.emplace_back(context, edges, unit, execution_.stages);
     }
 
     Execution run(const Limits& limits) {
         if (!edges_.unit_stages[0].empty()) units_[0].restore();
         auto jobs = stage_jobs(0);
-        for (auto open = 2 * (limits.jobs + context_.dispatcher.jobs()) + 2; open > 0 && next_unit_ < units_.size(); --open)
+        for (auto open = 2 * (limits.jobs + context_.dispatcher.jobs()) + 2; open > 0 && next_unit_ < units_.size();
+             --open)
             append(jobs, next_lookup());
         SchedulingPolicy policy{context_.dispatcher.jobs(), limits.finish_earlier_sources};
         if (limits.on_progress)
-            policy.on_progress = [&](Words running) { limits.on_progress({finished_, stages_.size(), std::move(running)}); };
+            policy.on_progress = [&](Words running) {
+                limits.on_progress({finished_, stages_.size(), std::move(running)});
+            };
         const auto tokens = make_machine_tokens(limits.jobs, limits.jobserver);
         execution_.failure = run_jobs(std::move(jobs), *make_thread_runner(), *tokens, policy);
         return std::move(execution_);
     }
 
   private:
-    /// Empty once every unit has had one.
+    /// The job that looks the next unit up in the cache; empty when no unit is left.
     std::vector<Job> next_lookup() {
         const auto unit = next_unit_++;
         if (unit >= units_.size()) return {};
@@ -79,14 +83,16 @@ class GraphRun {
         std::vector<Job> jobs;
         for (const auto index : indices) {
             const auto& stage = stages_[index];
-            Job job{.label = std::string(trim(fmt::format("{} {} {}", stage.kind->name, context_.graph.units[unit].source, stage.arch))),
+            Job job{.label = std::string(
+                        trim(fmt::format("{} {} {}", stage.kind->name, context_.graph.units[unit].source, stage.arch))),
                     .order = index,
                     .group = unit,
                     .chain_ms = chain_ms_[index],
                     .demand = [this, &stage] { return demand_of(stage); },
                     .work = [this, index](JobControl& control) { return run_stage(index, control); }};
             for (const auto& argument : stage.arguments) {
-                if (argument.use == plan::Use::input) (argument.is_optional ? job.optional_inputs : job.inputs).push_back(argument.value);
+                if (argument.use == plan::Use::input)
+                    (argument.is_optional ? job.optional_inputs : job.inputs).push_back(argument.value);
             }
             jobs.push_back(std::move(job));
         }
@@ -133,7 +139,8 @@ void verify_outputs(const GraphContext& context, const plan::Edges& edges) {
     for (const auto& products : edges.unit_products) expected.insert(products.begin(), products.end());
     for (const auto& file : context.workspace.files()) {
         if (!expected.contains(file))
-            throw NeedsFallback(FallbackReason::writes_other_files, fmt::format("a tool wrote {} beside its output", file));
+            throw NeedsFallback(FallbackReason::writes_other_files,
+                                fmt::format("a tool wrote {} beside its output", file));
     }
 }
 

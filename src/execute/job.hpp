@@ -13,7 +13,8 @@ using JobId = std::size_t;
 enum class Need : std::uint8_t {
     nothing,     ///< It is too slight to be counted against any limit.
     core,        ///< Or a place on another machine.
-    spare_core,  ///< It may prove needless, so it takes only a core that no other job wants. It ends with the job that added it.
+    spare_core,  ///< It may prove needless, so it takes only a core that no other job wants. It ends with the job that
+                 ///< added it.
 };
 
 struct Demand {
@@ -59,7 +60,7 @@ struct Job {
     /// Its own time, and that of the longest chain of jobs that wait for it. The longest starts first.
     std::uint64_t chain_ms = 0;
     Words inputs = {};
-    /// It can start without these files, but then only after all the jobs that lack none.
+    /// The job can start before these files exist, but it then queues behind the jobs that have all their inputs.
     Words optional_inputs = {};
     /// Asked once its inputs are ready.
     std::function<Demand()> demand = [] { return Demand(); };

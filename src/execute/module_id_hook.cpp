@@ -13,7 +13,8 @@ class ModuleIdHook : public StageHook {
     std::optional<StageResult> prepare() override {
         auto& workspace = run_.context.workspace;
         const auto input = run_.stage.file(plan::Use::input, plan::Role::preprocessed);
-        is_exported_ = !input.empty() && plan::exports_module_id(run_.stage, os::MappedFile(workspace.path_of(input)).bytes());
+        is_exported_ =
+            !input.empty() && plan::exports_module_id(run_.stage, os::MappedFile(workspace.path_of(input)).bytes());
         if (is_exported_) plan::make_seed_unique(run_.command, run_.context.graph, workspace.describe(input).digest);
         return std::nullopt;
     }
@@ -24,7 +25,8 @@ class ModuleIdHook : public StageHook {
         if (!plan::is_random(os::read_file_or_nothing(file), run_.command)) return;
         run_.provenance.random_seed = run_.command.option_value(plan::seed_option);
         // An object with another name must not get this id from the cache.
-        if (is_exported_) run_.dependencies.circumstances[cache::Circumstance::output_paths] = *run_.context.situation.output_paths;
+        if (is_exported_)
+            run_.dependencies.circumstances[cache::Circumstance::output_paths] = *run_.context.situation.output_paths;
     }
 
   private:

@@ -7,11 +7,14 @@ namespace {
 
 bool prints_for_itself(const os::Exit& exit) {
     const auto lines = split(exit.err, "\n");
-    const auto is_nvccs = [](const std::string& line) { return starts_with_any(line, {"#$ ", "nvcc warning", "nvcc info", "nvcc fatal", "nvcc error"}); };
+    const auto is_nvccs = [](const std::string& line) {
+        return starts_with_any(line, {"#$ ", "nvcc warning", "nvcc info", "nvcc fatal", "nvcc error"});
+    };
     return !exit.out.empty() || !std::all_of(lines.begin(), lines.end(), is_nvccs);
 }
 
-std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc, const os::Exit& exit, const std::string& working_directory, const Workspace& workspace) {
+std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc, const os::Exit& exit,
+                          const std::string& working_directory, const Workspace& workspace) {
     if (!trace.gap.empty()) return trace.gap;
     if (!nvcc.was_last_to_act) return "does more after nvcc has ended";
     if (nvcc.stream_inodes != trace.started[0].stream_inodes) return "redirects nvcc's output";
@@ -32,12 +35,16 @@ bool may_be_wrapper(const std::string& nvcc) {
     return !os::is_file(os::real_path(nvcc) + ".profile") || os::read_head(nvcc, 2) == "#!";
 }
 
-WrapperConduct judge_wrapper(const os::Trace& trace, const os::Launch& launch, const os::Exit& exit, const std::string& working_directory, const Workspace& workspace) {
-    const auto nvcc = std::find_if(trace.started.rbegin(), trace.started.rend(), [](const auto& each) { return !each.directory.empty(); });
+WrapperConduct judge_wrapper(const os::Trace& trace, const os::Launch& launch, const os::Exit& exit,
+                             const std::string& working_directory, const Workspace& workspace) {
+    const auto nvcc = std::find_if(trace.started.rbegin(), trace.started.rend(),
+                                   [](const auto& each) { return !each.directory.empty(); });
     if (nvcc == trace.started.rend()) return {.obstacle = "starts no nvcc that can be traced"};
     const auto& wrapper = launch.argv[0];
-    if (trace.started[0].path != os::real_path(wrapper) && !trace.read_by_scripts.contains(wrapper)) return {.obstacle = "cannot be traced"};
-    WrapperConduct conduct{find_obstacle(trace, *nvcc, exit, working_directory, workspace), {}, nvcc->process != trace.started[0].process};
+    if (trace.started[0].path != os::real_path(wrapper) && !trace.read_by_scripts.contains(wrapper))
+        return {.obstacle = "cannot be traced"};
+    WrapperConduct conduct{
+        find_obstacle(trace, *nvcc, exit, working_directory, workspace), {}, nvcc->process != trace.started[0].process};
 
     // A shell sets these for itself.
     const auto is_shells = [](std::string_view name) { return is_one_of(name, {"_", "SHLVL", "PWD", "OLDPWD"}); };

@@ -41,7 +41,8 @@ std::string find_own_trouble(const plan::Stage& stage, const StageResult& result
         return "a tool cannot reach the scratch directory, perhaps since a wrapper closes its files";
     if (const auto shortage = shortage_named_in(messages); !shortage.empty())
         return fmt::format("{} failed: {}", name, shortage);
-    // A wrapper may know only the commands that nvcc gives it. An error in the source names a place, and is nvcc's too.
+    // A tool's wrapper may reject a command that a shortcut changed. Blame the shortcut unless there is a compile
+    // error, which nvcc would report too.
     if (!stage.shortcuts.empty() && result.exit.signal == 0 && !contains_any(messages, {": error", ": fatal error"}))
         return fmt::format("{} failed under the shortcut {}", name, stage.shortcuts[0]);
     return "";

@@ -8,6 +8,7 @@
 namespace cudac::execute {
 
 /// For a tool that has ended, well or not. Empty if there is no sign that plain nvcc would have fared otherwise.
-std::string find_own_trouble(const plan::Stage& stage, const StageResult& result, const os::Trace& trace, const Workspace& workspace);
+std::string find_own_trouble(const plan::Stage& stage, const StageResult& result, const os::Trace& trace,
+                             const Workspace& workspace);
 
 }  // namespace cudac::execute

@@ -10,7 +10,8 @@ namespace {
 /// By the function's place in the symbol table.
 using Functions = std::map<std::uint32_t, FunctionUse>;
 
-/// Each attribute in .nv.info has a format, a number, and a size or value. Those wanted here go on with a symbol and a value.
+/// Each attribute in .nv.info has a format, a number, and a size or value. Those wanted here go on with a symbol and a
+/// value.
 void read_attributes(std::string_view section, std::size_t symbols, Functions& functions) {
     constexpr std::uint8_t sized_format = 4;
     constexpr std::uint8_t frame_size = 0x11;
@@ -18,7 +19,8 @@ void read_attributes(std::string_view section, std::size_t symbols, Functions& f
     constexpr std::uint8_t register_count = 0x2F;
     constexpr std::uint32_t unknown = 0xFFFFFFFF;
     for (auto rest = section; rest.size() >= 4;) {
-        const std::size_t size = elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
+        const std::size_t size =
+            elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
         const auto attribute = elf::read<std::uint8_t>(rest, 1);
         const auto symbol = elf::read<std::uint32_t>(rest, 4);
         const auto value = elf::read<std::uint32_t>(rest, 8);
@@ -127,7 +129,8 @@ CubinUse read_cubin_use(std::string_view cubin, std::string_view arch) {
         function.is_kernel = function.is_defined && (symbols[index].other & entry_mark) != 0;
         if (function.stack_bytes == 0) function.spill_bytes = 0;
         if (const auto shared = named.find(".nv.shared." + function.symbol); shared != named.end())
-            function.shared_bytes = shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
+            function.shared_bytes =
+                shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);
         use.functions.push_back(std::move(function));
     }
     return use;

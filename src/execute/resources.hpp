@@ -1,6 +1,6 @@
-// What the functions in a cubin use. Registers, shared memory and stack are read from the cubin. Spills are not recorded
-// there, and ptxas records its -v in the cubin, so the real compile cannot be asked for them. Instead ptxas runs a
-// second time, and only for functions with a stack, since only those can spill.
+// What the functions in a cubin use. Registers, shared memory and stack are read from the cubin. Spills are not
+// recorded there, and ptxas records its -v in the cubin, so the real compile cannot be asked for them. Instead ptxas
+// runs a second time, and only for functions with a stack, since only those can spill.
 #pragma once
 
 #include "execute/stage_hook.hpp"
@@ -18,8 +18,8 @@ struct FunctionUse {
     Words callees;
 
     static auto fields(auto& self) {
-        return std::tie(self.symbol, self.is_kernel, self.is_defined, self.registers, self.shared_bytes, self.stack_bytes,
-                        self.spill_bytes, self.callees);
+        return std::tie(self.symbol, self.is_kernel, self.is_defined, self.registers, self.shared_bytes,
+                        self.stack_bytes, self.spill_bytes, self.callees);
     }
 };
 

@@ -48,7 +48,8 @@ class Scheduler {
             for (auto& event : runner_.wait()) std::visit([&](auto& each) { handle(each); }, event);
         }
         if (!failure_ && !entries_.empty())
-            throw NotUnderstood(fmt::format("{} waits for a file that nothing makes", entries_.begin()->second.job.label));
+            throw NotUnderstood(
+                fmt::format("{} waits for a file that nothing makes", entries_.begin()->second.job.label));
         return failure_ ? std::optional(failure_->order) : std::nullopt;
     }
 
@@ -146,7 +147,11 @@ class Scheduler {
         started_.erase(event.job);
         auto& entry = entries_.at(event.job);
         const auto outcome = event.outcome == run_again_alone && entry.is_alone ? failed : event.outcome;
-        constexpr std::array endings{"succeeded", "failed", "was cancelled", "must run again", "must run again, here",
+        constexpr std::array endings{"succeeded",
+                                     "failed",
+                                     "was cancelled",
+                                     "must run again",
+                                     "must run again, here",
                                      "ran out of memory, and must run again alone"};
         log::debug("{} {}", entry.job.label, endings.at(static_cast<std::size_t>(outcome)));
         if (outcome == run_again_here) entry.demand.can_travel = false;
@@ -166,7 +171,8 @@ class Scheduler {
     }
 
     [[nodiscard]] bool is_abandoned(const Job& job) const {
-        return failure_ && (job.order > failure_->order || (!policy_.finish_earlier_groups && job.group != failure_->group));
+        return failure_ &&
+               (job.order > failure_->order || (!policy_.finish_earlier_groups && job.group != failure_->group));
     }
 
     void cancel(JobId id) { started_.contains(id) ? runner_.request_stop(id) : remove(id); }
@@ -204,7 +210,8 @@ class Scheduler {
 
 }  // namespace
 
-std::optional<std::size_t> run_jobs(std::vector<Job> jobs, Runner& runner, TokenPool& tokens, const SchedulingPolicy& policy) {
+std::optional<std::size_t> run_jobs(std::vector<Job> jobs, Runner& runner, TokenPool& tokens,
+                                    const SchedulingPolicy& policy) {
     return Scheduler(runner, tokens, policy).run(std::move(jobs));
 }
 

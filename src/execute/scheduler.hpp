@@ -18,6 +18,7 @@ struct SchedulingPolicy {
 
 /// Runs the jobs, and all that they add. Returns the order of the first that failed.
 /// Throws NotUnderstood if a job waits for a file that none makes.
-std::optional<std::size_t> run_jobs(std::vector<Job> jobs, Runner& runner, TokenPool& tokens, const SchedulingPolicy& policy);
+std::optional<std::size_t> run_jobs(std::vector<Job> jobs, Runner& runner, TokenPool& tokens,
+                                    const SchedulingPolicy& policy);
 
 }  // namespace cudac::execute

@@ -24,7 +24,8 @@ class StageHook {
     virtual std::optional<StageResult> poll(os::Process& /*tool*/) { return std::nullopt; }
     /// When the stage has succeeded, from the cache or not, and before any other stage reads its outputs.
     virtual void check(StageResult& /*result*/) {}
-    /// Asked while the tool runs too. While it is undecided, the outputs are held back. If refuted, the stage runs again.
+    /// Asked while the tool runs too. While it is undecided, the outputs are held back. If refuted, the stage runs
+    /// again.
     virtual Verdict verdict() { return Verdict::holds; }
     /// When a result that was made just now can be cached. It may store it under further keys.
     virtual void store(const StageResult& /*result*/) {}

@@ -5,6 +5,7 @@
 
 namespace cudac::execute {
 
+/// `skipped` means that there is no result: the stage was cancelled, or never started.
 enum class Status : std::uint8_t { skipped, ran, cached, failed };
 
 /// How a stage's result came about. It is stored with the result, so that `verify` can check a hit stage by stage.

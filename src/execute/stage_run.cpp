@@ -8,8 +8,13 @@
 namespace cudac::execute {
 
 StageRun::StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job)
-    : context(shared), stage(planned), control(job), command(planned), variables(shared.graph.variables),
-      outputs_(planned.outputs()), shortcuts_(planned.shortcuts) {
+    : context(shared),
+      stage(planned),
+      control(job),
+      command(planned),
+      variables(shared.graph.variables),
+      outputs_(planned.outputs()),
+      shortcuts_(planned.shortcuts) {
     // Files of an earlier attempt must not pass for this one's.
     context.workspace.remove(outputs_);
     context.workspace.remove(stage.by_products());
@@ -29,7 +34,8 @@ Outcome StageRun::attempt(StageResult& result) {
     result.start_ms = start_ms;
     result.duration_ms = context.clock.elapsed_ms() - start_ms;
     if (result.reason.empty() && result.status != Status::cached) result.reason = change_;
-    if (result.status == Status::skipped) return verdict() == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
+    if (result.status == Status::skipped)
+        return verdict() == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
     if (result.status == Status::failed) {
         if (was_killed_for_memory(result.exit)) return Outcome::run_again_alone;
         require_no_own_trouble(result);
@@ -37,7 +43,7 @@ Outcome StageRun::attempt(StageResult& result) {
     }
     for (const auto& hook : hooks_) hook->check(result);
     require_outputs();
-    // Announcing comes first where it can, so that the freed core goes to the best of all the stages that can start.
+    // Announce the outputs before releasing the core, so that the stages that read them can compete for it.
     const bool holds = verdict() == Verdict::holds;
     if (holds) control.announce(outputs_);
     control.release_core();
@@ -62,7 +68,8 @@ StageResult StageRun::produce() {
     if (context.cache.is_on() && stage.kind->is_cached) {
         os::Hasher inputs;
         for (const auto& argument : stage.arguments) {
-            if (argument.use == plan::Use::input && !argument.is_optional) inputs.add(context.workspace.describe(argument.value).digest);
+            if (argument.use == plan::Use::input && !argument.is_optional)
+                inputs.add(context.workspace.describe(argument.value).digest);
         }
         action_ = action_for(inputs.digest());
         if (auto cached = find(*action_, context.workspace, outputs_)) return *cached;
@@ -74,7 +81,8 @@ StageResult StageRun::produce() {
 }
 
 cache::Action StageRun::action_for(const Digest& inputs) const {
-    return {cache::Level::stage, fmt::format("{} {} {}", stage.kind->name, context.graph.units[stage.unit].source, stage.arch),
+    return {cache::Level::stage,
+            fmt::format("{} {} {}", stage.kind->name, context.graph.units[stage.unit].source, stage.arch),
             os::Hasher().add(context.commands.of(stage)).add(inputs).digest(), context.situation};
 }
 
@@ -113,7 +121,7 @@ StageResult StageRun::run_here() {
     // In a new cache a large tool's digest takes long to work out, so that is done while the tool runs.
     if (context.cache.is_on() && !stage.kind->tool.empty())
         context.cache.tracker().digest_now(os::find_program(stage.tool, context.situation.search_path));
-    // Waking often costs a few percent of a core, so it is kept for the early moments in which a delay would show.
+    // Frequent polling costs a few percent of a core, so the interval grows from 8 ms to 40 ms as the tool runs.
     const Stopwatch clock;
     while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
         if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
@@ -139,9 +147,10 @@ StageResult StageRun::run_elsewhere() {
                                              .by_products = command.by_products()},
                                             context.workspace, control.stop_token());
     dependencies = std::move(response.dependencies);
-    return {.status = Status::ran,
-            .exit = {.peak_rss_kb = response.peak_rss_kb, .out = response.transcript.out, .err = response.transcript.err},
-            .is_remote = true};
+    return {
+        .status = Status::ran,
+        .exit = {.peak_rss_kb = response.peak_rss_kb, .out = response.transcript.out, .err = response.transcript.err},
+        .is_remote = true};
 }
 
 Verdict StageRun::verdict() {
@@ -164,7 +173,7 @@ void StageRun::require_no_own_trouble(const StageResult& result) {
 }
 
 bool StageRun::was_killed_for_memory(const os::Exit& exit) const {
-    // gcc outlives its compiler proper, and says what became of it.
+    // If the kernel kills cc1plus, the gcc driver survives and prints "Killed".
     const bool was_killed = os::is_kill_signal(exit.signal) || contains(exit.err, "Killed");
     return was_killed && os::out_of_memory_kills() > context.earlier_memory_kills;
 }
@@ -185,7 +194,8 @@ void StageRun::record(StageResult& result) {
     // With -dlto, nvlink does ptxas's work.
     const cache::Sensitivity sensitivity{
         .preprocesses = stage.kind->preprocesses,
-        .to_file_dates = stage.kind->records_file_dates || (stage.is(plan::kinds::device_link) && stage.traits.link_time_code)};
+        .to_file_dates =
+            stage.kind->records_file_dates || (stage.is(plan::kinds::device_link) && stage.traits.link_time_code)};
     try {
         if (tool_ && !dependencies.merge(tool_->dependencies(context.cache.tracker(), may_write, sensitivity)))
             throw cache::Uncacheable("a tool changed during the build");

@@ -25,7 +25,7 @@ class StageRun {
     cache::Dependencies dependencies;
     std::string uncacheable_reason;  ///< Empty if the result can be cached.
     Provenance provenance;
-    bool is_worth_storing = true;
+    bool is_worth_storing = true;  ///< A hook clears this to keep the result out of the cache.
 
     /// Names a shortcut in the stage's line of the report.
     void note_shortcut(std::string_view name) { add_once(shortcuts_, std::string(name)); }

@@ -28,8 +28,8 @@ class TokenPool {
     [[nodiscard]] virtual bool is_one_at_a_time() const = 0;
 };
 
-/// A process may always run one job, as nvcc would. Each further one must be within `jobs`, and needs enough memory, and
-/// a token from make's jobserver or else a core that none of this user's cudac processes is using.
+/// A process may always run one job, as nvcc would. Each further one must be within `jobs`, and needs enough memory,
+/// and a token from make's jobserver or else a core that none of this user's cudac processes is using.
 std::unique_ptr<TokenPool> make_machine_tokens(unsigned jobs, os::Jobserver* jobserver);
 
 }  // namespace cudac::execute

@@ -5,7 +5,8 @@
 
 namespace cudac::execute {
 
-ToolRun::ToolRun(Workspace& workspace, os::Launch launch, bool is_traced) : workspace_(workspace), launch_(std::move(launch)) {
+ToolRun::ToolRun(Workspace& workspace, os::Launch launch, bool is_traced)
+    : workspace_(workspace), launch_(std::move(launch)) {
     if (is_traced) log_ = workspace.start_trace(launch_);
 }
 
@@ -14,7 +15,8 @@ const os::Trace& ToolRun::trace() {
     return trace_;
 }
 
-cache::Dependencies ToolRun::dependencies(cache::DependencyTracker& tracker, const std::function<bool(const std::string&)>& may_write,
+cache::Dependencies ToolRun::dependencies(cache::DependencyTracker& tracker,
+                                          const std::function<bool(const std::string&)>& may_write,
                                           cache::Sensitivity sensitivity) {
     for (const auto& path : trace().written) {
         const auto file = workspace_.file_at(path);

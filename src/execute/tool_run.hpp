@@ -13,7 +13,8 @@ class ToolRun {
     /// For a tool that has ended. It is empty if the tool was not traced.
     const os::Trace& trace();
     /// `may_write` are the files of the workspace that the tool is expected to leave. Throws cache::Uncacheable.
-    cache::Dependencies dependencies(cache::DependencyTracker& tracker, const std::function<bool(const std::string&)>& may_write,
+    cache::Dependencies dependencies(cache::DependencyTracker& tracker,
+                                     const std::function<bool(const std::string&)>& may_write,
                                      cache::Sensitivity sensitivity);
 
   private:

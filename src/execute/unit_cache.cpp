@@ -12,7 +12,8 @@ void MergedDependencies::add(const cache::Dependencies& more, const std::string&
     if (uncacheable_reason.empty() && !all.merge(more)) uncacheable_reason = "a file changed during the build";
 }
 
-UnitCache::UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit, std::vector<StageResult>& results)
+UnitCache::UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit,
+                     std::vector<StageResult>& results)
     : context_(context),
       source_(context.graph.units[unit].source),
       stages_(edges.unit_stages[unit]),
@@ -56,7 +57,8 @@ bool UnitCache::restore() {
         for (const auto index : stages_) identity.add(context_.commands.of(context_.graph.stages[index]));
         action_ = {cache::Level::unit, "source " + source_, identity.digest(), context_.situation};
         auto lookup = cache.find(*action_, [&](const cache::Result& result) {
-            return holds_stages(result, stages_.size()) ? std::optional(context_.workspace.paths_of(products_)) : std::nullopt;
+            return holds_stages(result, stages_.size()) ? std::optional(context_.workspace.paths_of(products_))
+                                                        : std::nullopt;
         });
         if (lookup.result) {
             for (std::size_t i = 0; i < stages_.size(); ++i) results_[stages_[i]] = take_stage(*lookup.result, i);
@@ -69,7 +71,8 @@ bool UnitCache::restore() {
     }
     history_ = cache::read_history(cache.store(), history_subject());
     if (reason_.empty()) reason_ = cache::describe_change(history_.words, command_words());
-    if (reason_.empty()) reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
+    if (reason_.empty())
+        reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
     log::debug("the stages of {} are needed: {}", source_.empty() ? "the whole call" : source_, reason_);
     return false;
 }
@@ -90,7 +93,8 @@ void UnitCache::store() {
         workspace.remove(intermediates);
         workspace.remove(stage.by_products());
         if (const auto& result = results_[index]; result.status == Status::ran)
-            history_.costs[cache::History::label_of(stage)] = {static_cast<std::uint64_t>(result.duration_ms), result.exit.peak_rss_kb};
+            history_.costs[cache::History::label_of(stage)] = {static_cast<std::uint64_t>(result.duration_ms),
+                                                               result.exit.peak_rss_kb};
     }
     if (!cache.is_on()) return;
     history_.words = command_words();

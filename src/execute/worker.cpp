@@ -40,7 +40,8 @@ WorkResponse carry_out(const WorkRequest& request, Workspace& workspace, cache::
     if (request.version != CUDAC_VERSION) return {.refusal = "its cudac is version " CUDAC_VERSION};
     auto launch = workspace.launch_of(request.argv, request.variables);
     std::erase_if(launch.environment.variables, [&](const auto& entry) {
-        return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" && !request.variables.contains(entry.first);
+        return cache::shapes_results(entry.first) && entry.first != "LD_PRELOAD" &&
+               !request.variables.contains(entry.first);
     });
     ToolRun run(workspace, std::move(launch), true);
     if (tracker.digest_now(os::find_program(request.argv[0], run.launch().environment.get("PATH"))) != request.tool) {
@@ -76,7 +77,7 @@ void serve_one_request(const ExecutionContext& context) {
     const auto request = receive_request(workspace);
     const auto response = carry_out(request, workspace, context.cache.tracker());
     write_message(record::encode(response), response.refusal.empty() ? workspace.paths_of(request.outputs) : Words(),
-                 [](std::string_view piece) { os::print(os::Stream::out, piece); });
+                  [](std::string_view piece) { os::print(os::Stream::out, piece); });
 }
 
 }  // namespace cudac::execute

@@ -20,7 +20,8 @@ Digest message_key() { return os::digest_of("parcel"); }
 
 class MessageReader {
   public:
-    explicit MessageReader(const std::function<Words(const std::string&)>& destinations) : destinations_(destinations) {}
+    explicit MessageReader(const std::function<Words(const std::string&)>& destinations)
+        : destinations_(destinations) {}
 
     void read(std::string_view piece) {
         while (!piece.empty() || (left_ == 0 && !finished_)) {

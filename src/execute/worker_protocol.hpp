@@ -26,7 +26,9 @@ struct WorkResponse {
     cache::Transcript transcript;
     std::uint64_t peak_rss_kb = 0;
 
-    static auto fields(auto& self) { return std::tie(self.refusal, self.dependencies, self.transcript, self.peak_rss_kb); }
+    static auto fields(auto& self) {
+        return std::tie(self.refusal, self.dependencies, self.transcript, self.peak_rss_kb);
+    }
 };
 
 constexpr std::string_view stage_failed_there = "the stage failed there";

@@ -36,7 +36,9 @@ std::optional<std::string> Workspace::file_at(const std::string& path) const {
 
 Words Workspace::files() const {
     auto files = os::list_directory(directory_.path());
-    std::erase_if(files, [](const std::string& name) { return is_one_of(name, {plan::temporary_folder, plan::output_folder}); });
+    std::erase_if(files, [](const std::string& name) {
+        return is_one_of(name, {plan::temporary_folder, plan::output_folder});
+    });
     for (const auto& name : os::list_directory(path_of(plan::output_folder)))
         files.push_back(path::join(plan::output_folder, name));
     return files;
@@ -72,7 +74,8 @@ os::Launch Workspace::launch_of(Words argv, const Variables& variables) const {
 }
 
 os::TraceLog Workspace::start_trace(os::Launch& launch) {
-    // Once the file clock has ticked, what was written before cudac started no longer looks like an edit under way.
+    // Wait for the clock that dates files to advance, so that a file written just before cudac started does not seem to
+    // have changed during the build.
     constexpr int most_waits = 12;
     for (int waits = 0; waits < most_waits && os::file_clock_ns() <= created_ns_; ++waits) os::sleep_ms(1);
     const auto log = fmt::format("{}/trace{}", plan::temporary_folder, traces_++);

@@ -39,7 +39,8 @@ Items architecture_options(const Words& names) {
         if (is_one_of(names[0], {"all", "all-major"})) return {item("-arch=" + names[0])};
         const auto target = read_target(names[0]);
         // With -arch=sm_90a, nvcc would also compile for plain compute_90, which lacks that target's instructions.
-        if (target.machine_code && !is_digit(target.number.back())) return architecture_options({names[0], "compute_" + target.number});
+        if (target.machine_code && !is_digit(target.number.back()))
+            return architecture_options({names[0], "compute_" + target.number});
         return {item(fmt::format("-arch={}{}", target.machine_code ? "sm_" : "compute_", target.number))};
     }
     Words words;

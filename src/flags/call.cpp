@@ -21,7 +21,7 @@ class Expansion {
     void add(const Items& items, bool is_given = false) {
         for (const auto& each : items) {
             all.push_back(each);
- if (!is_given) indirect.push_back(each);
+            if (!is_given) indirect.push_back(each);
             if (!each.is("options-file")) continue;
             for (const auto& file : split(each.value, ",")) add_file(file);
         }

@@ -11,8 +11,8 @@ namespace cudac::flags {
 
 struct Call {
     std::string nvcc;
-    Items given;  ///< The command line itself.
-    Items all;    ///< What nvcc acts on.
+    Items given;     ///< The command line itself.
+    Items all;       ///< What nvcc acts on.
     Items indirect;  ///< Those of `all` that come from options files and variables.
     bool is_read_whole = true;
 

@@ -123,17 +123,21 @@ void add_other(Groups& groups, const std::string& word, Rest& rest) {
 
 /// The linker applies these to the libraries that follow them, and not to those before.
 bool is_positional(const std::string& word) {
-    return ends_with_any(word, {"-as-needed", "-whole-archive", "-push-state", "-pop-state", "-start-group", "-end-group", "-copy-dt-needed-entries"}) ||
-           is_one_of(word, {"-Bstatic", "-Bdynamic", "-static", "-dn", "-dy", "-non_shared", "-call_shared", "-(", "-)"});
+    return ends_with_any(word, {"-as-needed", "-whole-archive", "-push-state", "-pop-state", "-start-group",
+                                "-end-group", "-copy-dt-needed-entries"}) ||
+           is_one_of(word,
+                     {"-Bstatic", "-Bdynamic", "-static", "-dn", "-dy", "-non_shared", "-call_shared", "-(", "-)"});
 }
 
 bool has_positional_flag(const Groups& groups) {
-    return std::any_of(groups.linker.begin(), groups.linker.end(), [](const Words& words) { return std::any_of(words.begin(), words.end(), is_positional); });
+    return std::any_of(groups.linker.begin(), groups.linker.end(),
+                       [](const Words& words) { return std::any_of(words.begin(), words.end(), is_positional); });
 }
 
 bool is_library_file(const Item& item) {
     const auto& word = item.spelling[0];
-    return item.option == nullptr && !word.starts_with('-') && (ends_with_any(word, {".a", ".so"}) || contains(word, ".so."));
+    return item.option == nullptr && !word.starts_with('-') &&
+           (ends_with_any(word, {".a", ".so"}) || contains(word, ".so."));
 }
 
 Groups sort_words(const Words& words, Shell shell, bool keeps_library_order) {
@@ -163,7 +167,8 @@ Groups sort_words(const Words& words, Shell shell, bool keeps_library_order) {
 
 Groups sort_flags(const Words& words, Shell shell) {
     auto groups = sort_words(words, shell, false);
-    // nvcc puts its libraries after all the linker's flags, so where the order counts they become such flags themselves.
+    // nvcc puts its libraries after all the linker's flags, so where the order counts they become such flags
+    // themselves.
     return has_positional_flag(groups) ? sort_words(words, shell, true) : groups;
 }
 

@@ -22,7 +22,7 @@ std::string program_file(const std::string& name) {
 
 bool is_program_named(const std::string& path, const std::string& name) {
     const auto file = program_file(path::name(path));
-    // Where programs have a suffix, letter case does not count either.
+    // On Windows, the only host with a program suffix, names are compared without regard to case.
     return (host().program_suffix.empty() ? file : lower(file)) == program_file(name);
 }
 

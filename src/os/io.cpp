@@ -60,7 +60,7 @@ std::string read_standard_input(std::size_t limit) {
 }
 
 std::string read_file_or_nothing(const std::string& path) {
-    // Asking first is cheaper than a process's first exception.
+    // Check that the file exists first: the first exception that a process throws costs more than the check.
     if (!name_exists(path)) return "";
     try {
         return read_file(path);

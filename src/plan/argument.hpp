@@ -21,11 +21,11 @@ enum class Role : std::uint8_t {
 
     // Files in the scratch directory. An input has the role that its writer gave it.
     preprocessed,
-    host_code,      ///< The C++ that cudafe++ writes for the host compiler.
-    module_id,      ///< The text that makes a source's internal symbols unique.
-    stub,           ///< Host functions that launch and register the kernels. The host code includes it.
-    device_text,    ///< The device code as cicc's front end understood it, written as C.
-    ptx,            ///< Or the IR that cicc writes in its place.
+    host_code,    ///< The C++ that cudafe++ writes for the host compiler.
+    module_id,    ///< The text that makes a source's internal symbols unique.
+    stub,         ///< Host functions that launch and register the kernels. The host code includes it.
+    device_text,  ///< The device code as cicc's front end understood it, written as C.
+    ptx,          ///< Or the IR that cicc writes in its place.
     cubin,
     fatbin_source,  ///< The fatbin as C. The stub includes it.
     object,

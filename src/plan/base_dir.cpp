@@ -14,7 +14,8 @@ struct UsersPath {
 
 std::string moved_path(const Stage& stage, const Argument& argument, const std::string& working_directory) {
     // The linker records a shared library with no soname by the path that it was given.
-    if (stage.is(kinds::link) && argument.role == Role::source && contains(path::name(argument.value), ".so")) return "";
+    if (stage.is(kinds::link) && argument.role == Role::source && contains(path::name(argument.value), ".so"))
+        return "";
     return path::relative(argument.value, working_directory);
 }
 
@@ -25,7 +26,8 @@ std::string name_prefix(Role role, const std::string& text) {
     return role == Role::forced_header && !path::is_absolute(text) ? "./" + folder : folder;
 }
 
-/// Nothing if a header's name could have come from a moved path as well as from one that the user gave as relative.
+/// Maps each path prefix that was made relative back to its original. Returns nullopt if one overlaps a relative path
+/// that the user gave.
 std::optional<Respellings> header_respellings(const std::vector<UsersPath>& paths) {
     Respellings respellings;
     std::set<std::string> given_as_relative;

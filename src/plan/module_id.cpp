@@ -33,10 +33,12 @@ void seed_module_ids(Graph& graph, const std::string& working_directory, const s
     }
     std::map<std::size_t, Words> first_preprocess;
     for (auto& stage : graph.stages) {
-        if (stage.is(kinds::preprocess) && !first_preprocess.contains(stage.unit)) first_preprocess[stage.unit] = stage.argv();
+        if (stage.is(kinds::preprocess) && !first_preprocess.contains(stage.unit))
+            first_preprocess[stage.unit] = stage.argv();
         const bool has_users_seed = !stage.option_value(seed_option).empty() || stage.has_flag_starting({seed_option});
         if ((!stage.is(kinds::cudafe) && !stage.is(kinds::cicc)) || has_users_seed) continue;
-        stage.seed = seed_from(os::Hasher().add(first_preprocess[stage.unit]).add(stage.option_value("--module_id_file_name")));
+        stage.seed =
+            seed_from(os::Hasher().add(first_preprocess[stage.unit]).add(stage.option_value("--module_id_file_name")));
         if (graph.version >= toolkit::Version{12, 9})
             stage.arguments.insert(stage.arguments.begin(), {.value = stage.seed, .option = seed_option});
     }

@@ -17,7 +17,8 @@ void seed_module_ids(Graph& graph, const std::string& working_directory, const s
 /// of an unnamed namespace.
 bool exports_module_id(const Stage& stage, std::string_view preprocessed);
 
-/// Gives the stage a seed that also follows the outputs' paths and its input. Before nvcc 12.9 there is no seed to give.
+/// Gives the stage a seed that also follows the outputs' paths and its input. Before nvcc 12.9 there is no seed to
+/// give.
 void make_seed_unique(Stage& stage, const Graph& graph, const Digest& input);
 
 /// Whether the id that this stage made ends in a random number.

@@ -24,7 +24,8 @@ void refuse_side_files(const Graph& graph) {
         for (const auto& argument : stage.arguments) {
             const auto& word = argument.value;
             if (!argument.is_flag() && !is_one_of(argument.option, {"-Xlinker", "-Xclang"})) continue;
-            if (std::any_of(prefixes.begin(), prefixes.end(), [&](const auto& each) { return word.starts_with(each); })) {
+            if (std::any_of(prefixes.begin(), prefixes.end(),
+                            [&](const auto& each) { return word.starts_with(each); })) {
                 throw NeedsFallback(FallbackReason::writes_other_files,
                                     fmt::format("the host flag {} makes files that are named after the output", word));
             }
@@ -34,7 +35,8 @@ void refuse_side_files(const Graph& graph) {
     }
 }
 
-/// It reads the cubin. After ptxas it keeps that command, to ask again, with -v, about spills, which no cubin records.
+/// A stage that reads resource use from a cubin. Cubins do not record spills, so if ptxas wrote it, the stage keeps
+/// ptxas's command to rerun with -v.
 Stage resource_stage(const Stage& writer, const std::string& cubin) {
     Stage stage{.kind = &kinds::resources, .unit = writer.unit, .arch = writer.arch, .traits = writer.traits};
     if (writer.is(kinds::ptxas)) {

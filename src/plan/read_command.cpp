@@ -10,11 +10,13 @@ namespace {
 
 // Options whose value is the next word. That word is then never taken for an option itself, as in -Xlinker -E.
 constexpr auto host_options = std::to_array<std::string_view>(
-    {"-o", "-x", "-D", "-U", "-I", "-L", "-B", "-include", "-imacros", "-isystem", "-iquote", "-idirafter", "-iprefix",
-     "-isysroot", "--sysroot", "--param", "-target", "-Xlinker", "-Xassembler", "-Xclang", "-mllvm", "-u", "-z", "-T"});
+    {"-o",       "-x",       "-D",          "-U",         "-I",       "-L",        "-B",        "-include",
+     "-imacros", "-isystem", "-iquote",     "-idirafter", "-iprefix", "-isysroot", "--sysroot", "--param",
+     "-target",  "-Xlinker", "-Xassembler", "-Xclang",    "-mllvm",   "-u",        "-z",        "-T"});
 constexpr auto toolkit_options = std::to_array<std::string_view>(
     {"-o", "-olto", "-arch", "-L", "--host-ccbin", "--frandom-seed", "--orig_src_file_name", "--orig_src_path_name",
-     "--gen_c_file_name", "--gen_device_file_name", "--stub_file_name", "--include_file_name", "--module_id_file_name"});
+     "--gen_c_file_name", "--gen_device_file_name", "--stub_file_name", "--include_file_name",
+     "--module_id_file_name"});
 
 std::vector<Argument> pair_options(const Words& argv, std::span<const std::string_view> options) {
     std::vector<Argument> arguments;
@@ -40,14 +42,16 @@ Traits traits_of(const Stage& stage) {
     Traits traits;
     // A link only passes on the debug data of its inputs.
     traits.debug_data = !stage.is(kinds::link) &&
-                        (stage.has_flag_starting({"-g", "--generate-line-info", "-lineinfo", "--debug", "--device-debug", "-Wa,-g", "-Wa,--g"}) ||
+                        (stage.has_flag_starting({"-g", "--generate-line-info", "-lineinfo", "--debug",
+                                                  "--device-debug", "-Wa,-g", "-Wa,--g"}) ||
                          std::any_of(stage.arguments.begin(), stage.arguments.end(), [](const Argument& each) {
                              return each.option == "-Xassembler" && starts_with_any(each.value, {"-g", "--g"});
                          }));
     traits.link_time_code = stage.has_flag_starting({"-flto", "-dlto"});
     traits.native_tuning = stage.has_flag_starting({"-march=native", "-mtune=native", "-mcpu=native"});
     traits.records_paths = !stage.is(kinds::link) &&
-                           (traits.debug_data || stage.has_flag_starting({"-flto", "-fcoverage-mapping", "-ffile-prefix-map", "-fmacro-prefix-map"}));
+                           (traits.debug_data || stage.has_flag_starting({"-flto", "-fcoverage-mapping",
+                                                                          "-ffile-prefix-map", "-fmacro-prefix-map"}));
     traits.relocatable = stage.has_flag("--device-c");
     return traits;
 }

@@ -9,7 +9,8 @@ namespace cudac::plan {
 
 struct ReadCommand {
     Stage stage;
-    /// The positions of the outputs that lie outside the scratch directory. They are still literals, for the caller to place.
+    /// The positions of the outputs that lie outside the scratch directory. They are still literals, for the caller to
+    /// place.
     std::vector<std::size_t> final_outputs;
 };
 

@@ -46,7 +46,8 @@ class GraphReader {
     void restore_real_names(Stage& stage) const {
         for (const auto& [name, given, absolute] : files_.stand_ins) {
             for (auto& argument : stage.arguments)
-                argument.value = replace_all(argument.value, name, argument.option == "--orig_src_path_name" ? absolute : given);
+                argument.value =
+                    replace_all(argument.value, name, argument.option == "--orig_src_path_name" ? absolute : given);
         }
     }
 
@@ -57,7 +58,8 @@ class GraphReader {
             throw NotUnderstood("the stage list has too many outputs");
         const auto destination = files_.destinations.empty() ? output.value : files_.destinations[index];
         // The linker writes the output's name into version definitions. Elsewhere the name would only spoil keys.
-        output.value = path::join(output_folder, stage.is(kinds::link) ? path::name(destination) : fmt::format("result{}", index));
+        output.value =
+            path::join(output_folder, stage.is(kinds::link) ? path::name(destination) : fmt::format("result{}", index));
         output.use = Use::output;
         graph.deliverables.push_back({output.value, destination});
     }
@@ -83,7 +85,8 @@ class GraphReader {
         for (const auto& file : stage.inputs()) units.insert(graph.stages[writer_of(file).stage].unit);
         if (!units.empty()) return units.size() == 1 ? *units.begin() : 0;
         const auto source = stage.file(Use::literal, Role::source);
-        if (source.empty()) throw NotUnderstood(fmt::format("a stage of {} reads no known source", quoted_text(stage.tool)));
+        if (source.empty())
+            throw NotUnderstood(fmt::format("a stage of {} reads no known source", quoted_text(stage.tool)));
         const auto [place, is_new] = units_.emplace(source, graph.units.size());
         if (is_new) graph.units.push_back({source});
         return place->second;
@@ -99,7 +102,8 @@ class GraphReader {
             if (earlier == graph.stages.end() || reads_it(stage) || std::any_of(earlier, graph.stages.end(), reads_it))
                 throw NotUnderstood(fmt::format("the stage list writes {} twice", quoted_text(file)));
             for (auto& argument : earlier->arguments) {
-                if (argument.use == Use::output && argument.value == file) argument.value.insert(0, earlier->arch + '.');
+                if (argument.use == Use::output && argument.value == file)
+                    argument.value.insert(0, earlier->arch + '.');
             }
         }
         writers_[file] = {graph.stages.size(), output.role};

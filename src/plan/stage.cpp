@@ -51,8 +51,9 @@ bool Stage::has_flag_starting(Names prefixes) const {
 }
 
 std::string Stage::flag_value(std::string_view prefix) const {
-    const auto found = std::find_if(arguments.begin(), arguments.end(),
-                                    [&](const Argument& each) { return each.is_flag() && each.value.starts_with(prefix); });
+    const auto found = std::find_if(arguments.begin(), arguments.end(), [&](const Argument& each) {
+        return each.is_flag() && each.value.starts_with(prefix);
+    });
     return found == arguments.end() ? "" : found->value.substr(prefix.size());
 }
 

@@ -25,7 +25,8 @@ struct Stage {
     std::vector<Argument> arguments = {};
     Traits traits = {};
     bool can_travel = false;
-    /// cudac's seed for a random module id, unless the user gave one. It is part of the key on toolkits without seeds too.
+    /// cudac's seed for a random module id, unless the user gave one. It is part of the key on toolkits without seeds
+    /// too.
     std::string seed = {};
     /// The shortcuts that made or changed this stage.
     Words shortcuts = {};

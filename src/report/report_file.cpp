@@ -19,7 +19,7 @@ Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text
 
 Json or_null(unsigned position) { return position == 0 ? Json() : Json(position); }
 
-/// Such a field then keeps its default.
+/// Removes null fields at every depth, so that they keep their defaults when the report is read.
 void drop_null_fields(Json& json) {
     if (!json.is_structured()) return;
     for (auto field = json.begin(); field != json.end();) {

@@ -8,7 +8,8 @@ namespace cudac::shortcuts {
 /// The stub that a running cicc has written; empty until its front end has written all of it.
 /// cicc would keep the end in a buffer until it exits, but the tracer has it flushed.
 inline std::string finished_stub(const execute::StageRun& run) {
-    auto stub = os::read_file_or_nothing(run.context.workspace.path_of(run.stage.file(plan::Use::output, plan::Role::stub)));
+    auto stub =
+        os::read_file_or_nothing(run.context.workspace.path_of(run.stage.file(plan::Use::output, plan::Role::stub)));
     return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop") ? stub : "";
 }
 

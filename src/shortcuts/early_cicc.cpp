@@ -39,7 +39,8 @@ class EarlyCicc : public execute::StageHook {
 
     std::optional<execute::StageResult> prepare() override {
         auto& command = run_.command;
-        std::erase_if(command.arguments, [&](const plan::Argument& each) { return each.is_implicit && each.value == used_id_; });
+        std::erase_if(command.arguments,
+                      [&](const plan::Argument& each) { return each.is_implicit && each.value == used_id_; });
         is_early_ = !run_.control.is_ready(real_id_);
         if (!is_early_) {
             os::copy_file(workspace_.path_of(real_id_), workspace_.path_of(used_id_));
@@ -81,6 +82,9 @@ std::unique_ptr<execute::StageHook> make_early_cicc(execute::StageRun& run) {
 
 }  // namespace
 
-extern const Shortcut early_cicc{early_cicc_name, true, make_module_id_optional, make_early_cicc};
+extern const Shortcut early_cicc{.name = early_cicc_name,
+                                 .is_on_by_default = true,
+                                 .rewrite = make_module_id_optional,
+                                 .make_hook = make_early_cicc};
 
 }  // namespace cudac::shortcuts

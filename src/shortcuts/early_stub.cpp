@@ -35,11 +35,12 @@ class EarlyStub : public execute::StageHook {
 
 std::unique_ptr<execute::StageHook> make_early_stub(execute::StageRun& run) {
     const auto* stub = run.stage.find(plan::Use::output, plan::Role::stub);
-    return stub != nullptr && !stub->is_by_product && run.context.cache.is_on() ? std::make_unique<EarlyStub>(run) : nullptr;
+    return stub != nullptr && !stub->is_by_product && run.context.cache.is_on() ? std::make_unique<EarlyStub>(run)
+                                                                                : nullptr;
 }
 
 }  // namespace
 
-extern const Shortcut early_stub{early_stub_name, true, nullptr, make_early_stub};
+extern const Shortcut early_stub{.name = early_stub_name, .is_on_by_default = true, .make_hook = make_early_stub};
 
 }  // namespace cudac::shortcuts

@@ -1,5 +1,6 @@
 // The compilers spend an eighth of their time on page faults, so they are made to ask the kernel for huge pages. This
-// tunable has glibc's malloc do so, and turns on os/linux/preloaded/huge_pages.cpp for the tools that map memory themselves.
+// tunable has glibc's malloc do so, and turns on os/linux/preloaded/huge_pages.cpp for the tools that map memory
+// themselves.
 //
 // It is right by construction: the request is only advice to the kernel.
 #include "execute/stage_run.hpp"
@@ -17,7 +18,8 @@ class HugePages : public execute::StageHook {
     std::optional<execute::StageResult> prepare() override {
         const auto tunables = run_.context.environment.get("GLIBC_TUNABLES");
         if (contains(tunables, "hugetlb")) return std::nullopt;
-        run_.variables["GLIBC_TUNABLES"] = fmt::format("{}{}glibc.malloc.hugetlb=1", tunables, tunables.empty() ? "" : ":");
+        run_.variables["GLIBC_TUNABLES"] =
+            fmt::format("{}{}glibc.malloc.hugetlb=1", tunables, tunables.empty() ? "" : ":");
         run_.note_shortcut(huge_pages_name);
         return std::nullopt;
     }
@@ -32,6 +34,6 @@ std::unique_ptr<execute::StageHook> make_huge_pages(execute::StageRun& run) {
 
 }  // namespace
 
-extern const Shortcut huge_pages{huge_pages_name, true, nullptr, make_huge_pages};
+extern const Shortcut huge_pages{.name = huge_pages_name, .is_on_by_default = true, .make_hook = make_huge_pages};
 
 }  // namespace cudac::shortcuts

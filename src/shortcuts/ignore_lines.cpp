@@ -42,7 +42,8 @@ class LineBlindHasher {
             skipped_depth_ = 1;
         } else if (const auto marker = plan::read_line_marker(line)) {
             line_number_ = marker->line - 1;
-            // The file's name and flags stay, since they say whether this is a system header, where less is an error.
+            // The file's name and flags stay, since they say whether this is a system header, in which the compiler
+            // suppresses some diagnostics.
             if (!marker->file.empty()) next_file_ = line.substr(line.find('"'));
         } else if (!trim(line).empty()) {
             keep(line);
@@ -108,7 +109,8 @@ class IgnoreLines : public execute::StageHook {
 
     void store(const execute::StageResult& result) override {
         const bool is_silent = result.exit.out.empty() && result.exit.err.empty();
-        if (action_ && is_silent && !records_lines(run_.context.workspace.path_of(outputs_[0]))) run_.put(*action_, result, outputs_);
+        if (action_ && is_silent && !records_lines(run_.context.workspace.path_of(outputs_[0])))
+            run_.put(*action_, result, outputs_);
     }
 
   private:
@@ -121,7 +123,8 @@ std::unique_ptr<execute::StageHook> make_ignore_lines(execute::StageRun& run) {
     const auto& stage = run.stage;
     const bool applies = run.context.cache.is_on() && stage.is(plan::kinds::host_compile) &&
                          stage.find(plan::Use::output, plan::Role::assembly) != nullptr &&
-                         !stage.has_flag_starting({"-fsanitize", "-fplugin", "-fopenacc", "-fcontracts", "-fopt-info", "-fvtable-verify"});
+                         !stage.has_flag_starting(
+                             {"-fsanitize", "-fplugin", "-fopenacc", "-fcontracts", "-fopt-info", "-fvtable-verify"});
     return applies ? std::make_unique<IgnoreLines>(run) : nullptr;
 }
 
@@ -139,6 +142,6 @@ std::optional<Digest> digest_ignoring_lines(const Words& paths) {
     return all.digest();
 }
 
-extern const Shortcut ignore_lines{ignore_lines_name, true, nullptr, make_ignore_lines};
+extern const Shortcut ignore_lines{.name = ignore_lines_name, .is_on_by_default = true, .make_hook = make_ignore_lines};
 
 }  // namespace cudac::shortcuts

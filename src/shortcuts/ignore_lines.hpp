@@ -1,5 +1,6 @@
-// A kernel edit changes the generated host code only in the kernel's body, which cudafe++ puts under `#if 0`, and in the
-// line markers. So a host compile that `split_host` has freed of the fatbin gets a second key, which leaves both out.
+// A kernel edit changes the generated host code only in the kernel's body, which cudafe++ puts under `#if 0`, and in
+// the line markers. So a host compile that `split_host` has freed of the fatbin gets a second key, which leaves both
+// out.
 //
 // Guards: there is no such key if a flag or the text lets the compiler see line numbers. No result is stored under it
 // if the compiler printed a message, or if the assembly holds line numbers.

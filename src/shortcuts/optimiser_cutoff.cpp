@@ -14,8 +14,10 @@ bool is_tested(const plan::Stage& cicc, toolkit::Version version) {
     return std::all_of(cicc.arguments.begin(), cicc.arguments.end(), [](const plan::Argument& argument) {
         const auto& word = argument.value;
         if (!argument.is_flag()) return argument.option != "-olto";
-        if (word.starts_with("--")) return !starts_with_any(word, {"--emit", "--debug", "--device-syntax", "--split", "--time"});
-        return !word.starts_with('-') || is_one_of(word, {"-m64", "-tused", "-w", "-fast-math", "-generate-line-info", "-maxreg"}) ||
+        if (word.starts_with("--"))
+            return !starts_with_any(word, {"--emit", "--debug", "--device-syntax", "--split", "--time"});
+        return !word.starts_with('-') ||
+               is_one_of(word, {"-m64", "-tused", "-w", "-fast-math", "-generate-line-info", "-maxreg"}) ||
                starts_with_any(word, {"-ftz=", "-prec_div=", "-prec_sqrt=", "-fmad="});
     });
 }
@@ -23,7 +25,11 @@ bool is_tested(const plan::Stage& cicc, toolkit::Version version) {
 /// The second run of the front end. It has a workspace of its own, so its command names the same paths as the real one.
 /// The real run cannot be asked for the IR instead: with -olto, cicc makes other PTX than nvcc's for some kernels.
 struct FrontEndRun {
-    FrontEndRun(const execute::StageRun& run) : command(run.command), variables(run.variables), real(run.context.workspace), environment(run.context.environment) {}
+    FrontEndRun(const execute::StageRun& run)
+        : command(run.command),
+          variables(run.variables),
+          real(run.context.workspace),
+          environment(run.context.environment) {}
 
     execute::Outcome work(execute::JobControl& control) {
         workspace.emplace(environment);
@@ -57,7 +63,8 @@ struct FrontEndRun {
 
 class OptimiserCutoff : public execute::StageHook {
   public:
-    explicit OptimiserCutoff(execute::StageRun& run) : run_(run), ptx_(run.stage.file(plan::Use::output, plan::Role::ptx)) {}
+    explicit OptimiserCutoff(execute::StageRun& run)
+        : run_(run), ptx_(run.stage.file(plan::Use::output, plan::Role::ptx)) {}
 
     std::optional<execute::StageResult> poll(os::Process& tool) override {
         if (!second_ && !finished_stub(run_).empty()) start_second_run();
@@ -88,12 +95,13 @@ class OptimiserCutoff : public execute::StageHook {
         second_ = std::make_shared<FrontEndRun>(run_);
         const auto input = run_.context.workspace.path_of(run_.stage.file(plan::Use::input, plan::Role::preprocessed));
         const execute::Demand demand{os::status(input).stamp.size * memory_per_input_byte / 1024};
-        run_.control.add({{.label = "the second run of cicc's front end",
-                           .group = run_.stage.unit,
-                           .need = execute::Need::spare_core,
-                           .inputs = run_.stage.inputs(),
-                           .demand = [demand] { return demand; },
-                           .work = [second = second_](execute::JobControl& control) { return second->work(control); }}});
+        run_.control.add(
+            {{.label = "the second run of cicc's front end",
+              .group = run_.stage.unit,
+              .need = execute::Need::spare_core,
+              .inputs = run_.stage.inputs(),
+              .demand = [demand] { return demand; },
+              .work = [second = second_](execute::JobControl& control) { return second->work(control); }}});
     }
 
     execute::StageRun& run_;
@@ -106,7 +114,8 @@ std::unique_ptr<execute::StageHook> make_optimiser_cutoff(execute::StageRun& run
     const auto& stage = run.stage;
     const bool applies = run.context.cache.is_on() && stage.is(plan::kinds::cicc) &&
                          stage.find(plan::Use::input, plan::Role::module_id) != nullptr &&
-                         stage.find(plan::Use::output, plan::Role::stub) != nullptr && is_tested(stage, run.context.graph.version);
+                         stage.find(plan::Use::output, plan::Role::stub) != nullptr &&
+                         is_tested(stage, run.context.graph.version);
     return applies ? std::make_unique<OptimiserCutoff>(run) : nullptr;
 }
 
@@ -118,6 +127,7 @@ Digest digest_of_front_end(const Words& paths) {
     return hasher.digest();
 }
 
-extern const Shortcut optimiser_cutoff{cutoff_name, false, nullptr, make_optimiser_cutoff};
+extern const Shortcut optimiser_cutoff{
+    .name = cutoff_name, .is_on_by_default = false, .make_hook = make_optimiser_cutoff};
 
 }  // namespace cudac::shortcuts

@@ -14,7 +14,8 @@ Selection::Selection(std::string_view on, std::string_view off) {
     for (const auto* names : {&wanted, &unwanted}) {
         for (const auto& name : *names) {
             if (!has(known, name))
-                warnings_.push_back(fmt::format("there is no shortcut {}; the names are {}", quoted_text(name), join(known, ", ")));
+                warnings_.push_back(
+                    fmt::format("there is no shortcut {}; the names are {}", quoted_text(name), join(known, ", ")));
         }
     }
 }

@@ -41,7 +41,8 @@ struct FatbinEmbedder {
 
     void operator()(const Stage& stage, const std::string& directory) const {
         std::string empty_data;
-        const auto frame = frame_of(path::join(directory, placeholder), [&](std::string_view line) { empty_data += line; });
+        const auto frame =
+            frame_of(path::join(directory, placeholder), [&](std::string_view line) { empty_data += line; });
         os::AtomicFile output(path::join(directory, stage.file(Use::output, Role::assembly)));
         const auto write = [&](std::string_view line) {
             output.write(line);
@@ -106,11 +107,12 @@ std::vector<Stage> split_compile(Stage compile, Stage& fatbinary) {
 
     auto placeholder = placeholder_for(fatbinary);
     fatbinary.find(Use::output, Role::fatbin_source)->value = real;
-    Stage embed{.kind = &embed_kind,
-                .unit = compile.unit,
-                .arguments = {implicit_file(assembly, Use::input, Role::assembly), implicit_file(included, Use::input),
-                              implicit_file(real, Use::input), implicit_file(whole_assembly, Use::output, Role::assembly)},
-                .builtin = FatbinEmbedder{included, real}};
+    Stage embed{
+        .kind = &embed_kind,
+        .unit = compile.unit,
+        .arguments = {implicit_file(assembly, Use::input, Role::assembly), implicit_file(included, Use::input),
+                      implicit_file(real, Use::input), implicit_file(whole_assembly, Use::output, Role::assembly)},
+        .builtin = FatbinEmbedder{included, real}};
     auto assemble = assembler_for(compile, whole_assembly);
 
     for (auto& argument : compile.arguments) {
@@ -129,11 +131,14 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
     if (!conditions.has_cache && conditions.jobs == 1) return;
     std::vector<Stage> stages;
     std::map<std::string, std::size_t> writers;
-    const auto writer_of = [&](const Stage& reader, Role role) -> Stage& { return stages[writers.at(reader.file(Use::input, role))]; };
+    const auto writer_of = [&](const Stage& reader, Role role) -> Stage& {
+        return stages[writers.at(reader.file(Use::input, role))];
+    };
     for (auto& stage : graph.stages) {
         for (const auto& file : stage.outputs()) writers[file] = stages.size();
         if (can_split(stage) && uses_gcc(writer_of(stage, Role::host_code)) &&
-            writer_of(stage, Role::fatbin_source).file(Use::output, Role::fatbin_source) == stage.file(Use::input, Role::fatbin_source)) {
+            writer_of(stage, Role::fatbin_source).file(Use::output, Role::fatbin_source) ==
+                stage.file(Use::input, Role::fatbin_source)) {
             append(stages, split_compile(stage, writer_of(stage, Role::fatbin_source)));
         } else {
             stages.push_back(std::move(stage));
@@ -144,6 +149,6 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
 
 }  // namespace
 
-extern const Shortcut split_host{split_host_name, true, split_host_compiles};
+extern const Shortcut split_host{.name = split_host_name, .is_on_by_default = true, .rewrite = split_host_compiles};
 
 }  // namespace cudac::shortcuts

@@ -44,7 +44,8 @@ enum class FallbackReason : std::uint8_t {
 /// cudac cannot be sure of making nvcc's result, so the call goes to plain nvcc.
 class NeedsFallback : public Error {
   public:
-    NeedsFallback(FallbackReason reason, const std::string& detail) : Error(ExitCode::failed, detail), reason_(reason) {}
+    NeedsFallback(FallbackReason reason, const std::string& detail)
+        : Error(ExitCode::failed, detail), reason_(reason) {}
     [[nodiscard]] FallbackReason reason() const { return reason_; }
 
   private:

@@ -53,7 +53,7 @@ void require_driver_library(const Words& given, const Toolkit& toolkit, Linkage&
 
 bool object_may_be_relocatable(std::string_view image) {
     const auto sections = elf::sections(image);
-    // Link-time optimisation hides the sections to come.
+    // An LTO object gets its real sections only at link time, so assume that it may hold relocatable device code.
     return sections.empty() || std::any_of(sections.begin(), sections.end(), [](const elf::Section& section) {
                return section.name == "__nv_relfatbin" || section.name.starts_with(".gnu.lto_");
            });

@@ -15,7 +15,7 @@ import time
 from collections.abc import Callable
 from pathlib import Path
 
-from tools import Tool, cudac_tool, peers
+from tools import Sccache, Tool, cudac_tool, peers
 
 HERE = Path(__file__).resolve().parent
 ROOT = HERE.parent.parent
@@ -23,10 +23,11 @@ COMMON = ["-O3", "-Xcompiler", "-fPIC"]
 ONE_ARCHITECTURE = ["-arch=sm_90"]
 FOUR_ARCHITECTURES = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 86, 89, 90)]
 HIT_RUNS = 31
+EDIT_MARKS = {"kernel": "DEVICE_EDIT", "host": "HOST_EDIT"}
 
 
 class Benchmark:
-    def __init__(self, cudac: str, scratch: Path, runs: int) -> None:
+    def __init__(self, cudac: str, scratch: Path, runs: int, baseline: str | None, edit_kinds: list[str]) -> None:
         nvcc = shutil.which("nvcc")
         if not nvcc:
             raise SystemExit("nvcc is not on PATH")
@@ -35,7 +36,9 @@ class Benchmark:
         self.threads = Tool("--threads 0", [nvcc, "--threads", "0"])
         self.cudac = cudac_tool("cudac", [cudac, nvcc], scratch)
         self.peers = peers(nvcc, scratch)
-        self.caches = [self.cudac, *self.peers]
+        self.versions = [self.cudac, *([cudac_tool("baseline", [baseline, nvcc], scratch)] if baseline else [])]
+        self.caches = [*self.versions, *self.peers]
+        self.edit_kinds = edit_kinds
         self.edits = 0
 
     def place(self, workload: str, name: str | None = None) -> Path:
@@ -85,7 +88,7 @@ class Benchmark:
             return self.from_empty([" ".join(flags)] if tool is build else arguments, directory)(tool)
 
         medians = self.compare(
-            f"{workload}: cold", [self.cudac, self.nvcc, self.threads, build, single], once, self.runs
+            f"{workload}: cold", [*self.versions, self.nvcc, self.threads, build, single], once, self.runs
         )
         print(
             f"{workload + ': cold':<40} nvcc / cudac build {medians['nvcc'] / medians[build.name]:.2f}x"
@@ -106,7 +109,9 @@ class Benchmark:
 
     def architectures(self, workload: str) -> None:
         once = self.from_empty([*COMMON, *FOUR_ARCHITECTURES, "-c", f"{workload}.cu"], self.place(workload))
-        self.compare(f"{workload}: cold, four architectures", [self.cudac, self.nvcc, self.threads], once, self.runs)
+        self.compare(
+            f"{workload}: cold, four architectures", [*self.versions, self.nvcc, self.threads], once, self.runs
+        )
 
     def edit(self, file: Path, mark: str, new_line: bool) -> None:
         """A number that no earlier edit used. A new line goes in above the edited one, and moves all that follows."""
@@ -136,20 +141,23 @@ class Benchmark:
             f"{workload}: cold{', as a header' * in_header}", self.caches, self.from_empty(arguments, file.parent), 1
         )
         if not in_header:
-            self.compare(f"{workload}: unchanged", self.caches[:2], build, HIT_RUNS, self.compare_slow_hit(build))
+            slow = {
+                tool.name: statistics.median(build(tool) for _ in range(3))
+                for tool in self.caches
+                if isinstance(tool, Sccache)
+            }
+            quick = [tool for tool in self.caches if tool.name not in slow]
+            self.compare(f"{workload}: unchanged", quick, build, HIT_RUNS, slow)
         for new_line in (True,) if in_header else (False, True):
-            for kind, mark in (("kernel", "DEVICE_EDIT"), ("host", "HOST_EDIT")):
+            for kind in self.edit_kinds:
 
-                def once(tool: Tool, mark: str = mark, new_line: bool = new_line) -> float:
+                def once(tool: Tool, mark: str = EDIT_MARKS[kind], new_line: bool = new_line) -> float:
                     if tool is self.cudac:
                         self.edit(file, mark, new_line)
                     return build(tool)
 
                 row = f"{workload}: {kind} edit{', new line' * new_line}{', header' * in_header}"
                 self.compare(row, [*self.caches, self.nvcc], once, self.runs)
-
-    def compare_slow_hit(self, build: Callable[[Tool], float]) -> dict[str, float]:
-        return {tool.name: statistics.median(build(tool) for _ in range(3)) for tool in self.caches[2:]}
 
     def full_store(self, workload: str) -> None:
         directory = self.place(workload)
@@ -174,18 +182,19 @@ class Benchmark:
         sources = sorted(file.name for file in directory.glob("*.cu"))
         arguments = ["-shared", *COMMON, *ONE_ARCHITECTURE, *sources, "-lcublas", "-o", "kernels.so"]
         cold = self.compare(
-            "kernels: cold", [self.cudac, self.nvcc, self.threads], self.from_empty(arguments, directory), 1
+            "kernels: cold", [*self.versions, self.nvcc, self.threads], self.from_empty(arguments, directory), self.runs
         )
         known = {"nvcc": cold["nvcc"]}
-        self.compare("kernels: unchanged", [self.cudac], lambda tool: tool.time(arguments, directory), HIT_RUNS, known)
+        self.compare("kernels: unchanged", self.versions, lambda tool: tool.time(arguments, directory), HIT_RUNS, known)
 
         def edit_one(tool: Tool) -> float:
-            self.edits += 1
-            with (directory / sources[0]).open("a") as file:
-                file.write(f"__global__ void added{self.edits}() {{}}\n")
+            if tool is self.cudac:
+                self.edits += 1
+                with (directory / sources[0]).open("a") as file:
+                    file.write(f"__global__ void added{self.edits}() {{}}\n")
             return tool.time(arguments, directory)
 
-        self.compare("kernels: one file edited", [self.cudac], edit_one, self.runs, known)
+        self.compare("kernels: one file edited", self.versions, edit_one, self.runs, known)
         for url in os.environ.get("BENCHMARK_REMOTES", "").split():
             self.second_checkout(url, directory, arguments, known)
 
@@ -221,12 +230,16 @@ def main() -> None:
     workloads = ["small", "thrust", "templates"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
+    parser.add_argument("--baseline", type=os.path.abspath, help="another build of cudac, to time beside it")
+    parser.add_argument("--edits", nargs="+", choices=list(EDIT_MARKS), default=list(EDIT_MARKS))
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(os.path.abspath(options.cudac), Path(scratch), options.runs)
+        benchmark = Benchmark(
+            os.path.abspath(options.cudac), Path(scratch), options.runs, options.baseline, options.edits
+        )
         missing = {"ccache", "sccache"} - {tool.name for tool in benchmark.peers}
         print(
             f"{len(os.sched_getaffinity(0))} cores. A ratio is that tool's time over cudac's.",

@@ -178,7 +178,9 @@ def build(
 
         variables = dict(re.findall(r"(?m)^#\$ (\w+)=(.*)", log.stderr))
         (cicc,) = re.findall(r'(?m)^#\$ (\S*cicc"? .*)', log.stderr)
-        if run("sh", "-c", cicc + " -lto", env={**os.environ, **variables}).returncode == 0:
+        # The IR holds the working directory, so all mutants get one, and reach their files through a descriptor.
+        cicc = re.sub(r'"k\.(?!cu"|fatbin)', '"/proc/self/fd/9/k.', cicc)
+        if run("sh", "-c", f"exec 9<.; cd /; {cicc} -lto", env={**os.environ, **variables}).returncode == 0:
             mutant.keys["optimiser_cutoff"] = run(PRINT_KEY, "optimiser_cutoff", *front_end_files).stdout
         return mutant
 

@@ -33,7 +33,17 @@ def test_equal_keys_mean_equal_outputs(project):
 
 
 def test_the_check_finds_the_collision_of_a_key_made_of_the_ir_alone(project):
-    kernel = "__global__ void quarter(int* x, int n) {{ {} *x = n / 4; }}"
+    kernel = """__global__ void first(float* x, const float* y) {{
+    float v = x[0];
+#pragma unroll
+    for (int i = 0; i < 2; i++) v = v * y[i] + y[(i * 7) % 2] / (v + i);
+    x[threadIdx.x] = v;
+}}
+__global__ void quarter(int* x, int n) {{
+    {}
+    *x = n / 4;
+}}
+"""
     collisions = []
     for options in ({"front_end_files": ("k.ptx",)}, {}):
         findings = Findings()

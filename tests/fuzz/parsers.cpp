@@ -8,8 +8,8 @@
 #include "config/keys.hpp"
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
-#include "execute/worker_protocol.hpp"
 #include "execute/resources.hpp"
+#include "execute/worker_protocol.hpp"
 #include "flags/architectures.hpp"
 #include "plan/planner.hpp"
 #include "report/report_file.hpp"
@@ -117,7 +117,8 @@ void read_cache_entry(std::string_view input) {
     if (!result) throw Failure("not a result");
     const auto encoded = record::encode(*result);
     promise(record::encode(record::decode<cache::Result>(encoded).value()) == encoded, "a result reads back the same");
-    promise(cache::Dependencies(result->dependencies).merge(result->dependencies), "dependencies agree with themselves");
+    promise(cache::Dependencies(result->dependencies).merge(result->dependencies),
+            "dependencies agree with themselves");
 }
 
 void read_worker_stream(std::string_view input) {

@@ -65,7 +65,8 @@ Words cache_entry_samples() {
 }
 
 Words worker_stream_samples() {
-    auto samples = parcel_of(record::encode(execute::WorkRequest{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
+    auto samples =
+        parcel_of(record::encode(execute::WorkRequest{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
     append(samples, parcel_of(record::encode(execute::WorkResponse{"", some_dependencies(), {"out", "err", 9}, 100})));
     return samples;
 }

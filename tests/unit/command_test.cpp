@@ -57,7 +57,7 @@ TEST_CASE("the groups and platform flags are Theano's") {
         Words ours;
         Words theirs;
         const auto argv = command.argv();
- std::copy_if(argv.begin(), argv.end(), std::back_inserter(ours), is_option);
+        std::copy_if(argv.begin(), argv.end(), std::back_inserter(ours), is_option);
         for (const std::string word : each["argv"]) {
             if (is_option(word)) theirs.push_back(word);
         }
@@ -77,7 +77,8 @@ TEST_CASE("win32 drops every copy of a gcc flag") {
 TEST_CASE("win32 spells text as nvcc.exe takes it") {
     const auto arguments_for = [](const std::string& text) {
         const auto words = shell::split(shell::with_path_backslashes_kept(text));
-        return flags::spelling(command::escaped_arguments(flags::sort_flags(words, flags::Shell::cmd), command::find_platform("win32")));
+        return flags::spelling(
+            command::escaped_arguments(flags::sort_flags(words, flags::Shell::cmd), command::find_platform("win32")));
     };
     CHECK(arguments_for(R"(-IC:\a\ b\\ '-DX="a,b\"')") == Words{R"(-I"C:\a b/")", R"(-DX=\"a\,b\\\\\")"});
     CHECK(arguments_for(R"(-Xcompiler '/FdC:\a,"/I b,c" /W4')") == Words{"-Xcompiler", R"(/FdC:\a,"/I b,c",/W4)"});
@@ -97,7 +98,8 @@ TEST_CASE("what an options file cannot carry stays on the command line, in its p
 
 TEST_CASE("-O3 is added unless the flags choose") {
     const auto adds = [](const Words& words) {
-        return has(command::compose({.flags = flags::sort_flags(words)}, command::find_platform("linux")).argv(), "-O3");
+        return has(command::compose({.flags = flags::sort_flags(words)}, command::find_platform("linux")).argv(),
+                   "-O3");
     };
     CHECK(adds({"-lineinfo", "-gencode=arch=compute_80,code=sm_80"}));
     for (const auto* flag : {"-O1", "-Os", "-g", "-G", "-ggdb"}) CHECK_FALSE(adds({flag}));

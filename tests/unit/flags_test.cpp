@@ -40,7 +40,13 @@ TEST_CASE("flags are routed by exact name, each with its value") {
     CHECK(sorted("-Wl,-z,defs -u sym -Xlinker -a,b").linker ==
           std::vector<Words>{{"-z", "defs"}, {"-u", "sym"}, {"-a", "b"}});
     CHECK(sorted("-Wl,--whole-archive a.a -Wl,--no-whole-archive,-Bstatic -lm -Wl,-Bdynamic -lz b.a").linker ==
-          std::vector<Words>{{"--whole-archive"}, {"a.a"}, {"--no-whole-archive", "-Bstatic"}, {"-lm"}, {"-Bdynamic"}, {"-lz"}, {"b.a"}});
+          std::vector<Words>{{"--whole-archive"},
+                             {"a.a"},
+                             {"--no-whole-archive", "-Bstatic"},
+                             {"-lm"},
+                             {"-Bdynamic"},
+                             {"-lz"},
+                             {"b.a"}});
     CHECK(sorted("-lfoo -l bar").libraries == Words{"foo", "bar"});
     CHECK(contains(error_of([] { sorted("-O3 -arch"); }), "-arch needs a value"));
 }

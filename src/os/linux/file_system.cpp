@@ -28,7 +28,8 @@ bool may_have_pinned_times(const std::string& path, const Stamp& stamp) {
 
 std::uint64_t free_bytes(const std::string& directory) {
     struct statvfs info {};
-    if (::statvfs(directory.c_str(), &info) != 0 || info.f_blocks == 0) return std::numeric_limits<std::uint64_t>::max();
+    if (::statvfs(directory.c_str(), &info) != 0 || info.f_blocks == 0)
+        return std::numeric_limits<std::uint64_t>::max();
     return std::uint64_t{info.f_bavail} * info.f_frsize;
 }
 

@@ -59,7 +59,8 @@ bool is_link(const std::string& path) {
 
 std::string link_target(const std::string& path) {
     std::array<char, PATH_MAX> target;  // NOLINT(cppcoreguidelines-pro-type-member-init): readlink fills it
-    return {target.data(), static_cast<std::size_t>(std::max<ssize_t>(::readlink(path.c_str(), target.data(), target.size()), 0))};
+    return {target.data(),
+            static_cast<std::size_t>(std::max<ssize_t>(::readlink(path.c_str(), target.data(), target.size()), 0))};
 }
 
 bool is_writable_directory(const std::string& path) {

@@ -23,7 +23,7 @@ const Host& host() {
                                     "$CONDA_PREFIX;$CONDA_PREFIX/lib/python*/site-packages/nvidia/cu1*;"
                                     "$VIRTUAL_ENV;$VIRTUAL_ENV/lib/python*/site-packages/nvidia/cu1*;"
                                     "/usr/local/cuda;/opt/cuda;/usr/local/cuda-*;/usr/lib/cuda",
-                                // What fitted cudac's command line fits nvcc's.
+                                // No limit: arguments that fitted on cudac's command line are taken to fit on nvcc's.
                                 .longest_command = std::string::npos};
     return facts;
 }

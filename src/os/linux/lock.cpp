@@ -31,7 +31,8 @@ std::optional<FileLock> FileLock::try_take(const std::string& path) {
 bool FileLock::is_holder_suspended(const std::string& path) {
     const auto who = holder(path);
     if (!who.ends_with(" on " + host_name())) return false;
-    const auto status = read_file_or_nothing(fmt::format("/proc/{}/status", leading_number(between(who, "process ", " "))));
+    const auto status =
+        read_file_or_nothing(fmt::format("/proc/{}/status", leading_number(between(who, "process ", " "))));
     return contains(status, "\nState:\tT");
 }
 

@@ -14,7 +14,9 @@ namespace {
 constexpr std::string_view scratch_prefix = "cudac-scratch-";
 constexpr std::string_view random_part = "XXXXXX";
 
-std::string usable_parent(const std::string& parent) { return is_writable_directory(parent) ? real_path(parent) : "/tmp"; }
+std::string usable_parent(const std::string& parent) {
+    return is_writable_directory(parent) ? real_path(parent) : "/tmp";
+}
 
 /// A lock on a directory is not seen from other machines, so the name says which machine made it.
 std::string prefix_on_this_machine() { return fmt::format("{}{:.8}-", scratch_prefix, digest_of(host_name()).hex()); }
@@ -41,7 +43,9 @@ void remove_abandoned_directories(const std::string& parent) {
         if (::lstat(path.c_str(), &info) != 0 || !S_ISDIR(info.st_mode) || info.st_uid != geteuid()) continue;
         const auto age_s = wall_clock_ns() / 1'000'000'000 - info.st_mtim.tv_sec;
         if (age_s < (name.starts_with(own_prefix) ? minute_s : week_s)) continue;
-        if (const auto directory = open_file(path, Opening::to_read); ::flock(directory.number(), LOCK_EX | LOCK_NB) == 0) remove_tree(path);
+        if (const auto directory = open_file(path, Opening::to_read);
+            ::flock(directory.number(), LOCK_EX | LOCK_NB) == 0)
+            remove_tree(path);
     }
 }
 

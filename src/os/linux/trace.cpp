@@ -85,11 +85,14 @@ class TraceReader {
 
     void finish(bool is_whole) {
         if (last_to_end_ && *last_to_end_ < trace_.started.size()) trace_.started[*last_to_end_].was_last_to_act = true;
-        if (unaccounted_ != 0 || !is_whole) trace_.gap = "ran a program that cannot be traced, such as a statically linked one";
+        if (unaccounted_ != 0 || !is_whole)
+            trace_.gap = "ran a program that cannot be traced, such as a statically linked one";
     }
 
   private:
-    static Stamp stamp_in(const TraceRecord& record) { return {record.device, record.inode, record.size, record.modified_ns, record.changed_ns}; }
+    static Stamp stamp_in(const TraceRecord& record) {
+        return {record.device, record.inode, record.size, record.modified_ns, record.changed_ns};
+    }
 
     static void add_file(std::map<std::string, Stamp>& files, const TraceRecord& record, const std::string& path) {
         // A file that was seen in two states matches neither.
@@ -100,7 +103,8 @@ class TraceReader {
 
     Trace& trace_;
     std::map<unsigned, std::size_t> programs_;  ///< By process: the place of its latest program in `started`.
-    std::optional<std::size_t> last_to_end_;    ///< The first program to end since any last acted.
+    std::optional<std::size_t> last_to_end_;    ///< Index in `started` of the first program to exit since the trace's
+                                                ///< last file access or launch.
     int unaccounted_ = 1;                       ///< Programs that were launched and have not said that they started.
 };
 

@@ -22,7 +22,9 @@ SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
 void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
 Tracer::Tracer() { absent(); }
-TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const { absent(); }
+TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
+    absent();
+}
 Trace collect_trace(const TraceLog& /*log*/) { absent(); }
 std::string link_target(const std::string& /*path*/) { absent(); }
 bool may_have_pinned_times(const std::string& /*path*/, const Stamp& /*stamp*/) { absent(); }

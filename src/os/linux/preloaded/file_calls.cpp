@@ -22,13 +22,15 @@ bool is_absent() { return errno == ENOENT || errno == ENOTDIR; }
 
 void note_probe(int directory, const char* path, bool found) {
     // With no path it is an fstat, of a file whose opening has been noted.
-    if (path != nullptr && path[0] != '\0') note_at(!found && is_absent() ? TraceEvent::absent : TraceEvent::probed, directory, path);
+    if (path != nullptr && path[0] != '\0')
+        note_at(!found && is_absent() ? TraceEvent::absent : TraceEvent::probed, directory, path);
 }
 
 void note_open(int directory, const char* path, bool for_writing, long descriptor) {
     struct stat file {};
     if (path == nullptr) return;
-    if (descriptor < 0) return errno == EACCES ? note_at(TraceEvent::denied, directory, path) : note_probe(directory, path, false);
+    if (descriptor < 0)
+        return errno == EACCES ? note_at(TraceEvent::denied, directory, path) : note_probe(directory, path, false);
     if (for_writing) return note_at(TraceEvent::written, directory, path);
     status_at(static_cast<int>(descriptor), "", file);
     note_at(S_ISDIR(file.st_mode) ? TraceEvent::probed : TraceEvent::read, directory, path, &file);
@@ -37,12 +39,14 @@ void note_open(int directory, const char* path, bool for_writing, long descripto
 void note_real_path(const char* path, const char* target) {
     struct stat file {};
     if (target == nullptr) return note_probe(AT_FDCWD, path, false);
-    const bool leads_elsewhere = strcmp(path, target) != 0 && status_at(AT_FDCWD, target, file) && S_ISREG(file.st_mode);
+    const bool leads_elsewhere =
+        strcmp(path, target) != 0 && status_at(AT_FDCWD, target, file) && S_ISREG(file.st_mode);
     note(TraceEvent::resolved, path, leads_elsewhere ? &file : nullptr);
 }
 
 long read_link(int directory, const char* path, char* out, size_t size) {
-    const long length = direct_call(SYS_readlinkat, directory, reinterpret_cast<long>(path), reinterpret_cast<long>(out), static_cast<long>(size));
+    const long length = direct_call(SYS_readlinkat, directory, reinterpret_cast<long>(path),
+                                    reinterpret_cast<long>(out), static_cast<long>(size));
     note_at(length < 0 && is_absent() ? TraceEvent::absent : TraceEvent::resolved, directory, path);
     return length;
 }
@@ -52,13 +56,16 @@ void note_change(int directory, const char* path, bool succeeded) {
 }
 
 void note_write(long result) {
-    if (result < 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO)) note(TraceEvent::failed_write, "");
+    if (result < 0 && (errno == ENOSPC || errno == EDQUOT || errno == EFBIG || errno == EIO))
+        note(TraceEvent::failed_write, "");
 }
 
 void note_glob(const char* pattern) {
     char directory[PATH_MAX] = ".";
-    if (const char* slash = strrchr(pattern, '/')) snprintf(directory, sizeof directory, "%.*s", static_cast<int>(slash - pattern + 1), pattern);
-    if (strpbrk(directory, "*?[{~\\") != nullptr) return note(TraceEvent::untraceable, "searched many directories for a pattern");
+    if (const char* slash = strrchr(pattern, '/'))
+        snprintf(directory, sizeof directory, "%.*s", static_cast<int>(slash - pattern + 1), pattern);
+    if (strpbrk(directory, "*?[{~\\") != nullptr)
+        return note(TraceEvent::untraceable, "searched many directories for a pattern");
     note(TraceEvent::listed, directory);
 }
 
@@ -124,13 +131,17 @@ WRAP_PROBE(__xstat, AT_FDCWD, (int version, const char* path, void* out), (versi
 WRAP_PROBE(__xstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
 WRAP_PROBE(__lxstat, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
 WRAP_PROBE(__lxstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__fxstatat, at, (int version, int at, const char* path, void* out, int flags), (version, at, path, out, flags))
-WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags), (version, at, path, out, flags))
+WRAP_PROBE(__fxstatat, at, (int version, int at, const char* path, void* out, int flags),
+           (version, at, path, out, flags))
+WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags),
+           (version, at, path, out, flags))
 
 // Following links. An allocator calls readlink as it starts, too early for dlsym.
 
 REPLACE(ssize_t, readlink, (const char* path, char* out, size_t size)) { return read_link(AT_FDCWD, path, out, size); }
-REPLACE(ssize_t, readlinkat, (int at, const char* path, char* out, size_t size)) { return read_link(at, path, out, size); }
+REPLACE(ssize_t, readlinkat, (int at, const char* path, char* out, size_t size)) {
+    return read_link(at, path, out, size);
+}
 REPLACE(ssize_t, __readlink_chk, (const char* path, char* out, size_t size, size_t room)) {
     return read_link(AT_FDCWD, path, out, size < room ? size : room);
 }
@@ -138,7 +149,8 @@ REPLACE(ssize_t, __readlinkat_chk, (int at, const char* path, char* out, size_t 
     return read_link(at, path, out, size < room ? size : room);
 }
 WRAP_THEN(char*, canonicalize_file_name, (const char* path), (path), note_real_path(path, result))
-WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (path, out, size), note_real_path(path, result))
+WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (path, out, size),
+          note_real_path(path, result))
 // Unversioned, dlsym may find the realpath from before glibc 2.3, which cannot allocate.
 WRAP(char*, realpath, (const char* path, char* out)) {
     char* result = out != nullptr ? REAL(realpath)(path, out) : REAL(canonicalize_file_name)(path);
@@ -148,13 +160,18 @@ WRAP(char*, realpath, (const char* path, char* out)) {
 
 // Listing directories.
 
-WRAP_THEN(DIR*, opendir, (const char* path), (path), result != nullptr ? note(TraceEvent::listed, path) : note_open(AT_FDCWD, path, false, -1))
+WRAP_THEN(DIR*, opendir, (const char* path), (path),
+          result != nullptr ? note(TraceEvent::listed, path) : note_open(AT_FDCWD, path, false, -1))
 WRAP_THEN(DIR*, fdopendir, (int at), (at), note_at(TraceEvent::listed, at, ""))
 WRAP_THEN(ssize_t, getdents64, (int at, void* out, size_t size), (at, out, size), note_at(TraceEvent::listed, at, ""))
-WRAP_THEN(int, scandir, (const char* path, void* out, void* keep, void* order), (path, out, keep, order), note(TraceEvent::listed, path))
-WRAP_THEN(int, scandir64, (const char* path, void* out, void* keep, void* order), (path, out, keep, order), note(TraceEvent::listed, path))
-WRAP_THEN(int, glob, (const char* pattern, int flags, void* on_error, void* out), (pattern, flags, on_error, out), note_glob(pattern))
-WRAP_THEN(int, glob64, (const char* pattern, int flags, void* on_error, void* out), (pattern, flags, on_error, out), note_glob(pattern))
+WRAP_THEN(int, scandir, (const char* path, void* out, void* keep, void* order), (path, out, keep, order),
+          note(TraceEvent::listed, path))
+WRAP_THEN(int, scandir64, (const char* path, void* out, void* keep, void* order), (path, out, keep, order),
+          note(TraceEvent::listed, path))
+WRAP_THEN(int, glob, (const char* pattern, int flags, void* on_error, void* out), (pattern, flags, on_error, out),
+          note_glob(pattern))
+WRAP_THEN(int, glob64, (const char* pattern, int flags, void* on_error, void* out), (pattern, flags, on_error, out),
+          note_glob(pattern))
 
 // Making, removing and changing names.
 
@@ -185,19 +202,23 @@ WRAP_CHANGE(chmod, AT_FDCWD, (const char* path, mode_t mode), (path, mode))
 WRAP_CHANGE(fchmodat, at, (int at, const char* path, mode_t mode, int flags), (at, path, mode, flags))
 WRAP_CHANGE(chown, AT_FDCWD, (const char* path, uid_t user, gid_t group), (path, user, group))
 WRAP_CHANGE(lchown, AT_FDCWD, (const char* path, uid_t user, gid_t group), (path, user, group))
-WRAP_CHANGE(fchownat, at, (int at, const char* path, uid_t user, gid_t group, int flags), (at, path, user, group, flags))
+WRAP_CHANGE(fchownat, at, (int at, const char* path, uid_t user, gid_t group, int flags),
+            (at, path, user, group, flags))
 WRAP_CHANGE(utime, AT_FDCWD, (const char* path, const void* times), (path, times))
 WRAP_CHANGE(utimes, AT_FDCWD, (const char* path, const void* times), (path, times))
 WRAP_CHANGE(utimensat, at, (int at, const char* path, const void* times, int flags), (at, path, times, flags))
 
 // A file that is renamed or linked into the scratch directory brings its content along, so both names count.
 #define WRAP_MOVE(name, from_directory, to_directory, parameters, arguments) \
-    WRAP_THEN(int, name, parameters, arguments, (note_change(from_directory, from, result == 0), note_change(to_directory, to, result == 0)))
+    WRAP_THEN(int, name, parameters, arguments,                              \
+              (note_change(from_directory, from, result == 0), note_change(to_directory, to, result == 0)))
 WRAP_MOVE(rename, AT_FDCWD, AT_FDCWD, (const char* from, const char* to), (from, to))
 WRAP_MOVE(link, AT_FDCWD, AT_FDCWD, (const char* from, const char* to), (from, to))
 WRAP_MOVE(renameat, from_at, at, (int from_at, const char* from, int at, const char* to), (from_at, from, at, to))
-WRAP_MOVE(renameat2, from_at, at, (int from_at, const char* from, int at, const char* to, unsigned flags), (from_at, from, at, to, flags))
-WRAP_MOVE(linkat, from_at, at, (int from_at, const char* from, int at, const char* to, int flags), (from_at, from, at, to, flags))
+WRAP_MOVE(renameat2, from_at, at, (int from_at, const char* from, int at, const char* to, unsigned flags),
+          (from_at, from, at, to, flags))
+WRAP_MOVE(linkat, from_at, at, (int from_at, const char* from, int at, const char* to, int flags),
+          (from_at, from, at, to, flags))
 
 // cicc removes a file with this ending when its front end is done, but keeps the end of its stub in a buffer until it
 // exits. Flushing then lets the host compile start while the optimiser works.
@@ -211,16 +232,19 @@ WRAP_THEN(int, remove, (const char* path), (path), NOTE_REMOVAL)
 
 WRAP_THEN(ssize_t, write, (int file, const void* bytes, size_t size), (file, bytes, size), note_write(result))
 WRAP_THEN(ssize_t, writev, (int file, const void* parts, int count), (file, parts, count), note_write(result))
-WRAP_THEN(ssize_t, pwrite, (int file, const void* bytes, size_t size, off_t at), (file, bytes, size, at), note_write(result))
-WRAP_THEN(ssize_t, pwrite64, (int file, const void* bytes, size_t size, off_t at), (file, bytes, size, at), note_write(result))
+WRAP_THEN(ssize_t, pwrite, (int file, const void* bytes, size_t size, off_t at), (file, bytes, size, at),
+          note_write(result))
+WRAP_THEN(ssize_t, pwrite64, (int file, const void* bytes, size_t size, off_t at), (file, bytes, size, at),
+          note_write(result))
 WRAP(int, fclose, (FILE * stream)) {
-    const bool has_failed = stream != nullptr && ferror(stream) != 0 && __fwritable(stream) != 0 && fileno(stream) > STDERR_FILENO;
+    const bool has_failed =
+        stream != nullptr && ferror(stream) != 0 && __fwritable(stream) != 0 && fileno(stream) > STDERR_FILENO;
     const int result = REAL(fclose)(stream);
     has_failed ? note(TraceEvent::failed_write, "") : note_write(result);
     return result;
 }
 
-// System calls by number. Allocators open files so, and Rust asks for their status so.
+// syscall(2) itself. Allocators use it to open files, and Rust programs to stat them.
 
 REPLACE(long, syscall, (long number, long a, long b, long c, long d, long e, long f)) {
     const auto text = [](long value) { return reinterpret_cast<const char*>(value); };
@@ -242,7 +266,8 @@ REPLACE(long, syscall, (long number, long a, long b, long c, long d, long e, lon
         case SYS_renameat2:
         case SYS_socket:
         case SYS_io_uring_setup: note(TraceEvent::untraceable, "made a system call by its number"); break;
-        case SYS_readlinkat: return read_link(static_cast<int>(a), text(b), reinterpret_cast<char*>(c), static_cast<size_t>(d));
+        case SYS_readlinkat:
+            return read_link(static_cast<int>(a), text(b), reinterpret_cast<char*>(c), static_cast<size_t>(d));
         default: break;
     }
     const long result = direct_call(number, a, b, c, d, e, f);

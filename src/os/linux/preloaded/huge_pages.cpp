@@ -32,9 +32,12 @@ extern "C" __attribute__((visibility("default"))) void* advised_mmap(void* place
 void* advised_mmap(void* place, size_t size, int protection, int flags, int file, off_t offset) {
     constexpr size_t huge_page = 2U << 20U;
     // An allocator may start before this library does, and dlsym would then call it again.
-    void* start = next_mmap != nullptr ? next_mmap(place, size, protection, flags, file, offset)
-                                       // NOLINTNEXTLINE(performance-no-int-to-ptr)
-                                       : reinterpret_cast<void*>(cudac::os::tracing::direct_call(SYS_mmap, reinterpret_cast<long>(place), static_cast<long>(size), protection, flags, file, offset));
+    void* start =
+        next_mmap != nullptr
+            ? next_mmap(place, size, protection, flags, file, offset)
+            // NOLINTNEXTLINE(performance-no-int-to-ptr)
+            : reinterpret_cast<void*>(cudac::os::tracing::direct_call(
+                  SYS_mmap, reinterpret_cast<long>(place), static_cast<long>(size), protection, flags, file, offset));
     if (is_wanted && start != MAP_FAILED && size >= huge_page && (flags & MAP_ANONYMOUS) != 0 &&
         (protection & PROT_WRITE) != 0) {
         const int saved = errno;

@@ -38,32 +38,39 @@ void note_launch(int directory, const char* program, Strings argv) {
     }
 WRAP_LAUNCH(int, execv, (const char* path, Strings argv), (path, argv), AT_FDCWD, path, argv, true)
 WRAP_LAUNCH(int, execvp, (const char* path, Strings argv), (path, argv), AT_FDCWD, path, argv, true)
-WRAP_LAUNCH(int, execve, (const char* path, Strings argv, Strings variables), (path, argv, variables), AT_FDCWD, path, argv, true)
-WRAP_LAUNCH(int, execvpe, (const char* path, Strings argv, Strings variables), (path, argv, variables), AT_FDCWD, path, argv, true)
+WRAP_LAUNCH(int, execve, (const char* path, Strings argv, Strings variables), (path, argv, variables), AT_FDCWD, path,
+            argv, true)
+WRAP_LAUNCH(int, execvpe, (const char* path, Strings argv, Strings variables), (path, argv, variables), AT_FDCWD, path,
+            argv, true)
 WRAP_LAUNCH(int, fexecve, (int file, Strings argv, Strings variables), (file, argv, variables), file, "", argv, true)
-WRAP_LAUNCH(int, execveat, (int at, const char* path, Strings argv, Strings variables, int flags), (at, path, argv, variables, flags), at, path, argv, true)
-#define WRAP_SPAWN(name) \
-    WRAP_LAUNCH(int, name, (pid_t * id, const char* path, const void* actions, const void* options, Strings argv, Strings variables), (id, path, actions, options, argv, variables), AT_FDCWD, path, argv, result != 0)
+WRAP_LAUNCH(int, execveat, (int at, const char* path, Strings argv, Strings variables, int flags),
+            (at, path, argv, variables, flags), at, path, argv, true)
+#define WRAP_SPAWN(name)                                                                                           \
+    WRAP_LAUNCH(                                                                                                   \
+        int, name,                                                                                                 \
+        (pid_t * id, const char* path, const void* actions, const void* options, Strings argv, Strings variables), \
+        (id, path, actions, options, argv, variables), AT_FDCWD, path, argv, result != 0)
 WRAP_SPAWN(posix_spawn)
 WRAP_SPAWN(posix_spawnp)
 WRAP_LAUNCH(int, system, (const char* command), (command), AT_FDCWD, "/bin/sh", nullptr, result < 0)
-WRAP_LAUNCH(FILE*, popen, (const char* command, const char* mode), (command, mode), AT_FDCWD, "/bin/sh", nullptr, result == nullptr)
+WRAP_LAUNCH(FILE*, popen, (const char* command, const char* mode), (command, mode), AT_FDCWD, "/bin/sh", nullptr,
+            result == nullptr)
 
 /// The execl family lists its arguments. Each gathers them and becomes the execv that does the same.
-#define REPLACE_EXECL(name, call)                                            \
-    REPLACE(int, name, (const char* path, char* first, ...)) {               \
-        va_list rest;                                                        \
-        size_t count = 1;                                                    \
-        va_start(rest, first);                                               \
+#define REPLACE_EXECL(name, call)                                                      \
+    REPLACE(int, name, (const char* path, char* first, ...)) {                         \
+        va_list rest;                                                                  \
+        size_t count = 1;                                                              \
+        va_start(rest, first);                                                         \
         for (char* each = first; each != nullptr; each = va_arg(rest, char*)) ++count; \
-        va_end(rest);                                                        \
-        auto** argv = static_cast<char**>(alloca(count * sizeof(char*)));    \
-        argv[0] = first;                                                     \
-        va_start(rest, first);                                               \
-        for (size_t i = 1; i < count; ++i) argv[i] = va_arg(rest, char*);    \
-        const int result = call;                                             \
-        va_end(rest);                                                        \
-        return result;                                                       \
+        va_end(rest);                                                                  \
+        auto** argv = static_cast<char**>(alloca(count * sizeof(char*)));              \
+        argv[0] = first;                                                               \
+        va_start(rest, first);                                                         \
+        for (size_t i = 1; i < count; ++i) argv[i] = va_arg(rest, char*);              \
+        const int result = call;                                                       \
+        va_end(rest);                                                                  \
+        return result;                                                                 \
     }
 REPLACE_EXECL(execl, traced_execv(path, argv))
 REPLACE_EXECL(execlp, traced_execvp(path, argv))
@@ -97,14 +104,15 @@ WRAP_THEN(tm*, localtime_r, (const time_t* time, tm* out), (time, out), note(Tra
 WRAP_THEN(int, chdir, (const char* path), (path), NOTE_DIRECTORY)
 WRAP_THEN(int, fchdir, (int directory), (directory), NOTE_DIRECTORY)
 WRAP_THEN(int, posix_spawn_file_actions_addchdir_np, (void* actions, const char* path), (actions, path), NOTE_DIRECTORY)
-WRAP_THEN(int, posix_spawn_file_actions_addfchdir_np, (void* actions, int directory), (actions, directory), NOTE_DIRECTORY)
+WRAP_THEN(int, posix_spawn_file_actions_addfchdir_np, (void* actions, int directory), (actions, directory),
+          NOTE_DIRECTORY)
 
 // What these depend on cannot be followed. Their arguments, all pointers or integers, are passed on unread.
 
-#define WRAP_UNTRACEABLE(name, deed)                                              \
-    WRAP(long, name, (long a, long b, long c, long d, long e)) {                  \
-        note(TraceEvent::untraceable, deed);                                      \
-        return REAL(name)(a, b, c, d, e);                                         \
+#define WRAP_UNTRACEABLE(name, deed)                             \
+    WRAP(long, name, (long a, long b, long c, long d, long e)) { \
+        note(TraceEvent::untraceable, deed);                     \
+        return REAL(name)(a, b, c, d, e);                        \
     }
 WRAP_UNTRACEABLE(socket, "talked to a server")
 WRAP_UNTRACEABLE(getaddrinfo, "talked to a server")

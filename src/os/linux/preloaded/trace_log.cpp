@@ -46,7 +46,8 @@ void note_loaded(const char* path) {
 }
 
 bool serves_scripts(const char* program) {
-    constexpr const char* names[] = {"sh", "dash", "bash", "ash", "ksh", "mksh", "zsh", "busybox", "test", "[", "stat", "ls", "find"};
+    constexpr const char* names[] = {"sh",      "dash", "bash", "ash",  "ksh", "mksh", "zsh",
+                                     "busybox", "test", "[",    "stat", "ls",  "find"};
     for (const char* name : names) {
         if (strcmp(program, name) == 0) return true;
     }
@@ -72,7 +73,8 @@ __attribute__((constructor)) void start() {
     note_libraries();
     // What a wrapper in nvcc's place has prepared for nvcc must reach the stages too.
     if (strncmp(name, "nvcc", strlen("nvcc")) == 0) {
-        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry) note(TraceEvent::environment, *entry);
+        for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
+            note(TraceEvent::environment, *entry);
         read_link("/proc/self/cwd", path);
         note(TraceEvent::directory, path);
     }
@@ -122,7 +124,8 @@ void note(TraceEvent event, const char* text, const struct stat* file) {
     }
     const iovec parts[] = {{&record, sizeof record}, {const_cast<char*>(text), record.length}};
     const auto append = [&] {
-        return direct_call(SYS_writev, log_descriptor, address(parts), 2) == static_cast<long>(sizeof record + record.length);
+        return direct_call(SYS_writev, log_descriptor, address(parts), 2) ==
+               static_cast<long>(sizeof record + record.length);
     };
     if (!append()) {
         open_log();
