@@ -12,7 +12,7 @@ git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' ':!tests/benchmark/wo
 shellcheck -x scripts/*.sh .ci/run kernels/bench/*.sh
 "$tools/linting/bin/ruff" check --quiet tests
 "$tools/linting/bin/ruff" format --quiet --check tests
-mypy --strict --cache-dir build/mypy tests/benchmark
+mypy --strict --cache-dir build/mypy tests/benchmark tests/e2e/mutation.py
 
 tidy() {
     xargs -d '\n' -I FILE -P "$(nproc)" clang-tidy FILE --quiet --config-file=.clang-tidy --extra-arg=-Wno-error \

@@ -75,6 +75,21 @@ class Observer {
         if (!trace_.gap.empty()) throw Uncacheable("a tool " + trace_.gap);
         if (trace_.changed_directory) throw Uncacheable("a tool changed its working directory");
         if (sensitivity.preprocesses && trace_.used_clock) throw Uncacheable("the source uses the date or time");
+        if (sensitivity.to_clock_in_scripts && script_used_clock())
+            throw Uncacheable("a wrapper asked for the date or time");
+    }
+
+    [[nodiscard]] bool script_used_clock() const {
+        const auto tells_time = [](const os::TracedProgram& program) {
+            const auto name = path::name(program.path);
+            return name == "date" || (program.used_clock && (is_shell(name) || may_use_any_variable(name)));
+        };
+        const auto names_clock = [&](const std::string& path) {
+            return is_ordinary(path) && os::is_file(path) &&
+                   contains_any(os::MappedFile(path).bytes(), {"EPOCHSECONDS", "EPOCHREALTIME"});
+        };
+        return std::ranges::any_of(trace_.started, tells_time) ||
+               std::ranges::any_of(trace_.read_by_scripts, names_clock);
     }
 
     void refuse_side_effects() const {

@@ -13,7 +13,7 @@ bool is_volatile(std::string_view name) {
 
 bool computes_names(std::string_view script) {
     return contains_any(script, {"eval ", "${!", "${(P)", "printenv", "$(env", "`env", "env |", "env|", "set |",
-                                 "export -p", "declare -n", "local -n", "compgen"});
+                                 "export -p", "declare -n", "local -n", "compgen", "ENVIRON["});
 }
 
 }  // namespace
@@ -41,11 +41,12 @@ void add_variable(Dependencies& dependencies, const os::Environment& environment
 void add_script_variables(Dependencies& dependencies, const os::Environment& environment, std::string_view text) {
     if (computes_names(text))
         dependencies.circumstances[Circumstance::whole_environment] = digest_of_environment(environment);
-    // Any word may be a name: arithmetic needs no $.
+    // Any word may be a name: arithmetic needs no $. The three that are left out never reach a script as they were
+    // given.
     for (const auto* start = text.begin(); start != text.end();) {
         const auto* end = std::find_if_not(start, text.end(), is_word_character);
         const std::string name(start, end);
-        if (!name.empty() && !is_digit(name[0]) && !is_volatile(name))
+        if (!name.empty() && !is_digit(name[0]) && !is_one_of(name, {"_", "OLDPWD", "TMPDIR"}))
             dependencies.variables[name] = digest_of_variable(environment, name);
         start = name.empty() ? start + 1 : end;
     }

@@ -26,8 +26,8 @@ class MovedAside {
     std::string aside_;
 };
 
-/// The paths that a stage is given under cache.base_dir, where nvcc would give it the absolute ones.
-void use_moved_paths(ReferenceRecipe& recipe, const flags::Call& call, const plan::Graph& graph) {
+/// Puts all flags on the command line, with the relative paths of cache.base_dir and without --threads.
+void spell_out_flags(ReferenceRecipe& recipe, const flags::Call& call, const plan::Graph& graph) {
     auto unplaced = graph.moved_paths;
     recipe.holds_all_flags = true;
     recipe.argv = {call.nvcc};
@@ -43,6 +43,7 @@ void use_moved_paths(ReferenceRecipe& recipe, const flags::Call& call, const pla
         }
         append(recipe.argv, item.spelling);
     }
+    if (graph.moved_paths.empty()) return;
     // The module id follows the source's path, which nvcc makes absolute. One option overrides that, for all sources.
     std::set<std::string> source_paths;
     for (const auto& stage : graph.stages) {
@@ -74,11 +75,14 @@ ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::G
     for (const auto& item : call.given) {
         if (!item.has_role(flags::Role::scheduling)) append(recipe.argv, item.spelling);
     }
-    if (!graph.moved_paths.empty()) use_moved_paths(recipe, call, graph);
+    // --threads changes which failure nvcc reports, and may stand in a variable or an options file.
+    if (!graph.moved_paths.empty() || flags::find_item(call.all, "threads") != nullptr)
+        spell_out_flags(recipe, call, graph);
     append(recipe.argv, {"--keep", "--keep-dir", std::string(os::SharedDirectory::path_for_children)});
 
+    // nvcc would pass its own --frandom-seed on to gcc, which records it in debug data.
     if (seeds.size() == 1 && !seeds.begin()->empty())
-        recipe.argv.push_back(fmt::format("{}={}", plan::seed_option, *seeds.begin()));
+        append(recipe.argv, {"-Xcudafe", fmt::format("{}={}", plan::seed_option, *seeds.begin())});
     else if (!seeds.empty())
         recipe.excuse = seeds.size() > 1 ? "several sources have random module ids, and nvcc takes one seed"
                                          : "a source has a random module id, and this nvcc takes no seed";

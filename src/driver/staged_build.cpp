@@ -100,6 +100,12 @@ void take_results(CallResult& result, const plan::Graph& graph, execute::Executi
         auto& stage = result.stages[index];
         if (index > execution.failure.value_or(index)) stage.exit = {.peak_rss_kb = stage.exit.peak_rss_kb};
         if (graph.stages[index].kind->is_auxiliary) stage.reason.clear();
+        if (stage.exit.out.empty() && stage.exit.err.empty()) continue;
+        for (const auto& [file, destination, is_depfile] : graph.deliverables) {
+            if (!has(graph.stages[index].outputs(), file)) continue;
+            for (auto* text : {&stage.exit.out, &stage.exit.err})
+                *text = replace_all(*text, plan::in_scratch(file), destination);
+        }
     }
     if (execution.failure) result.exit_code = result.stages[*execution.failure].exit.code;
 }

@@ -5,6 +5,7 @@
 #include "driver/planning.hpp"
 #include "driver/reference_build.hpp"
 #include "os/path.hpp"
+#include "os/signals.hpp"
 #include "support/log.hpp"
 #include "support/record.hpp"
 
@@ -123,10 +124,24 @@ struct Finding {
     std::string obstacle = {};  ///< Why the two cannot be compared.
 };
 
-Finding compare_with_nvcc(const Invocation& invocation, Session& session, const CallResult& result,
-                          const std::vector<Provenance>& provenances) {
+/// Whether a later run of nvcc gives the same again. It does not with __TIME__, say, or with gcc's -flto.
+bool is_repeatable(const ReferenceBuild& first, const ReferenceRecipe& recipe, const plan::Graph& graph,
+                   const os::Environment& environment) {
+    constexpr int second_ms = 1000;
+    os::sleep_ms(second_ms);
+    const ReferenceBuild second(recipe, graph, environment);
+    const auto is_same = [&](const plan::Deliverable& deliverable) {
+        return os::read_file_or_nothing(first.path_of_output(deliverable.destination)) ==
+               os::read_file_or_nothing(second.path_of_output(deliverable.destination));
+    };
+    return steady_messages(first.exit().out + first.exit().err) ==
+               steady_messages(second.exit().out + second.exit().err) &&
+           std::ranges::all_of(graph.deliverables, is_same);
+}
+
+Finding compare_with_nvcc(const Invocation& invocation, Session& session, execute::ToolQuery& query,
+                          const CallResult& result, const std::vector<Provenance>& provenances) {
     if (result.exit_code == 0 && result.outputs.empty()) return {"", "no output was written"};
-    execute::ToolQuery query(session.context);
     const auto planned = plan_call(invocation, session, query);
     const auto* call = std::get_if<PlannedCall>(&planned);
     if (call == nullptr || call->graph.stages.size() != result.stages.size())
@@ -142,7 +157,11 @@ Finding compare_with_nvcc(const Invocation& invocation, Session& session, const 
     const Comparison comparison(invocation, call->graph, result, provenances, theirs);
     Finding finding{comparison.difference_in_conduct()};
     if (finding.difference.empty()) finding.difference = comparison.difference_in_files();
-    if (!finding.difference.empty()) finding.obstacle = recipe.excuse;
+    if (finding.difference.empty()) return finding;
+    finding.obstacle = recipe.excuse;
+    if (finding.obstacle.empty() && result.exit_code == theirs.exit().code &&
+        !is_repeatable(theirs, recipe, call->graph, session.environment))
+        finding.obstacle = "two runs of nvcc differ from each other";
     return finding;
 }
 
@@ -158,7 +177,8 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
     std::vector<Provenance> provenances;
     for (const auto& stage : result.stages)
         provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
-    const auto [difference, obstacle] = compare_with_nvcc(invocation, session, result, provenances);
+    execute::ToolQuery query(session.context);
+    const auto [difference, obstacle] = compare_with_nvcc(invocation, session, query, result, provenances);
     auto& cache = session.cache;
     if (!obstacle.empty()) {
         log::debug("not verified: {}", obstacle);
@@ -172,6 +192,7 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
     if (difference.empty()) return;
 
     cache.drop(call_key);
+    for (const auto& key : query.keys()) cache.drop(key);
     for (const auto& provenance : provenances) {
         for (const auto& key : provenance.keys) cache.drop(key);
     }

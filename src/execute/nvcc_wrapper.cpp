@@ -13,6 +13,17 @@ bool prints_for_itself(const os::Exit& exit) {
     return !exit.out.empty() || !std::all_of(lines.begin(), lines.end(), is_nvccs);
 }
 
+/// What the trace of a run with --dryrun cannot show.
+std::string obstacle_in_script(std::string_view text) {
+    if (contains(text, "dryrun")) return "treats --dryrun in its own way";
+    if (contains_any(text, {"umask ", "ulimit "})) return "sets a umask or limits for nvcc";
+    // The added --dryrun moves the others. A file with no #! line is a sourced one, whose $1 is its functions' own.
+    if (text.starts_with("#!") &&
+        contains_any(text, {"$1", "$2", "$3", "${1", "${2", "${3", "$#", "${@:", "shift", "argv[1]"}))
+        return "takes its arguments by their position";
+    return "";
+}
+
 std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc, const os::Exit& exit,
                           const std::string& working_directory, const Workspace& workspace) {
     if (!trace.gap.empty()) return trace.gap;
@@ -24,7 +35,7 @@ std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc,
         if (!workspace.file_at(path) && !is_one_of(path, {"/dev/null", "/dev/tty"})) return "writes " + path;
     }
     for (const auto& path : trace.read_by_scripts) {
-        if (contains(os::MappedFile(path).bytes(), "dryrun")) return "treats --dryrun in its own way";
+        if (auto obstacle = obstacle_in_script(os::MappedFile(path).bytes()); !obstacle.empty()) return obstacle;
     }
     return "";
 }

@@ -103,7 +103,7 @@ std::optional<StageResult> StageRun::find(const cache::Action& action, Workspace
     dependencies = std::move(lookup.result->dependencies);
     auto result = take_stage(*lookup.result, 0);
     provenance = record::decode<Provenance>(result.provenance).value_or(Provenance());
-    provenance.keys = {context.cache.key_of(action)};
+    provenance.keys.push_back(context.cache.key_of(action));
     return result;
 }
 
@@ -168,6 +168,9 @@ void StageRun::require_outputs() const {
 
 void StageRun::require_no_own_trouble(const StageResult& result) {
     if (!tool_) return;
+    for (const auto& [path, stamp] : tool_->trace().read) {
+        if (os::names_standard_input(path)) throw NeedsFallback(FallbackReason::reads_stream, "a tool reads " + path);
+    }
     const auto trouble = find_own_trouble(stage, result, tool_->trace(), context.workspace);
     if (!trouble.empty()) throw NeedsFallback(FallbackReason::own_trouble, trouble);
 }
@@ -205,8 +208,10 @@ void StageRun::record(StageResult& result) {
         return;
     }
     if (!action_ || result.status != Status::ran || !is_worth_storing) return;
-    put(*action_, result, outputs_);
+    // The hooks go first, so that the stage's own entry names their keys.
     for (const auto& hook : hooks_) hook->store(result);
+    result.provenance = record::encode(provenance);
+    put(*action_, result, outputs_);
     result.provenance = record::encode(provenance);
 }
 

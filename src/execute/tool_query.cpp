@@ -15,6 +15,7 @@ Answer ToolQuery::ask(const Question& question) {
         .add(question.circumstances);
     const cache::Action action{cache::Level::query, "question to " + question.argv[0], identity.digest()};
     const bool is_cached = cache.is_on() && !question.depends_on_gpu;
+    if (is_cached) keys_.push_back(cache.key_of(action));
 
     std::optional<WrapperConduct> conduct;
     const auto no_files = [&](const cache::Result& result) {
@@ -43,17 +44,19 @@ Answer ToolQuery::ask(const Question& question) {
     if (question.is_for_wrapper)
         answer.wrapper = judge_wrapper(run.trace(), run.launch(), answer.exit, context_.working_directory, *workspace_);
 
+    const cache::Sensitivity sensitivity{.to_clock_in_scripts = question.is_for_wrapper};
     // Where no thread can be made, the default policy leaves the work to whoever needs its result.
-    dependencies_.push_back(std::async([&cache, run = std::move(run), answer, action, is_cached]() mutable {
-        if (!is_cached || !answer.exit.ok())
-            throw cache::Uncacheable("nvcc's stage list depends on the GPU that is present");
-        cache::Result result{
-            .dependencies = run.dependencies(cache.tracker(), [](const std::string&) { return false; }, {}),
-            .transcripts = {{answer.exit.out, answer.exit.err}},
-            .notes = record::encode(answer.wrapper)};
-        cache.put(action, result, {});
-        return result.dependencies;
-    }));
+    dependencies_.push_back(
+        std::async([&cache, run = std::move(run), answer, action, is_cached, sensitivity]() mutable {
+            if (!is_cached || !answer.exit.ok())
+                throw cache::Uncacheable("nvcc's stage list depends on the GPU that is present");
+            cache::Result result{.dependencies = run.dependencies(
+                                     cache.tracker(), [](const std::string&) { return false; }, sensitivity),
+                                 .transcripts = {{answer.exit.out, answer.exit.err}},
+                                 .notes = record::encode(answer.wrapper)};
+            cache.put(action, result, {});
+            return result.dependencies;
+        }));
     return answer;
 }
 

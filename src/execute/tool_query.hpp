@@ -34,10 +34,13 @@ class ToolQuery {
 
     /// What all the answers so far depended on. Throws cache::Uncacheable.
     cache::Dependencies dependencies();
+    /// Of the cache entries that hold those answers.
+    [[nodiscard]] const std::vector<Digest>& keys() const { return keys_; }
 
   private:
     const ExecutionContext& context_;
     std::optional<Workspace> workspace_;
+    std::vector<Digest> keys_;
     // These are filled in the background, since reading nvcc to take its digest need not hold up the build.
     std::list<std::shared_future<cache::Dependencies>> dependencies_;
 };

@@ -1,6 +1,7 @@
 #include "flags/call.hpp"
 
 #include "os/io.hpp"
+#include "os/process.hpp"
 #include "support/error.hpp"
 #include "support/shell.hpp"
 
@@ -85,6 +86,7 @@ std::optional<FallbackReason> pass_through_reason(const Call& call) {
     };
     auto files = call.inputs();
     for (const auto& each : call.all) {
+        if (os::names_standard_input(each.value)) return FallbackReason::reads_stream;
         if (each.is("options-file")) append(files, split(each.value, ","));
     }
     if (std::any_of(files.begin(), files.end(), is_stream)) return FallbackReason::reads_stream;

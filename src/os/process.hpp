@@ -12,6 +12,11 @@
 
 namespace cudac::os {
 
+/// Whether the text holds a path of standard input. A tool whose output is collected gets /dev/null there.
+inline bool names_standard_input(std::string_view text) {
+    return contains_any(text, {"/dev/stdin", "/dev/fd/0", "/proc/self/fd/0"});
+}
+
 struct Launch {
     struct Passed {
         int ours;

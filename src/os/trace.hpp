@@ -19,6 +19,7 @@ struct TracedProgram {
     std::string directory = {};                                  ///< Only for nvcc.
     /// Nothing in the whole trace used a file or started a program after this one had ended.
     bool was_last_to_act = false;
+    bool used_clock = false;
 };
 
 struct Trace {

@@ -57,9 +57,11 @@ class GraphReader {
         if (!files_.destinations.empty() && index >= files_.destinations.size())
             throw NotUnderstood("the stage list has too many outputs");
         const auto destination = files_.destinations.empty() ? output.value : files_.destinations[index];
-        // The linker writes the output's name into version definitions. Elsewhere the name would only spoil keys.
+        // The linker writes the output's name into version definitions, and ptxas and nvlink into debug data.
+        // Elsewhere the name would only spoil keys.
+        const bool records_name = stage.is(kinds::link) || stage.is(kinds::ptxas) || stage.is(kinds::device_link);
         output.value =
-            path::join(output_folder, stage.is(kinds::link) ? path::name(destination) : fmt::format("result{}", index));
+            path::join(output_folder, records_name ? path::name(destination) : fmt::format("result{}", index));
         output.use = Use::output;
         graph.deliverables.push_back({output.value, destination});
     }

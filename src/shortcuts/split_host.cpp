@@ -4,6 +4,7 @@
 //
 // Guards: it is only for gcc, and only where the fatbin's size cannot reach the object, as it does through debug data.
 // The real fatbin must differ from the placeholder in its data lines alone, and the assembly must hold those once.
+#include "execute/stage_run.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "shortcuts/shortcut.hpp"
@@ -147,8 +148,28 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
     graph.stages = std::move(stages);
 }
 
+/// gcc's driver sees the same flags twice, and has already warned of them. The assembler's own say "Warning".
+class RepeatedWarnings : public execute::StageHook {
+    void check(execute::StageResult& result) override {
+        std::string kept;
+        for (std::string_view rest = result.exit.err; !rest.empty();) {
+            const auto line = take_line(rest);
+            if (!line.substr(std::min(line.find(':'), line.size())).starts_with(": warning: "))
+                kept += fmt::format("{}\n", line);
+        }
+        result.exit.err = kept;
+    }
+};
+
+std::unique_ptr<execute::StageHook> make_repeated_warnings(execute::StageRun& run) {
+    return run.stage.is(assemble_kind) ? std::make_unique<RepeatedWarnings>() : nullptr;
+}
+
 }  // namespace
 
-extern const Shortcut split_host{.name = split_host_name, .is_on_by_default = true, .rewrite = split_host_compiles};
+extern const Shortcut split_host{.name = split_host_name,
+                                 .is_on_by_default = true,
+                                 .rewrite = split_host_compiles,
+                                 .make_hook = make_repeated_warnings};
 
 }  // namespace cudac::shortcuts

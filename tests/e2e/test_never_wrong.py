@@ -4,7 +4,7 @@ import re
 import shutil
 
 import pytest
-from project import HEAVY, KERNEL, ROOT, need
+from project import CUDAC, HEAVY, KERNEL, ROOT, need
 
 ANSWER = 'extern "C" int answer() { return VALUE; }\n'
 
@@ -127,6 +127,33 @@ class TestHostCompilerWrappers:
                 == value
             )
 
+    @pytest.mark.parametrize(
+        "value, variable",
+        [("$(awk -f f.awk)", "SITE"), ('"$(case $PATH in *:2) echo 2;; *) echo 1;; esac)"', "PATH")],
+    )
+    def test_one_that_uses_a_variable_in_a_roundabout_way(self, project, value, variable):
+        project.write("f.awk", 'BEGIN { print ENVIRON["SITE"] }')
+        wrapper = project.script("my-gcc", f'exec gcc -DVALUE={value} "$@"')
+        for number in (1, 2):
+            env = {variable: f"{project.env['PATH']}:{number}" if variable == "PATH" else str(number)}
+            assert answer(project, "k.cpp", "--flags", f"-ccbin {wrapper}", env=env) == number
+
+    def test_one_that_stamps_the_link_with_the_time(self, project):
+        stamp = 'case "$*" in *-shared*) set -- "$@" -Wl,--defsym=BUILT=$(date +%s%N);; esac'
+        wrapper = project.script("my-gcc", f'{stamp}; exec gcc -DVALUE=1 "$@"')
+        libraries = set()
+        for _ in range(2):
+            project.launch("-shared", "-ccbin", wrapper, "k.cpp", "-o", "k.so")
+            libraries.add(project.read("k.so"))
+        assert len(libraries) == 2
+
+    @pytest.mark.parametrize("number", [200, 237])
+    def test_one_that_opens_a_file_at_a_high_descriptor(self, project, number):
+        wrapper = project.write("my-gcc", f'#!/bin/bash\n( gcc -DVALUE=1 "$@"; exit $? ) {number}>>lock\n')
+        wrapper.chmod(0o755)
+        project.launch("-c", "-ccbin", wrapper, "k.cpp")
+        assert project.read("lock") == b""
+
 
 class TestWrappersInNvccsPlace:
     def wrap(self, project, script):
@@ -152,6 +179,23 @@ class TestWrappersInNvccsPlace:
         project.write("inc/h.h", "")
         project.write("k.cpp", "#include <h.h>")
         assert [project.launch("-c", "k.cpp").result for _ in range(2)] == ["miss", "hit"]
+
+    @pytest.mark.parametrize("now", ["$(date +%s%N)", "$(bash -c 'echo ${EPOCHREALTIME/./}')"])
+    def test_one_that_passes_the_time(self, project, now):
+        self.wrap(project, f'exec NVCC -DNOW={now} "$@"')
+        project.write("k.cpp", "long now = NOW;")
+        assert [project.launch("-c", "k.cpp").result for _ in range(2)] == ["miss", "miss"]
+
+    def test_one_that_looks_at_its_first_argument(self, project):
+        self.wrap(project, '[ "$1" = -c ] && exec NVCC -DCOMPILING "$@"; exec NVCC "$@"')
+        project.write("k.cpp", "#ifndef COMPILING\n#error\n#endif")
+        assert "by their position" in project.launch("-c", "k.cpp", whole=True)["fallback"]
+
+    def test_its_umask_reaches_the_output(self, project):
+        self.wrap(project, 'umask 077; exec NVCC "$@"')
+        project.write("k.cpp", "int x;")
+        project.launch("-c", "k.cpp", whole=True)
+        assert (project.dir / "k.o").stat().st_mode & 0o777 == 0o600
 
     def test_it_gets_to_see_a_failure(self, project):
         self.wrap(project, 'NVCC "$@" || NVCC -DMENDED "$@"')
@@ -252,3 +296,9 @@ def test_pytorch_gets_the_nvcc_of_cuda_home(project):
     for more in ({}, {"MAKELEVEL": "1"}):
         report = project.launch("-c", "k.cpp", "-DTORCH_EXTENSION_NAME=k", env={**env, **more})
         assert report["toolkit"]["nvcc"] == str(project.dir / "home/bin/nvcc")
+
+
+@pytest.mark.parametrize("text, flags", [("", "-include /dev/stdin"), ('#include "/dev/stdin"', "")])
+def test_standard_input_reaches_the_tools(project, text, flags):
+    project.write("k.cpp", f"{text}\n#ifndef GIVEN\n#error\n#endif")
+    project.run("sh", "-c", f"echo '#define GIVEN' | {CUDAC} nvcc -c k.cpp {flags}")

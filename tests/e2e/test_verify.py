@@ -117,3 +117,31 @@ def test_a_share_verifies_some_calls(project):
         project.cudac("nvcc", "-c", "k.c", env={"CUDAC_VERIFY": "0.5"})
     assert 0 < project.stats()["verified_same"] < 30
     assert "from 0 to 1" in project.cudac("build", "k.c", "--set", "verify=2", code=2).stderr
+
+
+@pytest.mark.parametrize(
+    "source, arguments",
+    [
+        (KERNEL, "-cubin -G -o named.cubin"),
+        (KERNEL, "-dlink -cubin -rdc=true -G -o named.cubin"),
+        (KERNEL, "-c -Xcompiler=-mcpu=generic"),
+        ('asm(".section .both, \\"awx\\"; .byte 1; .text"); int main() {}', "-o program"),
+        (NO_EXTERNAL_SYMBOL, "-c -g"),
+    ],
+)
+def test_outputs_and_messages_that_hold_a_name_a_seed_or_a_warning_are_the_same(project, source, arguments):
+    project.write("k.cu", source)
+    assert project.launch("k.cu", *arguments.split())["verified"] == "same"
+
+
+def test_threads_in_a_variable_do_not_change_the_failure(project):
+    project.write("k.cu", "__global__ void k() { missing(); }")
+    arguments = ["-c", "k.cu", "-gencode=arch=compute_80,code=sm_80", "-gencode=arch=compute_90,code=sm_90"]
+    assert project.launch(*arguments, env={"NVCC_APPEND_FLAGS": "--threads 2"}, code=None)["verified"] == "same"
+
+
+@pytest.mark.parametrize("source, flags", [("const char* at = __TIME__;", "-O1"), ("int x;", "-Xcompiler=-flto")])
+def test_where_nvcc_differs_from_itself_there_is_no_alarm(project, source, flags):
+    project.write("k.cu", source)
+    report = project.launch("-c", "k.cu", flags)
+    assert report["verified"] != "different" and report.stderr == ""

@@ -75,7 +75,7 @@ class TraceReader {
             case denied: trace_.denied.insert(std::move(text)); break;
             case listed: trace_.listed.insert(std::move(text)); break;
             case variable: trace_.variables.insert(std::move(text)); break;
-            case clock: trace_.used_clock = true; break;
+            case clock: trace_.used_clock = program_of(record).used_clock = true; break;
             case native_tuning: trace_.is_tuned_natively = true; break;
             case changed_directory: trace_.changed_directory = true; break;
             case failed_write: trace_.has_failed_write = true; break;

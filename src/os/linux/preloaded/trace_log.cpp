@@ -16,14 +16,15 @@ namespace {
 
 char log_path[PATH_MAX];
 long log_descriptor = -1;
+struct stat log_file;
 long own_process = 0;
 bool is_for_script = false;
 
 long address(const void* pointer) { return reinterpret_cast<long>(pointer); }
 
 void open_log() {
-    // The log's number is far above those that shells and tools pick for themselves.
-    constexpr long high_number = 200;
+    // The log's number is far above those that shells and tools pick for themselves, and not flock's usual 200.
+    constexpr long high_number = 237;
     if (log_path[0] == '\0') {
         const char* path = find_variable(trace_variable);
         if (path == nullptr) return;
@@ -32,6 +33,14 @@ void open_log() {
     const long low = direct_call(SYS_openat, AT_FDCWD, address(log_path), O_WRONLY | O_APPEND | O_CLOEXEC);
     log_descriptor = direct_call(SYS_fcntl, low, F_DUPFD_CLOEXEC, high_number);
     direct_call(SYS_close, low);
+    if (is_for_script) status_at(static_cast<int>(log_descriptor), "", log_file);
+}
+
+/// A script may redirect any descriptor to a file of its own.
+bool is_log_replaced() {
+    struct stat now {};
+    return is_for_script && status_at(static_cast<int>(log_descriptor), "", now) &&
+           (now.st_ino != log_file.st_ino || now.st_dev != log_file.st_dev);
 }
 
 /// Empty if it is no link.
@@ -46,8 +55,8 @@ void note_loaded(const char* path) {
 }
 
 bool serves_scripts(const char* program) {
-    constexpr const char* names[] = {"sh",      "dash", "bash", "ash",  "ksh", "mksh", "zsh",
-                                     "busybox", "test", "[",    "stat", "ls",  "find"};
+    constexpr const char* names[] = {"sh",   "dash", "bash", "ash", "ksh",  "mksh", "zsh",  "busybox",
+                                     "test", "[",    "stat", "ls",  "find", "awk",  "gawk", "mawk"};
     for (const char* name : names) {
         if (strcmp(program, name) == 0) return true;
     }
@@ -127,7 +136,7 @@ void note(TraceEvent event, const char* text, const struct stat* file) {
         return direct_call(SYS_writev, log_descriptor, address(parts), 2) ==
                static_cast<long>(sizeof record + record.length);
     };
-    if (!append()) {
+    if (is_log_replaced() || !append()) {
         open_log();
         // A log with a gap must not pass for a whole one.
         if (!append()) direct_call(SYS_unlinkat, AT_FDCWD, address(log_path));
