@@ -230,7 +230,9 @@ def main() -> None:
     workloads = ["small", "thrust", "templates"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
-    parser.add_argument("--baseline", type=os.path.abspath, help="another build of cudac, to time beside it")
+    parser.add_argument(
+        "--baseline", type=lambda name: os.path.abspath(name), help="another build of cudac, to time beside it"
+    )
     parser.add_argument("--edits", nargs="+", choices=list(EDIT_MARKS), default=list(EDIT_MARKS))
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
     parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
