@@ -42,7 +42,7 @@ void set_dies_with_us(const Descriptor& job, bool dies) {
 
 std::wstring environment_block(const Environment& environment) {
     std::string block;
-    for (const auto& [name, value] : environment.variables) block += fmt::format("{}={}\0", name, value);
+    for (const auto& [name, value] : environment.variables) block += fmt::format("{}={}", name, value) + '\0';
     return widened(block + '\0');
 }
 
