@@ -75,11 +75,11 @@ class GraphRun {
 
     std::vector<Job> stage_jobs(std::size_t unit) {
         const auto& indices = edges_.unit_stages[unit];
-        for (auto index = indices.rbegin(); index != indices.rend(); ++index) {
-            auto& chain_ms = chain_ms_[*index];
-            for (const auto reader : edges_.readers[*index]) chain_ms = std::max(chain_ms, chain_ms_[reader]);
-            chain_ms += expected_cost(stages_[*index], units_[unit].history(), 0).duration_ms;
-        }
+        std::for_each(indices.rbegin(), indices.rend(), [&](std::size_t index) {
+            auto& chain_ms = chain_ms_[index];
+            for (const auto reader : edges_.readers[index]) chain_ms = std::max(chain_ms, chain_ms_[reader]);
+            chain_ms += expected_cost(stages_[index], units_[unit].history(), 0).duration_ms;
+        });
         std::vector<Job> jobs;
         for (const auto index : indices) {
             const auto& stage = stages_[index];

@@ -17,11 +17,12 @@ Toolkit at(const std::string& nvcc, const std::string& found_by) {
     return {usable, path::parent(path::parent(usable)), found_by};
 }
 
-Words nvccs_on_path(const os::Environment& environment) {
+Words nvccs_on_path(const os::Environment& environment, std::size_t most = SIZE_MAX) {
     const auto called = environment.list(called_variable);
     Words found;
     for (const auto& candidate : os::program_candidates("nvcc", environment.get("PATH"))) {
         if (os::is_program(candidate) && !has(called, candidate) && !is_cudac(candidate)) add_once(found, candidate);
+        if (found.size() == most) break;
     }
     return found;
 }
@@ -102,7 +103,7 @@ Toolkit find_toolkit(const config::Settings& settings, const os::Environment& en
     for (const auto* variable : {"CUDA_HOME", "CUDA_PATH"}) {
         if (const auto root = environment.get(variable); !root.empty()) return named_toolkit(root, variable);
     }
-    if (const auto found = nvccs_on_path(environment); !found.empty()) return at(found[0], "PATH");
+    if (const auto found = nvccs_on_path(environment, 1); !found.empty()) return at(found[0], "PATH");
     if (const auto found = installed_toolkits(environment); !found.empty()) return found[0];
     throw Error(ExitCode::no_nvcc,
                 fmt::format("no nvcc on PATH, nor in {}. Install a CUDA toolkit, or name one with CUDA_HOME",
@@ -110,7 +111,7 @@ Toolkit find_toolkit(const config::Settings& settings, const os::Environment& en
 }
 
 std::string find_nvcc_for_drop_in(const config::Settings& settings, const os::Environment& environment) {
-    const auto found = nvccs_on_path(environment);
+    const auto found = nvccs_on_path(environment, 1);
     if (!found.empty()) return found[0];
     auto nvcc = find_toolkit(settings, environment).nvcc;
     if (has(environment.list(called_variable), nvcc)) {

@@ -167,7 +167,8 @@ def test_ctrl_c_stops_the_children(windows, command, how):
     assert process.wait(30) != 0
     wait_until(lambda: not stand_ins_of(windows), 20)
     assert os.listdir(windows.dir) == ["k.cu"]
-    assert (os.listdir(windows.temporary) == before) == (how != signal.SIGKILL), "only a killed cudac leaves its files"
+    is_killed_build = how == signal.SIGKILL and command[0] == "build"
+    assert (os.listdir(windows.temporary) != before) == is_killed_build, "only a killed build leaves its files"
 
 
 def test_settings(windows):
