@@ -51,6 +51,9 @@ struct Report {
         std::string message;
         std::string hint;
         std::string text;  ///< As the tool printed it, with its excerpt, notes and backtrace.
+        /// The user's own place behind the message: in its backtrace, if it arose in a library's template.
+        std::string user_file = {};
+        unsigned user_line = 0;
     };
     struct Kernel {
         std::string name;
@@ -60,6 +63,8 @@ struct Report {
         std::uint64_t shared_bytes = 0;
         std::uint64_t stack_bytes = 0;
         std::uint64_t spill_bytes = 0;
+        bool calls_other_file = false;    ///< A later device link may raise its figures.
+        bool has_unknown_spills = false;  ///< It uses the stack in code that this call's ptxas did not compile.
     };
 
     std::string status = "failed";
@@ -79,6 +84,8 @@ struct Report {
     unsigned suppressed = 0;
     std::vector<Kernel> kernels;
     std::optional<std::string> verified;  ///< "same" or "different", if the result was compared with plain nvcc's.
+    std::string directory = {};           ///< Where the call ran.
+    bool annotated = false;               ///< Whether its errors were printed as GitHub annotations.
 };
 
 /// The text that `cudac build --report` writes.

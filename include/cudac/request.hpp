@@ -36,6 +36,8 @@ struct Request {
     bool list_kernels = true;  ///< Fill Report::kernels.
     std::optional<unsigned> max_registers;
     bool fail_on_spill = false;
+
+    std::vector<std::string> flag_words = {};  ///< More flags, after `flags`. Each is one literal word.
 };
 
 }  // namespace cudac

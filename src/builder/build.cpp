@@ -4,12 +4,14 @@
 #include "builder/compile_commands.hpp"
 #include "builder/heuristic.hpp"
 #include "builder/outputs.hpp"
+#include "diagnostics/messages.hpp"
 #include "driver/compile.hpp"
 #include "driver/destinations.hpp"
 #include "driver/findings.hpp"
 #include "flags/architectures.hpp"
 #include "os/path.hpp"
 #include "plan/planner.hpp"
+#include "report/kernels.hpp"
 #include "toolkit/gpu.hpp"
 
 namespace cudac::builder {
@@ -20,6 +22,28 @@ Words settings_of(const Request& request) {
     if (request.jobs > 0) set.push_back(fmt::format("jobs={}", request.jobs));
     if (!request.use_cache) set.emplace_back("cache.enabled=false");
     return set;
+}
+
+/// Each flag with its value. Those that cudac's own options stand for are spelled as those options.
+Words flags_as_written(const Request& request) {
+    Words written;
+    const auto words = flag_words_of(request, command::find_platform(request.platform));
+    for (std::span<const std::string> rest = words; !rest.empty();)
+        written.push_back(join(flags::take_flag(rest), " "));
+    for (const auto& [option, values] : {std::pair{"-D", &request.defines},
+                                         {"-I", &request.include_dirs},
+                                         {"-L", &request.library_dirs},
+                                         {"--libs ", &request.libraries},
+                                         {"--rpath ", &request.run_paths},
+                                         {"--arch ", &request.architectures},
+                                         {"--set ", &request.settings}}) {
+        for (const auto& value : *values) written.push_back(option + value);
+    }
+    if (request.kind != Kind::shared)
+        written.push_back("--kind " + command::kind_names().at(static_cast<std::size_t>(request.kind)));
+    if (request.hide_symbols) written.emplace_back("--hide-symbols");
+    if (request.python) written.emplace_back("--python");
+    return written;
 }
 
 command::Command compose_into(Report& report, const command::Recipe& recipe, const command::Platform& platform) {
@@ -36,11 +60,12 @@ driver::CallResult run_command(
     const command::Command& command, const Request& request, const Preparation& preparation, driver::Session& session,
     const std::function<bool()>& is_confirmed = [] { return true; }) {
     const auto is_wanted = [&](const driver::KernelList& kernels) {
-        return is_confirmed() && !has_error(check_gates(kernels, request));
+        return is_confirmed() && !report::has_error(check_gates(kernels, request));
     };
     const driver::Invocation invocation{.mode = driver::Mode::build,
                                         .call = flags::make_call(command.nvcc, command.items, session.environment),
                                         .destinations = preparation.destinations,
+                                        .user_flags = flags_as_written(request),
                                         .list_resources = request.list_kernels ||
                                                           !session.settings.report_dir.empty() ||
                                                           request.max_registers || request.fail_on_spill,
@@ -94,6 +119,7 @@ void inspect_result(const Request& request, const Preparation& preparation, driv
     if (request.module)
         finish_module(preparation.destinations[0], preparation.name, request.python.has_value(), *preparation.platform);
     if (request.kind == Kind::shared) warn_of_unlinked_libraries(report);
+    if (request.python) warn_of_missing_entry_point(report);
     // A hit does not wait for the driver.
     if ((gpus.is_known() || report.cache.result != "hit") && !gpus.driver().gpus.empty() &&
         !session.settings.force_device) {
@@ -102,7 +128,8 @@ void inspect_result(const Request& request, const Preparation& preparation, driv
 }
 
 ExitCode build_in(driver::Session& session, const Request& request, Preparation& preparation, Report& report) {
-    for (const auto& warning : session.warnings) report.diagnostics.push_back(driver::own_message("warning", warning));
+    for (const auto& warning : session.warnings)
+        report.diagnostics.push_back(diagnostics::own_message("warning", warning));
     GpuProbe gpus(session);
     prepare(preparation, request, session, gpus, report);
     const auto command = compose_into(report, preparation.recipe, *preparation.platform);
@@ -120,13 +147,13 @@ ExitCode build_in(driver::Session& session, const Request& request, Preparation&
     driver::add_findings(report, std::move(*result),
                          !request.show_noise && !session.settings.cmodule_compilation_warning, session);
     append(report.diagnostics, gates);
-    if (!succeeded || has_error(gates)) return failure;
+    if (!succeeded || report::has_error(gates)) return failure;
     if (!request.dry_run) inspect_result(request, preparation, session, gpus, report);
     return ExitCode::ok;
 }
 
 ExitCode note_error(Report& report, const Error& error) {
-    report.diagnostics.push_back(driver::own_message("error", error.what()));
+    report.diagnostics.push_back(diagnostics::own_message("error", error.what()));
     return error.code();
 }
 
@@ -140,8 +167,7 @@ Built build(const Request& request, const driver::Listener& listener) {
     ExitCode code{};
     try {
         session.emplace(settings_of(request), false, listener);
-        built.report_directory = session->settings.report_dir;
-        built.stages_to_profile = session->settings.profile ? session->settings.profiling_n_ops : 0;
+        built.settings = session->settings;
         code = build_in(*session, request, preparation, report);
     } catch (const Error& error) {
         code = note_error(report, error);

@@ -7,9 +7,8 @@ namespace cudac::builder {
 
 struct Built {
     Report report;
-    std::string output;  ///< Where the first output is, or was to go; empty if that is not known.
-    std::string report_directory;
-    std::uint64_t stages_to_profile = 0;
+    std::string output;       ///< Where the first output is, or was to go; empty if that is not known.
+    config::Values settings;  ///< All empty if they could not be read.
 };
 
 /// Throws only Interrupted.

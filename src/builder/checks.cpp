@@ -1,7 +1,9 @@
 #include "builder/checks.hpp"
 
 #include "diagnostics/hints.hpp"
-#include "driver/findings.hpp"
+#include "diagnostics/messages.hpp"
+#include "os/path.hpp"
+#include "report/kernels.hpp"
 #include "support/elf.hpp"
 #include "toolkit/gpu.hpp"
 
@@ -23,7 +25,7 @@ void warn_of_unlinked_libraries(Report& report) {
             examples.emplace_back(symbol.name);
         }
         if (missing.empty()) continue;
-        report.diagnostics.push_back(driver::own_message(
+        report.diagnostics.push_back(diagnostics::own_message(
             "warning", fmt::format("{} leaves {} unresolved, and may not load", output.path, join(examples, " and ")),
             "Add --libs " + join(missing, ",")));
     }
@@ -32,43 +34,44 @@ void warn_of_unlinked_libraries(Report& report) {
 void warn_of_wrong_gpu(Report& report, const os::Gpu& gpu) {
     if (report.architectures.empty() || toolkit::can_run(gpu, report.architectures)) return;
     report.diagnostics.push_back(
-        driver::own_message("warning",
-                            fmt::format("code for {} cannot run on this machine's {} (sm_{})",
-                                        join(report.architectures, ", "), gpu.name, gpu.capability),
-                            fmt::format("To run it here, add {} to --arch", gpu.capability)));
+        diagnostics::own_message("warning",
+                                 fmt::format("code for {} cannot run on this machine's {} (sm_{})",
+                                             join(report.architectures, ", "), gpu.name, gpu.capability),
+                                 fmt::format("To run it here, add {} to --arch", gpu.capability)));
+}
+
+void warn_of_missing_entry_point(Report& report) {
+    constexpr std::string_view prefix = "PyInit_";
+    for (const auto& output : report.outputs) {
+        const os::MappedFile file(output.path);
+        const auto symbols = elf::symbols(elf::sections(file.bytes()), ".dynsym");
+        Words modules;
+        for (const auto& symbol : symbols) {
+            if (symbol.defined && symbol.name.starts_with(prefix))
+                modules.emplace_back(symbol.name.substr(prefix.size()));
+        }
+        // Python takes a module's name from its file's.
+        const auto imported = split(path::name(output.path), ".").at(0);
+        if (symbols.empty() || has(modules, imported)) continue;
+        report.diagnostics.push_back(diagnostics::own_message(
+            "warning",
+            fmt::format("{} does not export {}{}, so Python cannot import it", output.path, prefix, imported),
+            modules.empty()
+                ? "Define it with PyMODINIT_FUNC"
+                : fmt::format("It exports {}{}: rename that, or use --name {}", prefix, modules[0], modules[0])));
+    }
 }
 
 std::vector<Report::Diagnostic> check_gates(const driver::KernelList& list, const Request& request) {
-    std::vector<Report::Diagnostic> findings;
-    if (!request.max_registers && !request.fail_on_spill) return findings;
-    for (const auto& kernel : list.kernels) {
-        const auto add = [&](const std::string& severity, const std::string& problem) {
-            findings.push_back(driver::own_message(
-                severity, fmt::format("{} for {} {}", driver::demangled(kernel.symbol), kernel.arch, problem)));
-            findings.back().file = kernel.source;
-        };
-        if (request.max_registers && kernel.registers > *request.max_registers)
-            add("error",
-                fmt::format("uses {} registers, and --max-registers is {}", kernel.registers, *request.max_registers));
-        if (request.fail_on_spill && kernel.spill_bytes > 0)
-            add("error", fmt::format("spills {} bytes (--fail-on-spill)", kernel.spill_bytes));
-        else if (request.fail_on_spill && kernel.has_unknown_spills)
-            add("error",
-                "may spill: it uses the stack in code that ptxas did not compile in this build (--fail-on-spill)");
-        if (kernel.calls_other_file)
-            add("warning",
-                "calls into another file, so its figures are final only after the device link; gate that too");
-    }
+    const report::Gates gates{request.max_registers, request.fail_on_spill};
+    if (!gates.is_set()) return {};
+    auto findings = report::check_gates(driver::describe_kernels(list), gates);
     if (!list.has_machine_code)
-        findings.push_back(driver::own_message("error",
-                                               "--max-registers and --fail-on-spill have nothing to check: no machine "
-                                               "code was made, or the call needs nvcc whole"));
+        findings.push_back(
+            diagnostics::own_message("error",
+                                     "--max-registers and --fail-on-spill have nothing to check: no machine "
+                                     "code was made, or the call needs nvcc whole"));
     return findings;
-}
-
-bool has_error(const std::vector<Report::Diagnostic>& diagnostics) {
-    return std::any_of(diagnostics.begin(), diagnostics.end(),
-                       [](const auto& each) { return each.severity == "error"; });
 }
 
 }  // namespace cudac::builder

@@ -32,7 +32,7 @@ Words destinations_of(const Request& request, std::string_view suffix, const con
          command::links(request.kind) || request.kind == Kind::static_library ? Words() : request.sources) {
         const bool is_made = ends_with_any(source, {".o", ".a", ".so", ".obj", ".lib"});
         const bool is_host_code = ends_with_any(source, {".c", ".cc", ".cpp", ".cxx"}) && !request.unity &&
-                                  !contains(join(request.flags, " "), "-x");
+                                  !contains(join(request.flags, " ") + join(request.flag_words, " "), "-x");
         if (is_made || (is_host_code && request.kind != Kind::object))
             throw UsageError(fmt::format("this --kind cannot be made of {}", quoted_text(source)));
     }

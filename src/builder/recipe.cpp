@@ -3,8 +3,8 @@
 #include "builder/generated.hpp"
 #include "builder/linking.hpp"
 #include "builder/outputs.hpp"
+#include "diagnostics/messages.hpp"
 #include "driver/destinations.hpp"
-#include "driver/findings.hpp"
 #include "flags/architectures.hpp"
 #include "os/path.hpp"
 #include "plan/depfile.hpp"
@@ -56,10 +56,7 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
         !compiler.empty() && flags::find_item(groups.nvcc, "compiler-bindir") == nullptr) {
         add_words(groups, {"--compiler-bindir", compiler});
     }
-    Words words;
-    for (const auto& text : request.flags)
-        append(words,
-               shell::split(platform.shell == flags::Shell::cmd ? shell::with_path_backslashes_kept(text) : text));
+    auto words = flag_words_of(request, platform);
     for (const auto& define : request.defines) append(words, {"-D", define});
     if (words.size() > most_flags) throw UsageError(fmt::format("more flags than the limit of {}", most_flags));
     add_words(groups, words, platform.shell);
@@ -98,9 +95,9 @@ void choose_architecture(Preparation& preparation, const Request& request, drive
                                           *choice.gpu, toolkit::supported_architectures(preparation.toolkit->nvcc,
                                                                                         query.as_function()))});
         if (session.settings.print_active_device)
-            report.diagnostics.push_back(driver::own_message("note", "building for " + choice.reason));
+            report.diagnostics.push_back(diagnostics::own_message("note", "building for " + choice.reason));
     } else if (choice.was_asked_for || wants_native) {
-        report.diagnostics.push_back(driver::own_message("warning", report.architecture_reason));
+        report.diagnostics.push_back(diagnostics::own_message("warning", report.architecture_reason));
     }
 }
 
@@ -183,6 +180,15 @@ toolkit::Toolkit settle_toolkit(const command::Platform& platform, driver::Sessi
 }
 
 }  // namespace
+
+Words flag_words_of(const Request& request, const command::Platform& platform) {
+    Words words;
+    for (const auto& text : request.flags)
+        append(words,
+               shell::split(platform.shell == flags::Shell::cmd ? shell::with_path_backslashes_kept(text) : text));
+    append(words, request.flag_words);
+    return words;
+}
 
 void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus,
              Report& report) {

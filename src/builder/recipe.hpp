@@ -16,6 +16,9 @@ struct Preparation {
     flags::Items indirect_flags;  ///< What nvcc will read from options files and its variables.
 };
 
+/// The request's mixed flags, from both of its lists.
+Words flag_words_of(const Request& request, const command::Platform& platform);
+
 /// Fills in the preparation step by step, so that a caller who catches an error still knows where the output was to go.
 /// Notes about the architecture go into the report.
 void prepare(Preparation& preparation, const Request& request, driver::Session& session, GpuProbe& gpus,

@@ -68,6 +68,7 @@ Lookup ActionCache::search(const Action& action, const Destinations& destination
         const auto paths = verdict.change.empty() ? destinations(*result) : std::nullopt;
         if (paths && restore(action, *result, *paths)) {
             if (verdict.restamped || is_foreign) put_locally(key_of(action), *result);
+            observer_(result->dependencies);
             return {std::move(result), ""};
         }
         if (lookup.change.empty()) lookup.change = paths ? "its result has left the cache" : verdict.change;
@@ -92,6 +93,7 @@ void ActionCache::put_locally(const Digest& key, const Result& result) {
 }
 
 void ActionCache::put(const Action& action, Result result, const Words& paths) {
+    observer_(result.dependencies);
     for (std::size_t i = 0; i < paths.size(); ++i) {
         if (!store_.put_file(result.files[i].digest, paths[i])) return;
     }

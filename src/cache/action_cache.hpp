@@ -74,6 +74,9 @@ class ActionCache {
 
     void share_through(std::unique_ptr<SharedStore> shared) { shared_ = std::move(shared); }
 
+    /// The observer is told, from any thread, what each result that is found or stored depends on.
+    void observe_with(std::function<void(const Dependencies&)> observer) { observer_ = std::move(observer); }
+
     [[nodiscard]] Digest key_of(const Action& action) const;
     /// On a hit the files are in place.
     Lookup find(const Action& action, const Destinations& destinations);
@@ -98,6 +101,7 @@ class ActionCache {
     Store store_;
     DependencyTracker tracker_;
     std::unique_ptr<SharedStore> shared_;
+    std::function<void(const Dependencies&)> observer_ = [](const Dependencies&) {};
 };
 
 }  // namespace cudac::cache

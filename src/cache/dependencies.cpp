@@ -1,5 +1,7 @@
 #include "cache/dependencies.hpp"
 
+#include "os/path.hpp"
+
 #include <iterator>
 
 namespace cudac::cache {
@@ -57,6 +59,16 @@ bool Dependencies::forget_stamps() {
     for (auto& [path, directory] : directories) directory.stamp = {};
     for (auto& [path, file] : files) file.stamp = {};
     return std::all_of(files.begin(), files.end(), [](const auto& entry) { return entry.second.digest.has_value(); });
+}
+
+Words Dependencies::paths() const {
+    Words paths;
+    for (const auto& [path, file] : files) paths.push_back(path);
+    for (const auto& [path, type] : types) paths.push_back(path);
+    for (const auto& [path, directory] : directories) {
+        for (const auto& name : directory.absent) paths.push_back(path::join(path, name));
+    }
+    return paths;
 }
 
 bool Dependencies::same_inputs(const Dependencies& other) const {

@@ -69,6 +69,8 @@ struct Dependencies {
     [[nodiscard]] bool merge(const Dependencies& other);
     /// Stamps mean nothing on another machine. False if some file is known by nothing else.
     [[nodiscard]] bool forget_stamps();
+    /// Every name on the disk that counts, the absent ones too.
+    [[nodiscard]] Words paths() const;
     /// Whether the two describe the same inputs, whatever their stamps.
     [[nodiscard]] bool same_inputs(const Dependencies& other) const;
 };

@@ -7,7 +7,7 @@
 namespace cudac::cache {
 namespace {
 
-Digest history_key(const std::string& subject) { return os::Hasher().add("history").add(subject).digest(); }
+Digest history_key(const std::string& subject) { return os::Hasher().add("history 2").add(subject).digest(); }
 
 std::string only_in(const Words& these, const Words& others, std::string_view verb) {
     constexpr std::size_t most_shown = 8;
@@ -31,11 +31,12 @@ void write_history(Store& store, const std::string& subject, const History& hist
     store.write(EntryKind::note, history_key(subject), record::encode(history));
 }
 
-std::string describe_change(const Words& before, const Words& now) {
-    if (before.empty() || before == now) return "";
+std::string describe_change(const Wordings& before, const Wordings& now) {
+    const auto [old, current] = std::ranges::mismatch(before, now);
+    if (old == before.end() || current == now.end()) return "";
     Words parts;
-    add_once(parts, only_in(now, before, "added"));
-    add_once(parts, only_in(before, now, "removed"));
+    add_once(parts, only_in(*current, *old, "added"));
+    add_once(parts, only_in(*old, *current, "removed"));
     return "the command changed: " + join(parts, "; ");
 }
 

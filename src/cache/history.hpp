@@ -13,11 +13,14 @@ struct Cost {
     static auto fields(auto& self) { return std::tie(self.duration_ms, self.peak_rss_kb); }
 };
 
+/// A command's flags as sorted lists: first as the user gave them, and then as nvcc gets them, with its variables.
+using Wordings = std::vector<Words>;
+
 struct History {
-    Words words;  ///< The words of all its commands, and its variables, sorted.
+    Wordings wordings;
     std::map<std::string, Cost> costs;
 
-    static auto fields(auto& self) { return std::tie(self.words, self.costs); }
+    static auto fields(auto& self) { return std::tie(self.wordings, self.costs); }
     static std::string label_of(const plan::Stage& stage) { return fmt::format("{} {}", stage.kind->name, stage.arch); }
 };
 
@@ -25,6 +28,7 @@ History read_history(Store& store, const std::string& subject);
 void write_history(Store& store, const std::string& subject, const History& history);
 
 /// "the command changed: added -G; removed -O3". Empty if it did not, or if there is no earlier one.
-std::string describe_change(const Words& before, const Words& now);
+/// It uses the first wording that differs.
+std::string describe_change(const Wordings& before, const Wordings& now);
 
 }  // namespace cudac::cache

@@ -7,6 +7,8 @@
 namespace cudac::cache {
 
 bool shapes_results(std::string_view variable) {
+    // gcc reads these only when it colours its messages, and then the trace shows it.
+    if (is_one_of(variable, {"GCC_COLORS", "GCC_URLS"})) return false;
     return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NVCC_", "NIX_", "GLIBC_"}) ||
            is_one_of(variable, {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
                                 "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES",

@@ -192,6 +192,11 @@ Counters Store::save_counters() {
 
 Counters Store::counters() const { return read_counters(os::read_file_or_nothing(path::join(root_, counters_file))); }
 
+void Store::zero_counters() {
+    if (!os::is_directory(root_)) return;
+    change_counters(root_, [](Counters& counters) { counters = {{"bytes", counters["bytes"]}}; });
+}
+
 void Store::correct_size(std::uint64_t counted, std::uint64_t found) {
     change_counters(root_, [&](Counters& counters) {
         auto& bytes = counters["bytes"];

@@ -46,6 +46,8 @@ class Store {
     /// Adds this process's counts to the stored ones, and returns the sums. "bytes" is about the store's size.
     Counters save_counters();
     [[nodiscard]] Counters counters() const;
+    /// All but the size.
+    void zero_counters();
     /// After a scan of the whole store that started when the "bytes" counter was `counted`.
     void correct_size(std::uint64_t counted, std::uint64_t found);
 

@@ -1,8 +1,13 @@
 #include "builder/build.hpp"
+#include "builder/generated.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
-#include "diagnostics/excerpt.hpp"
+#include "cli/direct_flags.hpp"
+#include "command/compose.hpp"
+#include "diagnostics/colour.hpp"
+#include "diagnostics/folding.hpp"
 #include "driver/destinations.hpp"
+#include "os/hasher.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
 #include "report/report_file.hpp"
@@ -16,44 +21,28 @@ Level level_of(const Report::Diagnostic& diagnostic, bool build_failed) {
     return diagnostic.severity == "warning" ? Level::warning : Level::normal;
 }
 
-void show_diagnostic(Console& console, const Report::Diagnostic& diagnostic, Level level) {
-    std::string_view text = diagnostic.text;
-    if (const auto at = text.find(": " + diagnostic.severity);
-        report::is_problem(diagnostic) && at != std::string_view::npos) {
-        console.say(level, fmt::format("{}{}", text.substr(0, at + 2), console.emphasised(level, diagnostic.severity)));
-        text.remove_prefix(at + 2 + diagnostic.severity.size());
-    }
-    console.say(level, text);
-    if (!text.ends_with('\n')) console.say(level, "\n");
-}
-
-void show_diagnostics(Console& console, const Report& report, bool annotate) {
-    constexpr std::size_t most_excerpts = 3;
-    Words places;
+void show_diagnostics(Console& console, const builder::Built& built, const BuildOptions& options,
+                      const os::Environment& environment) {
+    const auto& report = built.report;
+    if (report.diagnostics.empty()) return;
+    const auto& when = options.colour.empty() ? built.settings.color : options.colour;
+    const diagnostics::Palette palette(when.empty() ? "auto" : when, os::terminal_width(os::Stream::err) > 0,
+                                       environment);
+    const bool shows_all = options.request.show_noise || built.settings.cmodule_compilation_warning;
     Words hints;
-    for (const auto& diagnostic : report.diagnostics) {
+    for (const auto& diagnostic : shows_all ? report.diagnostics : diagnostics::folded(report.diagnostics)) {
         const auto level = level_of(diagnostic, report.exit_code != 0);
-        show_diagnostic(console, diagnostic, level);
-        if (diagnostic.severity == "error" && diagnostic.line > 0 && places.size() < most_excerpts &&
-            !has(places, report::place_of(diagnostic))) {
-            places.push_back(report::place_of(diagnostic));
-            console.say(level, diagnostics::numbered_excerpt(diagnostic));
-        }
+        console.say(level, palette.paint(diagnostic.text));
+        if (!diagnostic.text.ends_with('\n')) console.say(level, "\n");
         if (!diagnostic.hint.empty() && !has(hints, diagnostic.hint)) {
             hints.push_back(diagnostic.hint);
-            console.say(level, fmt::format("{}: {}\n", console.emphasised(Level::normal, "hint"), diagnostic.hint));
+            console.say(level, fmt::format("{}: {}\n", palette.in_colour("note", "hint"), diagnostic.hint));
         }
-        if (annotate && diagnostic.severity == "error") console.say(level, report::as_annotation(diagnostic));
+        if (report.annotated && diagnostic.severity == "error") {
+            const auto location = report::location_of(diagnostic, report, report::repository_root(environment));
+            console.say(level, report::as_annotation(diagnostic, location));
+        }
     }
-}
-
-void explain(Console& console, const Report& report) {
-    for (const auto& stage : report.stages) {
-        if (stage.reason.empty() || stage.status == "skipped") continue;
-        console.say(Level::error, fmt::format("cudac: {}{}{}\n", report::label_of(stage),
-                                              stage.status == "cached" ? ": " : " ran: ", stage.reason));
-    }
-    console.say(Level::error, fmt::format("cudac: cache {}: {}\n", report.cache.result, report.cache.reason));
 }
 
 std::string summary_of(const Report& report, const Request& request) {
@@ -62,9 +51,8 @@ std::string summary_of(const Report& report, const Request& request) {
                              [&](const auto& stage) { return stage.status == status; });
     };
     Words notes;
-    const bool hides_kind = request.kind == Kind::shared && !request.output.empty() &&
-                            !contains(path::name(request.output), ".so") &&
-                            !ends_with_any(request.output, {".dll", ".pyd"});
+    const bool hides_kind =
+        request.kind == Kind::shared && !request.output.empty() && !names_shared_library(request.output);
     if (hides_kind) notes.emplace_back("a shared library, see --kind");
     add_once(notes, join(report.architectures, " "));
     if (report.cache.result == "hit") notes.emplace_back("cached");
@@ -88,8 +76,12 @@ void show_outcome(Console& console, const builder::Built& built, const BuildOpti
     const auto command = os::command_line_to_paste(report.command) + '\n';
     const bool stage_failed = std::any_of(report.stages.begin(), report.stages.end(),
                                           [](const auto& stage) { return stage.status == "failed"; });
-    if (options.explain) explain(console, report);
-    if (const auto rows = options.verbose ? report.stages.size() : built.stages_to_profile; rows > 0) {
+    const auto& settings = built.settings;
+    if (options.explain || settings.explain) console.say(Level::error, report::explanation_of(report));
+    if (const auto rows = options.verbose    ? report.stages.size()
+                          : settings.profile ? settings.profiling_n_ops
+                                             : 0;
+        rows > 0) {
         if (const auto table = report::slowest_stages({{report}, {}}, rows); !table.rows.empty())
             console.say(Level::normal, report::as_text(table));
     }
@@ -127,8 +119,8 @@ void write_reports(Console& console, const builder::Built& built, const BuildOpt
     } else if (!options.no_report && !options.request.dry_run) {
         write_report_beside_output(console, built);
     }
-    if (!built.report_directory.empty() && !options.request.dry_run)
-        report::write_into_directory(built.report, built.report_directory);
+    if (!built.settings.report_dir.empty() && !options.request.dry_run)
+        report::write_into_directory(built.report, built.settings.report_dir);
 }
 
 void check_report_path(const BuildOptions& options) {
@@ -144,22 +136,39 @@ void check_report_path(const BuildOptions& options) {
 
 }  // namespace
 
-int build_command(const BuildOptions& options) {
+std::string private_output(const Request& request, const std::string& name, bool is_program) {
+    const auto environment = os::Environment::current();
+    os::Hasher hasher;
+    hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");
+    hasher.add(command::kind_names().at(static_cast<std::size_t>(request.kind)));
+    for (const auto* list :
+         {&request.sources, &request.flags, &request.flag_words, &request.libraries, &request.include_dirs,
+          &request.library_dirs, &request.defines, &request.run_paths, &request.architectures, &request.settings}) {
+        hasher.add(*list);
+    }
+    for (const auto& [variable, value] : environment.variables) hasher.add(variable).add(value);
+    if (has(request.sources, "-")) hasher.add(fmt::to_string(os::wall_clock_ns()));
+    return path::join(builder::lasting_directory(hasher.digest(), environment, is_program), name);
+}
+
+builder::Built build_and_show(const BuildOptions& options) {
     check_report_path(options);
     const auto environment = os::Environment::current();
-    Console console(options.quiet     ? Level::error
-                    : options.verbose ? Level::detail
-                                      : Level::normal,
-                    options.colour, environment);
+    Console console(options.quiet ? Level::error : options.verbose ? Level::detail : Level::normal, environment);
     auto request = options.request;
-    request.list_kernels = !options.no_report || !options.report.empty();
-    const auto built = builder::build(
+    request.list_kernels = options.lists_kernels || !options.no_report || !options.report.empty();
+    auto built = builder::build(
         request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
-                  [&](const execute::Progress& progress) { console.show_progress(progress); }});
-    show_diagnostics(console, built.report, environment.get("GITHUB_ACTIONS") == "true");
+                  [&](const execute::Progress& progress) { console.show_progress(progress); }, options.on_inputs});
+    built.report.annotated = environment.get("GITHUB_ACTIONS") == "true";
+    show_diagnostics(console, built, options, environment);
     show_outcome(console, built, options);
     write_reports(console, built, options);
-    return built.report.exit_code;
+    return built;
+}
+
+int build_command(const BuildOptions& options) {
+    return options.watch ? watch(options, [] {}) : build_and_show(options).report.exit_code;
 }
 
 }  // namespace cudac::cli

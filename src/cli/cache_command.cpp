@@ -92,6 +92,9 @@ int cache_command(const QueryOptions& options) {
         print_result(options.json ? report::to_text({{"directory", store.directory()}}) : store.directory() + '\n');
     } else if (action == "stats") {
         print(statistics(store, max_size));
+    } else if (action == "zero") {
+        store.zero_counters();
+        print(statistics(store, max_size));
     } else if (action == "list") {
         print_list(store, options.json);
     } else {

@@ -1,7 +1,9 @@
 // Each command's options, as the parser leaves them. A command returns its exit code.
 #pragma once
 
+#include "builder/build.hpp"
 #include "cudac/request.hpp"
+#include "report/kernels.hpp"
 #include "support/text.hpp"
 
 namespace cudac::cli {
@@ -14,13 +16,25 @@ struct BuildOptions {
     bool explain = false;
     bool quiet = false;
     bool verbose = false;
-    std::string colour = "auto";
+    bool watch = false;
+    bool lists_kernels = false;  ///< Even if no report is written.
+    std::string colour;          ///< Empty: the setting `color`.
+    std::function<void(const Words&)> on_inputs;
 };
 
 struct RunOptions {
     BuildOptions build;
     Words arguments;
     unsigned repeat = 0;
+};
+
+struct InspectOptions {
+    BuildOptions build;
+    std::string kernel;
+    std::string show = "resources";
+    std::optional<unsigned> block_size;
+    unsigned dynamic_shared = 0;
+    bool json = false;
 };
 
 /// For `config`, `cache` and `doctor`.
@@ -35,9 +49,22 @@ struct ReportOptions {
     std::string format = "text";
     std::string output;
     bool compare = false;
+    bool fail_on_worse = false;
+    bool no_annotations = false;
+    report::Gates gates;
 };
 
+/// Builds once, and prints and reports as the options say.
+builder::Built build_and_show(const BuildOptions& options);
+/// A place outside the user's directories. Equal requests share it, so a rerun hits the cache; different ones never
+/// overwrite each other.
+std::string private_output(const Request& request, const std::string& name, bool is_program);
+/// Builds on every change, and calls `after_build` after each success. A newer change interrupts both. It returns only
+/// if the first build shows that the options are wrong.
+int watch(BuildOptions options, const std::function<void()>& after_build);
+
 int build_command(const BuildOptions& options);
+int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
 int config_command(const QueryOptions& options);
 int cache_command(const QueryOptions& options);

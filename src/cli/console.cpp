@@ -9,20 +9,12 @@ constexpr std::string_view erase_line = "\r\x1B[K";
 
 }  // namespace
 
-Console::Console(Level least, const std::string& colour, const os::Environment& environment)
-    : least_(least),
-      width_(environment.get("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::err)),
-      has_colour_(colour == "always" || (colour == "auto" && width_ > 0 && environment.get("NO_COLOR").empty())) {}
+Console::Console(Level least, const os::Environment& environment)
+    : least_(least), width_(environment.get("TERM") == "dumb" ? 0 : os::terminal_width(os::Stream::err)) {}
 
 void Console::say(Level level, std::string_view text) {
     clear_progress();
     if (level >= least_) os::print(os::Stream::err, text);
-}
-
-std::string Console::emphasised(Level level, std::string_view text) const {
-    constexpr std::array codes{"2", "1;36", "1;35", "1;31"};
-    return has_colour_ ? fmt::format("\x1B[{}m{}\x1B[0m", codes.at(static_cast<std::size_t>(level)), text)
-                       : std::string(text);
 }
 
 void Console::show_progress(const execute::Progress& progress) {

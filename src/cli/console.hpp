@@ -11,17 +11,13 @@ enum class Level : std::uint8_t { detail, normal, warning, error };
 
 class Console {
   public:
-    /// `colour` is auto, always or never.
-    Console(Level least, const std::string& colour, const os::Environment& environment);
+    Console(Level least, const os::Environment& environment);
     ~Console() { clear_progress(); }
     Console(const Console&) = delete;
     Console& operator=(const Console&) = delete;
 
     /// The text brings its own line feeds.
     void say(Level level, std::string_view text);
-    /// In the level's colour, if there is any.
-    [[nodiscard]] std::string emphasised(Level level, std::string_view text) const;
-
     /// On a terminal, once a build has taken a second: one line that is drawn over.
     void show_progress(const execute::Progress& progress);
 
@@ -30,7 +26,7 @@ class Console {
 
     Level least_;
     unsigned width_;
-    bool has_colour_;
+
     Stopwatch since_start_;
     std::string progress_line_;
 };

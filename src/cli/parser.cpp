@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "cli/direct_flags.hpp"
 #include "command/compose.hpp"
 #include "os/io.hpp"
 #include "support/error.hpp"
@@ -29,51 +30,68 @@ void add_settings(CLI::App& command, Words& settings) {
     add_repeatable(command, "--set", settings, "STRING", "Settings as in THEANO_FLAGS: nvcc.fastmath=True,device=gpu1");
 }
 
-void add_build_options(CLI::App& command, BuildOptions& options) {
+CLI::Validator count_range() { return CLI::Range(1U, 1'000'000U).description(""); }
+
+void add_optional_count(CLI::App& command, const std::string& name, std::optional<unsigned>& value,
+                        const std::string& help) {
+    command
+        .add_option_function<unsigned>(
+            name, [&value](const unsigned& given) { value = given; }, help)
+        ->type_name("N")
+        ->check(count_range());
+}
+
+void add_gates(CLI::App& command, std::optional<unsigned>& max_registers, bool& fail_on_spill) {
+    add_optional_count(command, "--max-registers", max_registers, "Fail if a kernel uses more registers");
+    command.add_flag("--fail-on-spill", fail_on_spill, "Fail if a kernel spills registers");
+}
+
+/// Those that `inspect` has too.
+void add_compile_options(CLI::App& command, BuildOptions& options) {
     auto& request = options.request;
-    const auto count = CLI::Range(1U, 1'000'000U).description("");
     command.option_defaults()->take_last();
     command.allow_extras();
-    command.footer(
-        "SOURCE is a .cu, .cpp or .c file, an object, an archive, a shared library, or - for standard input.");
-    command.add_option("-o", request.output, "The output file")->type_name("FILE");
-    command.add_option("--name", request.name, "The output's name, without its suffix")->type_name("NAME");
     add_repeatable(command, "--flags", request.flags, "STRING", "nvcc, host and linker flags, mixed");
-    add_repeatable(command, "--libs", request.libraries, "A,B", "Libraries to link against");
     add_repeatable(command, "-I", request.include_dirs, "DIR", "An include directory");
-    add_repeatable(command, "-L", request.library_dirs, "DIR", "A library directory");
     add_repeatable(command, "-D", request.defines, "MACRO", "Define a macro");
-    add_repeatable(command, "--rpath", request.run_paths, "DIR", "A run path");
     add_repeatable(command, "--arch", request.architectures, "LIST",
                    "80, sm_90a, 8.6+PTX, compute_90, native or all-major");
     add_settings(command, request.settings);
-    command.add_flag("--hide-symbols", request.hide_symbols, "Compile with -fvisibility=hidden");
-    command.add_flag("--unity", request.unity, "Compile the sources as one");
-    command.add_option("--depfile", request.depfile, "Write a depfile for make")->type_name("FILE");
-    command.add_option("--compile-commands", request.compile_commands, "Add the sources to this compile_commands.json")
-        ->type_name("FILE");
-    command.add_option("-j,--jobs", request.jobs, "Most stages at once")->type_name("N")->check(count);
-    command.add_flag("--dry-run", request.dry_run, "Print the nvcc command, and build nothing");
-    command.add_option("--platform", request.platform, "With --dry-run: linux, darwin or win32")->type_name("P");
-    command.add_option("--report", options.report, "Where the JSON report goes; - for standard output")
-        ->type_name("FILE");
-    command.add_flag("--no-report", options.no_report, "Write no report");
+    command.add_option("-j,--jobs", request.jobs, "Most stages at once")->type_name("N")->check(count_range());
     command.add_flag_callback(
         "--no-cache", [&request] { request.use_cache = false; }, "Bypass the cache");
     command.add_flag("--explain", options.explain, "Say why each stage ran");
-    command
-        .add_option_function<unsigned>(
-            "--max-registers", [&request](const unsigned& most) { request.max_registers = most; },
-            "Fail if a kernel uses more registers")
-        ->type_name("N")
-        ->check(count);
-    command.add_flag("--fail-on-spill", request.fail_on_spill, "Fail if a kernel spills registers");
     command.add_flag("-q,--quiet", options.quiet, "Print only errors");
     command.add_flag("-v,--verbose", options.verbose, "Print the command and every stage");
     command.add_option("--color", options.colour, "When to use colour")
         ->type_name("WHEN")
         ->check(CLI::IsMember({"auto", "always", "never"}));
-    command.add_flag("--show-noise", request.show_noise, "Print the compilers' output unfiltered");
+    command.add_flag("--show-noise", request.show_noise, "Print the compilers' output unfiltered and unfolded");
+}
+
+void add_build_options(CLI::App& command, BuildOptions& options) {
+    auto& request = options.request;
+    add_compile_options(command, options);
+    command.footer(
+        "SOURCE is a .cu, .cpp or .c file, an object, an archive, a shared library, or - for standard input.\n"
+        "Compiler flags may stand among the options: cudac build k.cu -O2 -lineinfo -lcublas");
+    command.add_option("-o", request.output, "The output file")->type_name("FILE");
+    command.add_option("--name", request.name, "The output's name, without its suffix")->type_name("NAME");
+    add_repeatable(command, "--libs", request.libraries, "A,B", "Libraries to link against");
+    add_repeatable(command, "-L", request.library_dirs, "DIR", "A library directory");
+    add_repeatable(command, "--rpath", request.run_paths, "DIR", "A run path");
+    command.add_flag("--hide-symbols", request.hide_symbols, "Compile with -fvisibility=hidden");
+    command.add_flag("--unity", request.unity, "Compile the sources as one");
+    command.add_option("--depfile", request.depfile, "Write a depfile for make")->type_name("FILE");
+    command.add_option("--compile-commands", request.compile_commands, "Add the sources to this compile_commands.json")
+        ->type_name("FILE");
+    command.add_flag("--watch", options.watch, "Do it again whenever a file that was read changes");
+    command.add_flag("--dry-run", request.dry_run, "Print the nvcc command, and build nothing");
+    command.add_option("--platform", request.platform, "With --dry-run: linux, darwin or win32")->type_name("P");
+    command.add_option("--report", options.report, "Where the JSON report goes; - for standard output")
+        ->type_name("FILE");
+    command.add_flag("--no-report", options.no_report, "Write no report");
+    add_gates(command, request.max_registers, request.fail_on_spill);
 }
 
 void add_kind(CLI::App& command, Request& request, const Words& kinds) {
@@ -106,12 +124,15 @@ class Parser {
         };
         add("build", "Compile and link: cudac build SOURCE...", &Parser::describe_build);
         add("run", "Build a program and run it: cudac run SOURCE... [-- ARG...]", &Parser::describe_run);
+        add("inspect", "Show the kernels of a source, object or library: cudac inspect FILE",
+            &Parser::describe_inspect);
         add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", nullptr);
         add("config", "Show each setting and where it came from", &Parser::describe_config);
         add("cache", "Look into the cache, or empty it", &Parser::describe_cache);
         add("doctor", "Check the toolkit, host compiler, driver, GPU and cache", &Parser::describe_doctor);
         add("report", "Summarise or compare reports", &Parser::describe_report);
         add("worker", "Run one stage for remote.launcher", &Parser::describe_worker);
+        add("help", "Show the help: cudac help [COMMAND]", nullptr);
     }
 
     int run(Words arguments) {
@@ -144,7 +165,12 @@ class Parser {
         add_kind(*command_, request, command::kind_names());
         command_->add_flag("--module", request.module, "Put the result where later builds find it by --libs NAME");
         command_->add_flag("--python")->description("Make a Python extension; --python=INTERPRETER chooses which");
-        action_ = [this] { return take_sources(), build_command(run_.build); };
+        action_ = [this, &request] {
+            take_sources();
+            if (command_->count("--kind") == 0 && !request.module)
+                request.kind = kind_asked_for(request).value_or(request.kind);
+            return build_command(run_.build);
+        };
     }
 
     void describe_run() {
@@ -152,8 +178,34 @@ class Parser {
         add_kind(*command_, run_.build.request, {"executable"});
         command_->add_option("--repeat", run_.repeat, "Run it this often, and print timings")
             ->type_name("N")
-            ->check(CLI::Range(1U, 1'000'000U).description(""));
+            ->check(count_range());
         action_ = [this] { return take_sources(), run_command(run_); };
+    }
+
+    void describe_inspect() {
+        command_->add_option("--kernel", inspect_.kernel, "Only kernels with this in their name, or with this tag")
+            ->type_name("TEXT");
+        command_->add_option("--show", inspect_.show, "What to show; by default resources")
+            ->type_name("WHAT")
+            ->check(CLI::IsMember({"resources", "ptx", "sass"}));
+        command_
+            ->add_option_function<unsigned>(
+                "--block-size", [this](const unsigned& size) { inspect_.block_size = size; },
+                "The occupancy at this many threads; by default at the best")
+            ->type_name("N")
+            ->check(CLI::Range(1U, 1024U).description(""));
+        command_
+            ->add_option("--dynamic-shared", inspect_.dynamic_shared,
+                         "The occupancy with this much dynamic shared memory")
+            ->type_name("BYTES");
+        command_->add_flag("--json", inspect_.json, "Print JSON");
+        add_compile_options(*command_, run_.build);
+        command_->footer("Compiler flags may stand among the options. Those that name or link an output are ignored.");
+        action_ = [this] {
+            take_sources();
+            inspect_.build = run_.build;
+            return inspect_command(inspect_);
+        };
     }
 
     void describe_config() {
@@ -166,7 +218,7 @@ class Parser {
         command_->add_option("action", query_.subject, "What to do")
             ->type_name("ACTION")
             ->required()
-            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear"}));
+            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear", "zero"}));
         add_query_options(*command_, query_);
         action_ = [this] { return cache_command(query_); };
     }
@@ -183,6 +235,9 @@ class Parser {
             ->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
         command_->add_option("-o", report_.output, "Write it to a file")->type_name("FILE");
         command_->add_flag("--compare", report_.compare, "Given OLD and NEW, list the kernels that got worse");
+        command_->add_flag("--fail-on-worse", report_.fail_on_worse, "With --compare: fail if there are any");
+        add_gates(*command_, report_.gates.max_registers, report_.gates.fail_on_spill);
+        command_->add_flag("--no-annotations", report_.no_annotations, "Under GitHub Actions, print no annotations");
         action_ = [this] { return report_command(report_); };
     }
 
@@ -197,26 +252,30 @@ class Parser {
         return meant.empty() ? "" : fmt::format(" (did you mean {}?)", meant);
     }
 
-    /// What follows `--`, and --python's optional value, which CLI11 would take from the next word.
+    /// Compiler flags, what follows `--`, and --python's optional value, which CLI11 would take from the next word.
     void set_aside_special_words(Words& arguments) {
         if (command_ == nullptr || command_->get_option_no_throw("--flags") == nullptr) return;
         auto& request = run_.build.request;
         const bool is_run = command_->get_name() == "run";
+        const auto own_option = [&](const std::string& word) {
+            return word.starts_with('-') && word.size() > 1 ? command_->get_option_no_throw(word) : nullptr;
+        };
         Words kept;
-        for (auto word = arguments.begin(); word != arguments.end(); ++word) {
-            const auto* option =
-                word->starts_with('-') && word->size() > 1 ? command_->get_option_no_throw(*word) : nullptr;
-            if (*word == "--") {
-                (is_run ? run_.arguments : after_dashes_).assign(word + 1, arguments.end());
+        for (std::span<const std::string> rest = arguments; !rest.empty();) {
+            if (rest[0] == "--") {
+                (is_run ? run_.arguments : after_dashes_).assign(rest.begin() + 1, rest.end());
                 break;
             }
-            if (!is_run && (*word == "--python" || word->starts_with("--python="))) {
-                request.python = contains(*word, '=') ? word->substr(word->find('=') + 1) : "";
+            if (take_compiler_flag(rest, request, [&](const std::string& name) { return own_option(name) != nullptr; }))
                 continue;
-            }
-            kept.push_back(*word);
-            if (option != nullptr && option->get_expected_max() > 0 && word + 1 != arguments.end())
-                kept.push_back(*++word);
+            const auto& word = rest[0];
+            const auto* option = own_option(word);
+            const std::size_t size = option != nullptr && option->get_expected_max() > 0 && rest.size() > 1 ? 2 : 1;
+            if (own_option("--python") != nullptr && (word == "--python" || word.starts_with("--python=")))
+                request.python = contains(word, '=') ? word.substr(word.find('=') + 1) : "";
+            else
+                kept.insert(kept.end(), rest.begin(), rest.begin() + static_cast<std::ptrdiff_t>(size));
+            rest = rest.subspan(size);
         }
         arguments = kept;
     }
@@ -226,8 +285,8 @@ class Parser {
         sources = command_->remaining();
         for (const auto& word : sources) {
             if (word.size() < 2 || word[0] != '-') continue;
-            throw UsageError(
-                fmt::format("unknown option {}{}; compiler flags go in --flags", quoted_text(word), suggestion(word)));
+            throw UsageError(fmt::format("unknown option {}{}; a long option of the host compiler goes in --flags",
+                                         quoted_text(word), suggestion(word)));
         }
         append(sources, after_dashes_);
     }
@@ -236,6 +295,7 @@ class Parser {
     CLI::App* command_ = nullptr;
     std::function<int()> action_;
     RunOptions run_;
+    InspectOptions inspect_;
     QueryOptions query_;
     ReportOptions report_;
     Words after_dashes_;
@@ -244,6 +304,10 @@ class Parser {
 }  // namespace
 
 int parse_and_run(Words arguments) {
+    if (!arguments.empty() && arguments[0] == "help") {
+        arguments.erase(arguments.begin());
+        arguments.emplace_back("--help");
+    }
     Parser parser(arguments.empty() ? "" : arguments[0]);
     return parser.run(std::move(arguments));
 }

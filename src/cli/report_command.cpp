@@ -1,5 +1,6 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "diagnostics/messages.hpp"
 #include "driver/destinations.hpp"
 #include "os/environment.hpp"
 #include "os/io.hpp"
@@ -30,16 +31,25 @@ std::string render(const report::Page& page, const report::Reports& reports, con
     if (format == "json") return report::as_json_summary(page, reports);
     if (format == "markdown") return report::as_markdown(page);
     if (format == "html") return report::as_html(page, reports);
-    if (format == "sarif") return report::as_sarif(reports);
+    if (format == "sarif") return report::as_sarif(reports, report::repository_root(os::Environment::current()));
     return format == "trace" ? report::as_trace(reports) : report::as_text(page);
 }
 
-void annotate_errors(const report::Reports& reports) {
-    for (const auto& report : reports.read) {
-        for (const auto& diagnostic : report.diagnostics) {
-            if (diagnostic.severity == "error") os::print(os::Stream::err, report::as_annotation(diagnostic));
+/// `build` has annotated its own errors already.
+void annotate_errors(const report::Reports& reports, const std::vector<Report::Diagnostic>& findings,
+                     const std::string& root) {
+    Words lines;
+    const auto add = [&](const std::vector<Report::Diagnostic>& diagnostics, const Report& report) {
+        for (const auto& diagnostic : diagnostics) {
+            if (diagnostic.severity == "error")
+                add_once(lines, report::as_annotation(diagnostic, report::location_of(diagnostic, report, root)));
         }
+    };
+    for (const auto& report : reports.read) {
+        if (!report.annotated) add(report.diagnostics, report);
     }
+    add(findings, {});
+    os::print(os::Stream::err, join(lines, ""));
 }
 
 }  // namespace
@@ -48,6 +58,7 @@ int report_command(const ReportOptions& options) {
     if (options.compare && (options.paths.size() != 2 || is_one_of(options.format, {"sarif", "trace"}))) {
         throw UsageError("--compare takes OLD and NEW, and the format text, json, markdown or html");
     }
+    if (options.fail_on_worse && !options.compare) throw UsageError("--fail-on-worse needs --compare OLD NEW");
     if (report::holds_report(options.output))
         throw UsageError(fmt::format("-o takes the view's own file, and would overwrite the report {}",
                                      quoted_text(options.output)));
@@ -62,8 +73,16 @@ int report_command(const ReportOptions& options) {
     }
     const auto text = render(page, reports, options.format);
     options.output.empty() ? print_result(text) : os::write_file(options.output, text);
-    if (os::Environment::current().get("GITHUB_ACTIONS") == "true" && !options.compare) annotate_errors(reports);
-    return 0;
+
+    const bool is_gated = options.gates.is_set() || options.fail_on_worse;
+    auto findings = is_gated ? report::check_gates(reports, options.gates) : std::vector<Report::Diagnostic>();
+    if (options.fail_on_worse && !page.tables.empty())
+        findings.push_back(diagnostics::own_message("error", "some kernels use more than before (--fail-on-worse)"));
+    for (const auto& finding : findings) os::print(os::Stream::err, report::printable(trim(finding.text)) + '\n');
+    const auto environment = os::Environment::current();
+    if (environment.get("GITHUB_ACTIONS") == "true" && !options.no_annotations)
+        annotate_errors(options.compare ? report::Reports() : reports, findings, report::repository_root(environment));
+    return static_cast<int>(report::has_error(findings) ? ExitCode::failed : ExitCode::ok);
 }
 
 }  // namespace cudac::cli

@@ -9,21 +9,6 @@
 namespace cudac::cli {
 namespace {
 
-/// Where `run` builds its program. Equal requests share a path, so a rerun hits the cache; different ones never
-/// overwrite each other.
-std::string place_for_program(const Request& request, const os::Environment& environment) {
-    os::Hasher hasher;
-    hasher.add(os::working_directory()).add(request.unity ? "unity" : "").add(request.hide_symbols ? "hidden" : "");
-    for (const auto* list :
-         {&request.sources, &request.flags, &request.libraries, &request.include_dirs, &request.library_dirs,
-          &request.defines, &request.run_paths, &request.architectures, &request.settings}) {
-        hasher.add(*list);
-    }
-    for (const auto& [name, value] : environment.variables) hasher.add(name).add(value);
-    if (has(request.sources, "-")) hasher.add(fmt::to_string(os::wall_clock_ns()));
-    return path::join(builder::lasting_directory(hasher.digest(), environment, true), builder::name_of_output(request));
-}
-
 void show_timings(std::vector<double> times_ms) {
     std::sort(times_ms.begin(), times_ms.end());
     const auto median = (times_ms[times_ms.size() / 2] + times_ms[(times_ms.size() - 1) / 2]) / 2;
@@ -31,37 +16,56 @@ void show_timings(std::vector<double> times_ms) {
                                            times_ms.size(), times_ms.front(), median, times_ms.back()));
 }
 
-}  // namespace
-
-int run_command(RunOptions options) {
-    const auto environment = os::Environment::current();
-    auto& request = options.build.request;
-    request.kind = Kind::executable;
-    if (request.output.empty() && !request.sources.empty()) {
-        request.output =
-            request.name.empty() ? place_for_program(request, environment) : builder::name_of_output(request);
-        options.build.no_report = options.build.no_report || request.name.empty();
-    }
-    request.output = os::program_file(request.output);
-    options.build.no_summary = true;
-    if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
-
-    os::Launch launch{.argv = {path::join(".", request.output)},
-                      .environment = execute::environment_for_children(environment),
+/// `run` runs the program once. Returns the first failure, if there is one.
+os::Exit run_repeatedly(const RunOptions& options, const std::function<os::Exit(const os::Launch&)>& run) {
+    os::Launch launch{.argv = {path::join(".", options.build.request.output)},
+                      .environment = execute::environment_for_children(os::Environment::current()),
                       .share_streams = true,
                       .may_outlast_interrupt = true};
     append(launch.argv, options.arguments);
     std::vector<double> times_ms;
     do {
         const Stopwatch clock;
-        const auto exit = os::run(launch);
-        if (exit.signal != 0) os::die_by_signal(exit.signal);
-        // A program that dealt with a signal by itself decides how the run ends.
-        if (os::take_pending_signal() != 0 || !exit.ok()) return exit.code;
+        if (auto exit = run(launch); !exit.ok() || os::pending_signal() != 0) return exit;
         times_ms.push_back(clock.elapsed_ms());
     } while (times_ms.size() < options.repeat);
     if (options.repeat > 0) show_timings(times_ms);
-    return 0;
+    return {};
+}
+
+/// A newer save ends the program, and the program's own end does not end the watch.
+void run_until_change(const RunOptions& options) {
+    const auto exit = run_repeatedly(options, [](const os::Launch& launch) {
+        os::Process program(launch);
+        while (program.is_running()) os::sleep_ms(1);
+        return program.wait();
+    });
+    if (exit.ok()) return;
+    os::print(os::Stream::err, exit.signal != 0
+                                   ? fmt::format("cudac: the program was ended by {}\n", os::signal_name(exit.signal))
+                                   : fmt::format("cudac: the program exited with {}\n", exit.code));
+}
+
+}  // namespace
+
+int run_command(RunOptions options) {
+    auto& request = options.build.request;
+    request.kind = Kind::executable;
+    if (request.output.empty() && !request.sources.empty()) {
+        const auto name = builder::name_of_output(request);
+        request.output = request.name.empty() ? private_output(request, name, true) : name;
+        options.build.no_report = options.build.no_report || request.name.empty();
+    }
+    request.output = os::program_file(request.output);
+    options.build.no_summary = true;
+    if (options.build.watch) return watch(options.build, [&] { run_until_change(options); });
+    if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
+
+    const auto exit = run_repeatedly(options, os::run);
+    if (exit.signal != 0) os::die_by_signal(exit.signal);
+    // A program that dealt with a signal by itself decides how the run ends.
+    os::take_pending_signal();
+    return exit.code;
 }
 
 }  // namespace cudac::cli

@@ -30,9 +30,7 @@ void settle_phase(flags::Groups& groups, Kind kind) {
             throw UsageError(fmt::format("the flag {} builds nothing; use it with `cudac nvcc`", flag));
         }
         if (!item.has_role(Role::phase)) return false;
-        const auto phase =
-            item.is("device-c") || item.is("device-w") ? "-c" : fmt::format("-{}", item.option->short_name);
-        if (phase == phase_of(kind) || (item.is("link") && links(kind))) return true;
+        if (kind_of_phase(item) == kind || (item.is("link") && links(kind))) return true;
         throw UsageError(
             fmt::format("the flag {} does not fit --kind {}", flag, kind_names().at(static_cast<std::size_t>(kind))));
     });
@@ -125,6 +123,16 @@ std::string_view suffix_of(Kind kind, const Platform& platform) {
                                                    ".cubin",
                                                    ".fatbin"};
     return suffixes.at(static_cast<std::size_t>(kind));
+}
+
+std::optional<Kind> kind_of_phase(const Item& item) {
+    if (item.is("link")) return Kind::executable;
+    if (item.is("device-c") || item.is("device-w")) return Kind::object;
+    for (std::size_t index = 0; index < kind_names().size(); ++index) {
+        const auto kind = static_cast<Kind>(index);
+        if (phase_of(kind) == fmt::format("-{}", item.option->short_name)) return kind;
+    }
+    return std::nullopt;
 }
 
 Command compose(const Recipe& recipe, const Platform& platform) {

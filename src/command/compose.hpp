@@ -41,4 +41,7 @@ std::string_view suffix_of(Kind kind, const Platform& platform);
 /// The names that --kind takes, in the order of the enumeration.
 const Words& kind_names();
 
+/// What a flag such as -c or -shared makes; nothing if no kind does that.
+std::optional<Kind> kind_of_phase(const flags::Item& item);
+
 }  // namespace cudac::command

@@ -23,6 +23,7 @@ enum class Type : std::uint8_t {
     device,
     optional_device,
     cudafe,
+    when,
     url
 };
 

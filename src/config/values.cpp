@@ -98,6 +98,9 @@ Value read_value(Type type, std::string_view text, const std::string& home) {
         case Type::cudafe:
             if (!is_one_of(lower(text), {"always", "heuristic"})) refuse(text, "always or heuristic");
             return lower(text);
+        case Type::when:
+            if (!is_one_of(lower(text), {"auto", "always", "never"})) refuse(text, "auto, always or never");
+            return lower(text);
         case Type::text: break;
     }
     return std::string(text);

@@ -12,6 +12,8 @@ struct Values {
     std::string shortcuts_off;
     std::string shortcuts_on;
     std::string log_file;
+    bool explain = false;
+    std::string color;
     bool project_settings = false;
     bool cache_enabled = false;
     std::string cache_dir;

@@ -114,6 +114,15 @@ bool introduces_message(std::string_view line) {
             contains_any(line, {": In ", ": in function ", ": At global scope", ": At top level"}));
 }
 
+bool is_caret_line(std::string_view line) {
+    return contains(line, '^') && line.find_first_not_of(" \t~^\r") == std::string_view::npos;
+}
+
+bool is_numbered_excerpt(std::string_view line) {
+    const auto bar = line.find_first_not_of(" >+0123456789");
+    return bar != std::string_view::npos && bar > 4 && line[bar] == '|' && line[bar - 1] == ' ';
+}
+
 std::string without_colour(std::string_view text) {
     std::string plain;
     for (auto escape = text.find("\x1B["); escape != std::string_view::npos; escape = text.find("\x1B[")) {

@@ -57,6 +57,7 @@ constexpr auto rules = std::to_array<Rule>({
     {"cannot find -l", missing_library},
     {"unable to find library -l", missing_library},
     {"LNK1104", missing_library},
+    {"Python.h", "To build a Python extension, add --python, which finds the interpreter's headers"},
     {"Cannot open include file", missing_header},
     {"' file not found", missing_header},
     {"__cudaRegisterLinkedBinary", device_link},

@@ -1,17 +1,14 @@
 #include "diagnostics/messages.hpp"
 
+#include <fmt/format.h>
+
+#include "diagnostics/user_code.hpp"
+#include "os/files.hpp"
 #include "os/hasher.hpp"
 #include "support/text.hpp"
 
 namespace cudac::diagnostics {
 namespace {
-
-constexpr std::string_view suppression_remark = "Remark: The warnings can be suppressed";
-
-/// clang before 17 does not indent its excerpts, so only the caret below shows them for what they are.
-bool is_caret_line(std::string_view line) {
-    return contains(line, '^') && line.find_first_not_of(" \t~^\r") == std::string_view::npos;
-}
 
 class MessageReader {
   public:
@@ -83,7 +80,17 @@ bool is_noise(const Diagnostic& diagnostic) {
             starts_with_any(diagnostic.message, {"skipping incompatible", "Skipping incompatible"}));
 }
 
-void Collector::add(std::string_view output) {
+Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint) {
+    return {.severity = severity,
+            .code = "cudac",
+            .message = message,
+            .hint = hint,
+            .text = fmt::format("cudac: {}{}\n", severity == "note" ? "" : severity + ": ", message)};
+}
+
+void Collector::add(std::string_view output, const std::string& source) {
+    if (output.empty()) return;
+    const UserCode user_code(source, os::working_directory());
     // If the linker cannot find a library, keep the noise too: a warning that it skipped one may explain why.
     const bool lacks_library = contains(output, "cannot find -l");
     for (auto& message : read_messages(output)) {
@@ -91,6 +98,7 @@ void Collector::add(std::string_view output) {
         if (filter_ && !lacks_library && is_noise(message)) {
             ++suppressed;
         } else {
+            if (message.severity != "info") user_code.locate(message);
             kept.push_back(std::move(message));
         }
     }

@@ -14,12 +14,16 @@ std::vector<Diagnostic> read_messages(std::string_view output);
 /// Unused variables, functions and labels, unreachable statements, and skipped libraries. Never an error.
 bool is_noise(const Diagnostic& diagnostic);
 
+/// A message of cudac's own.
+Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint = "");
+
 /// Gathers the messages of a build's stages.
 class Collector {
   public:
     explicit Collector(bool filter) : filter_(filter) {}
     /// When filtering, drops noise, and what an earlier pass over the same source has said.
-    void add(std::string_view output);
+    /// `source` is that of the stage, if it has one.
+    void add(std::string_view output, const std::string& source = "");
 
     std::vector<Diagnostic> kept;
     unsigned suppressed = 0;

@@ -7,6 +7,7 @@
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "report/report_file.hpp"
+#include "report/summary.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cudac::driver {
@@ -45,27 +46,23 @@ std::string find_compiler(const Words& command, const Session& session) {
 }
 
 void say(const std::string& severity, const std::string& message) {
-    os::print(os::Stream::err, own_message(severity, message).text);
+    os::print(os::Stream::err, diagnostics::own_message(severity, message).text);
 }
 
-void replay_messages(const CallResult& result, bool filter_noise) {
-    diagnostics::Collector collector(true);
-    os::print(os::Stream::err, result.plan.warnings);
+void print_messages(const CallResult& result, MessagePrinter& printer) {
+    if (!result.were_messages_printed) printer.print("", "", result.plan.warnings);
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
         const auto& exit = result.stages[index].exit;
-        os::print(os::Stream::out, exit.out);
-        if (filter_noise) collector.add(exit.err);
-        for (const auto& message : std::exchange(collector.kept, {})) os::print(os::Stream::err, message.text);
-        if (!filter_noise) os::print(os::Stream::err, exit.err);
+        const auto& stage = result.plan.stages[index];
+        if (!result.were_messages_printed) printer.print(stage.source, exit.out, exit.err);
         if (exit.signal != 0) {
-            os::print(os::Stream::err,
-                      fmt::format("nvcc error   : '{}' died due to signal {} ({})\n", result.plan.stages[index].kind,
-                                  exit.signal, os::signal_name(exit.signal)));
+            os::print(os::Stream::err, fmt::format("nvcc error   : '{}' died due to signal {} ({})\n", stage.kind,
+                                                   exit.signal, os::signal_name(exit.signal)));
         }
     }
 }
 
-void leave_report(const flags::Call& call, CallResult result, Session& session) {
+void report_on(const flags::Call& call, CallResult result, Session& session) {
     Report report{.toolkit = {.nvcc = call.nvcc}, .command = call.argv()};
     for (const auto& item : call.given) {
         if (item.is("compiler-options"))
@@ -79,7 +76,8 @@ void leave_report(const flags::Call& call, CallResult result, Session& session) 
     try {
         add_findings(report, std::move(result), true, session);
         close_report(report, exit_code, session);
-        report::write_into_directory(report, session.settings.report_dir);
+        if (session.settings.explain) os::print(os::Stream::err, report::explanation_of(report));
+        if (!session.settings.report_dir.empty()) report::write_into_directory(report, session.settings.report_dir);
     } catch (const Failure& error) {
         say("warning", fmt::format("report.dir: {}", error.what()));
     }
@@ -111,11 +109,11 @@ int run_drop_in(const Words& command) {
     Session session({}, true, {[](const std::string& notice) { say("note", notice); }});
     const bool wants_report = !session.settings.report_dir.empty();
     const auto compiler = find_compiler(command, session);
+    auto call =
+        flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}), session.environment);
+    MessagePrinter printer(call, session.settings, session.environment);
     const Invocation invocation{
-        .mode = Mode::drop_in,
-        .call =
-            flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}), session.environment),
-        .list_resources = wants_report};
+        .mode = Mode::drop_in, .call = std::move(call), .printer = &printer, .list_resources = wants_report};
     session.note_call_of(compiler);
     CallResult result;
     // CMake puts its launcher before whichever CUDA compiler it has.
@@ -125,10 +123,10 @@ int run_drop_in(const Words& command) {
         result.fallback = {FallbackReason::not_nvcc, "the compiler is not nvcc"};
         run_plain_nvcc(invocation, session, result);
     }
-    if (!result.fallback) replay_messages(result, session.settings.launcher_filter_noise);
+    if (!result.fallback) print_messages(result, printer);
     for (const auto& warning : result.warnings) say("warning", warning);
     const auto exit_code = result.exit_code;
-    if (wants_report) leave_report(invocation.call, std::move(result), session);
+    if (wants_report || session.settings.explain) report_on(invocation.call, std::move(result), session);
     return exit_code;
 }
 

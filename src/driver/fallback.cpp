@@ -141,10 +141,14 @@ std::string_view name_of(FallbackReason reason) {
 
 void run_plain_nvcc(const Invocation& invocation, const Session& session, CallResult& result) {
     if (invocation.mode == Mode::build) return run_for_build(invocation, session, result);
+    // Messages that have been printed already must not come twice.
+    const bool has_printed = invocation.printer != nullptr && invocation.printer->has_printed();
     run_as_one_stage({.argv = invocation.call.argv(),
                       .environment = execute::environment_for_children(session.environment),
-                      .share_streams = true},
+                      .share_streams = !has_printed,
+                      .share_input = true},
                      session, result);
+    if (has_printed) invocation.printer->print_remainder(result.stages[0].exit);
 }
 
 }  // namespace cudac::driver

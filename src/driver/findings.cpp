@@ -56,12 +56,12 @@ void add_hints(Report& report, Session& session) {
 void explain_silent_failure(Report& report, const Report::Stage& stage, const os::Exit& exit) {
     const auto label = report::label_of(stage);
     if (exit.signal != 0) {
-        report.diagnostics.push_back(
-            own_message("error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
+        report.diagnostics.push_back(diagnostics::own_message(
+            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
     } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
                             [](const auto& each) { return each.severity == "error"; })) {
         report.diagnostics.push_back(
-            own_message("error", fmt::format("the stage {} failed with exit code {}", label, exit.code)));
+            diagnostics::own_message("error", fmt::format("the stage {} failed with exit code {}", label, exit.code)));
     }
 }
 
@@ -72,8 +72,8 @@ void add_findings(Report& report, CallResult result, bool filter_noise, Session&
     collector.add(result.plan.warnings);
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
         auto& stage = result.stages[index];
-        collector.add(std::exchange(stage.exit.out, ""));
-        collector.add(std::exchange(stage.exit.err, ""));
+        for (auto* output : {&stage.exit.out, &stage.exit.err})
+            collector.add(std::exchange(*output, ""), result.plan.stages[index].source);
         report.stages.push_back(describe_stage(result.plan.stages[index], stage));
     }
     std::move(collector.kept.begin(), collector.kept.end(), std::back_inserter(report.diagnostics));
@@ -81,11 +81,9 @@ void add_findings(Report& report, CallResult result, bool filter_noise, Session&
         if (const auto& exit = result.stages[index].exit; !exit.ok())
             explain_silent_failure(report, report.stages[index], exit);
     }
-    for (const auto& warning : result.warnings) report.diagnostics.push_back(own_message("warning", warning));
-    for (const auto& use : result.kernels.kernels) {
-        report.kernels.push_back({demangled(use.symbol), use.arch, use.source, use.registers, use.shared_bytes,
-                                  use.stack_bytes, use.spill_bytes});
-    }
+    for (const auto& warning : result.warnings)
+        report.diagnostics.push_back(diagnostics::own_message("warning", warning));
+    report.kernels = describe_kernels(result.kernels);
     report.suppressed = collector.suppressed;
     report.outputs = std::move(result.outputs);
     report.cache = result.cache;
@@ -97,16 +95,9 @@ void add_findings(Report& report, CallResult result, bool filter_noise, Session&
     add_hints(report, session);
 }
 
-Report::Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint) {
-    return {.severity = severity,
-            .code = "cudac",
-            .message = message,
-            .hint = hint,
-            .text = fmt::format("cudac: {}{}\n", severity == "note" ? "" : severity + ": ", message)};
-}
-
 void close_report(Report& report, int exit_code, const Session& session) {
     report.exit_code = exit_code;
+    report.directory = session.context.working_directory;
     report.status = exit_code == 0 ? "ok" : "failed";
     report.started_at_ms = session.started_at_ms;
     report.duration_ms = session.clock.elapsed_ms();

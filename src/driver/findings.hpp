@@ -9,9 +9,6 @@ namespace cudac::driver {
 /// Fills in the stages, outputs, cache, toolkit, kernels and diagnostics, with their hints.
 void add_findings(Report& report, CallResult result, bool filter_noise, Session& session);
 
-/// A message of cudac's own.
-Report::Diagnostic own_message(const std::string& severity, const std::string& message, const std::string& hint = "");
-
 /// Sets the status from the exit code, and the times.
 void close_report(Report& report, int exit_code, const Session& session);
 

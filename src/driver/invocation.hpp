@@ -6,6 +6,7 @@
 
 #include "cudac/report.hpp"
 #include "driver/kernels.hpp"
+#include "driver/message_printer.hpp"
 #include "execute/stage_result.hpp"
 #include "flags/call.hpp"
 
@@ -55,12 +56,16 @@ struct CallResult {
     std::optional<Fallback> fallback = {};
     std::optional<std::string> verified = {};
     Words warnings = {};  ///< cudac's own, such as about a shared cache that the build went on without.
+    bool were_messages_printed = false;
 };
 
 struct Invocation {
     Mode mode = Mode::drop_in;
     flags::Call call;
     Words destinations = {};  ///< Under Mode::build, where the outputs go.
+    Words user_flags = {};    ///< What the user wrote, if that is not the call itself.
+    /// Under Mode::drop_in. It is given the stages' messages while the call runs, unless they may be withdrawn.
+    MessagePrinter* printer = nullptr;
     bool list_resources = false;
     bool plan_only = false;
     /// Asked before any output is written. If the answer is no, none is, and the call is not cached as a whole.

@@ -1,8 +1,8 @@
 #include "driver/kernels.hpp"
 
-#include <cxxabi.h>
-
 #include <set>
+
+#include "diagnostics/names.hpp"
 
 namespace cudac::driver {
 namespace {
@@ -87,14 +87,22 @@ KernelList list_kernels(const std::vector<ListedCubin>& cubins) {
     return list;
 }
 
-std::string demangled(std::string symbol) {
-    // Relocatable code gives a static kernel a prefix: __nv_static_LENGTH_MODULE_ID_.
-    if (constexpr std::string_view prefix = "__nv_static_"; symbol.starts_with(prefix))
-        symbol.erase(0, symbol.find('_', prefix.size()) + 1 + leading_number(symbol.substr(prefix.size())) + 1);
-    if (!symbol.starts_with("_Z")) return symbol;
-    const std::unique_ptr<char, void (*)(void*)> name(abi::__cxa_demangle(symbol.c_str(), nullptr, nullptr, nullptr),
-                                                      std::free);
-    return name ? name.get() : symbol;
+Report::Kernel describe_kernel(const KernelUse& use) {
+    return {diagnostics::demangled(use.symbol),
+            use.arch,
+            use.source,
+            use.registers,
+            use.shared_bytes,
+            use.stack_bytes,
+            use.spill_bytes,
+            use.calls_other_file,
+            use.has_unknown_spills};
+}
+
+std::vector<Report::Kernel> describe_kernels(const KernelList& list) {
+    std::vector<Report::Kernel> kernels;
+    for (const auto& use : list.kernels) kernels.push_back(describe_kernel(use));
+    return kernels;
 }
 
 }  // namespace cudac::driver

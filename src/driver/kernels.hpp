@@ -1,6 +1,7 @@
 // The kernels of a call, with the figures that they have when they run.
 #pragma once
 
+#include "cudac/report.hpp"
 #include "execute/resources.hpp"
 
 namespace cudac::driver {
@@ -38,6 +39,7 @@ struct ListedCubin {
 /// The cubins are in nvcc's order. A device link's figures replace those that a kernel had before it.
 KernelList list_kernels(const std::vector<ListedCubin>& cubins);
 
-std::string demangled(std::string symbol);
+Report::Kernel describe_kernel(const KernelUse& use);
+std::vector<Report::Kernel> describe_kernels(const KernelList& list);
 
 }  // namespace cudac::driver

@@ -23,7 +23,10 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       shortcuts(settings.shortcuts_on, settings.shortcuts_off),
       warnings(settings.warnings()),
       cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment, shortcuts.names()),
-      context{environment, os::working_directory(), cache} {
+      context{environment, os::working_directory(), cache, listener.on_inputs} {
+    if (listener.on_inputs)
+        cache.observe_with(
+            [this](const cache::Dependencies& dependencies) { listener.on_inputs(dependencies.paths()); });
     append(warnings, shortcuts.warnings());
     try {
         if (!settings.log_file.empty()) log::open(settings.log_file);

@@ -13,6 +13,8 @@ namespace cudac::driver {
 struct Listener {
     std::function<void(const std::string&)> on_notice = [](const std::string&) {};
     std::function<void(const execute::Progress&)> on_progress = {};
+    /// Names that the build read or looked for. It is called from any thread.
+    std::function<void(const Words&)> on_inputs = {};
 };
 
 config::Settings load_settings(const Words& set, const os::Environment& environment, bool ignore_theano);

@@ -32,17 +32,63 @@ void require_replaceable(const Invocation& invocation, const plan::Graph& graph)
         throw NeedsFallback(FallbackReason::writes_other_files, quoted_text(*file) + " cannot be replaced by renaming");
 }
 
+/// What names the call's files, or only how it is run, does not explain why a source is compiled again.
+cache::Wordings wordings_of(const Invocation& invocation, const os::Environment& environment) {
+    std::set<std::string> words{invocation.call.nvcc};
+    for (const auto& item : invocation.call.all) {
+        const bool names_file = item.option == nullptr
+                                    ? !item.spelling[0].starts_with('-')
+                                    : item.is("output-file") || item.is("options-file") ||
+                                          item.is("dependency-output") || item.is("dependency-target-name");
+        if (!names_file && !item.has_role(flags::Role::scheduling)) words.insert(join(item.spelling, " "));
+    }
+    for (const auto& [name, value] : environment.variables) {
+        if (cache::shapes_results(name)) words.insert(fmt::format("{}={}", name, value));
+    }
+    const Words for_nvcc(words.begin(), words.end());
+    const std::set given(invocation.user_flags.begin(), invocation.user_flags.end());
+    return {invocation.mode == Mode::build ? Words(given.begin(), given.end()) : for_nvcc, for_nvcc};
+}
+
+/// A tool names its output by the path in the scratch directory, where nvcc's would have the user's.
+std::string with_destinations(std::string_view messages, const plan::Graph& graph, std::size_t stage) {
+    std::string text(messages);
+    if (text.empty()) return text;
+    for (const auto& [file, destination, is_depfile] : graph.deliverables) {
+        if (has(graph.stages[stage].outputs(), file)) text = replace_all(text, plan::in_scratch(file), destination);
+    }
+    return text;
+}
+
+execute::OutputListener start_printing(MessagePrinter& printer, const plan::Graph& graph) {
+    printer.print("", "", graph.warnings);
+    return {[&](std::size_t stage, std::string_view out, std::string_view err) {
+                printer.print(graph.units[graph.stages[stage].unit].source, with_destinations(out, graph, stage),
+                              with_destinations(err, graph, stage));
+            },
+            printer.wants_unfinished()};
+}
+
 execute::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph,
-                              const plan::Edges& edges, execute::Workspace& workspace, Words& warnings) {
+                              const plan::Edges& edges, execute::Workspace& workspace, CallResult& result) {
+    execute::OrderedOutput output(result.were_messages_printed ? start_printing(*invocation.printer, graph)
+                                                               : execute::OutputListener());
     execute::Dispatcher dispatcher(session.remote_options(), session.context);
     std::vector<execute::MakeHook> hooks{execute::make_module_id_hook, execute::make_resources_hook};
     append(hooks, session.shortcuts.hooks());
-    execute::GraphContext context{
-        session.context, graph, workspace, dispatcher, hooks, session.clock, session.settings.verify > 0};
+    execute::GraphContext context{session.context,
+                                  graph,
+                                  workspace,
+                                  dispatcher,
+                                  hooks,
+                                  session.clock,
+                                  output,
+                                  wordings_of(invocation, session.environment),
+                                  session.settings.verify > 0};
     auto execution = execute::run_graph(context, edges,
                                         {static_cast<unsigned>(session.settings.jobs), session.jobserver.get(),
                                          invocation.mode == Mode::drop_in, session.listener.on_progress});
-    add_once(warnings, dispatcher.warning());
+    add_once(result.warnings, dispatcher.warning());
     return execution;
 }
 
@@ -100,12 +146,7 @@ void take_results(CallResult& result, const plan::Graph& graph, execute::Executi
         auto& stage = result.stages[index];
         if (index > execution.failure.value_or(index)) stage.exit = {.peak_rss_kb = stage.exit.peak_rss_kb};
         if (graph.stages[index].kind->is_auxiliary) stage.reason.clear();
-        if (stage.exit.out.empty() && stage.exit.err.empty()) continue;
-        for (const auto& [file, destination, is_depfile] : graph.deliverables) {
-            if (!has(graph.stages[index].outputs(), file)) continue;
-            for (auto* text : {&stage.exit.out, &stage.exit.err})
-                *text = replace_all(*text, plan::in_scratch(file), destination);
-        }
+        for (auto* text : {&stage.exit.out, &stage.exit.err}) *text = with_destinations(*text, graph, index);
     }
     if (execution.failure) result.exit_code = result.stages[*execution.failure].exit.code;
 }
@@ -132,7 +173,9 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
     require_replaceable(invocation, graph);
 
     execute::Workspace workspace(session.environment);
-    auto execution = run_stages(invocation, session, graph, edges, workspace, result.warnings);
+    result.were_messages_printed =
+        invocation.printer != nullptr && !wrapper_handles_failure && session.settings.verify == 0;
+    auto execution = run_stages(invocation, session, graph, edges, workspace, result);
     if (execution.failure && wrapper_handles_failure)
         throw NeedsFallback(FallbackReason::wrapper,
                             fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));

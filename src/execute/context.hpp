@@ -9,6 +9,8 @@ struct ExecutionContext {
     const os::Environment& environment;
     std::string working_directory;
     cache::ActionCache& cache;
+    /// If set, it is told what each tool read or looked for, from any thread.
+    std::function<void(const Words& paths)> on_inputs = {};
 };
 
 using Variables = std::map<std::string, std::string>;

@@ -1,7 +1,9 @@
 #pragma once
 
+#include "cache/history.hpp"
 #include "cache/keys.hpp"
 #include "execute/dispatcher.hpp"
+#include "execute/ordered_output.hpp"
 #include "execute/stage_hook.hpp"
 #include "os/machine.hpp"
 #include "support/stopwatch.hpp"
@@ -15,6 +17,8 @@ struct GraphContext : ExecutionContext {
     Dispatcher& dispatcher;
     std::vector<MakeHook> hooks;
     const Stopwatch& clock;  ///< The stages' times count from its start.
+    OrderedOutput& output;
+    cache::Wordings wordings;  ///< Of the call, to explain a miss.
     bool needs_provenance = false;
 
     cache::CommandDigests commands{graph, cache::recorded_directory(working_directory, environment)};

@@ -41,6 +41,7 @@ class GraphRun {
             };
         const auto tokens = make_machine_tokens(limits.jobs, limits.jobserver);
         execution_.failure = run_jobs(std::move(jobs), *make_thread_runner(), *tokens, policy);
+        if (execution_.failure) pass_on_output(*execution_.failure);
         return std::move(execution_);
     }
 
@@ -53,6 +54,7 @@ class GraphRun {
             if (units_[unit].restore()) {
                 finished_ += edges_.unit_stages[unit].size();
                 control.announce(edges_.unit_products[unit]);
+                for (const auto index : edges_.unit_stages[unit]) pass_on_output(index);
                 close(unit, control);
             } else {
                 control.add(stage_jobs(unit));
@@ -65,6 +67,8 @@ class GraphRun {
                  .need = Need::nothing,
                  .work = look_up}};
     }
+
+    void pass_on_output(std::size_t index) { context_.output.finish(index, execution_.stages[index].exit); }
 
     void close(std::size_t unit, JobControl& control) {
         if (unit != 0) control.add(next_lookup());
@@ -113,6 +117,7 @@ class GraphRun {
         StageRun run(context_, stage, control);
         const auto outcome = run.attempt(result);
         if (result.reason.empty() && result.status != Status::cached) result.reason = unit.reason();
+        if (outcome == Outcome::succeeded || outcome == Outcome::failed) pass_on_output(index);
         if (outcome != Outcome::succeeded) return outcome;
         ++finished_;
         if (unit.add_stage_dependencies(run.dependencies, run.uncacheable_reason)) {

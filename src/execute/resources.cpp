@@ -10,26 +10,31 @@ namespace {
 /// By the function's place in the symbol table.
 using Functions = std::map<std::uint32_t, FunctionUse>;
 
-/// Each attribute in .nv.info has a format, a number, and a size or value. Those wanted here go on with a symbol and a
-/// value.
-void read_attributes(std::string_view section, std::size_t symbols, Functions& functions) {
+/// Each attribute in an .nv.info section has a format, a number, and then a size and data, or a small value.
+void for_each_attribute(std::string_view section, const std::function<void(std::uint8_t, std::string_view)>& visit) {
     constexpr std::uint8_t sized_format = 4;
+    for (auto rest = section; rest.size() >= 4;) {
+        const std::size_t size =
+            elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
+        visit(elf::read<std::uint8_t>(rest, 1), rest.substr(4, size));
+        rest.remove_prefix(std::min(4 + size, rest.size()));
+    }
+}
+
+/// The data of those wanted here is a symbol and a value.
+void read_attributes(std::string_view section, std::size_t symbols, Functions& functions) {
     constexpr std::uint8_t frame_size = 0x11;
     constexpr std::uint8_t stack_with_callees = 0x12;
     constexpr std::uint8_t register_count = 0x2F;
     constexpr std::uint32_t unknown = 0xFFFFFFFF;
-    for (auto rest = section; rest.size() >= 4;) {
-        const std::size_t size =
-            elf::read<std::uint8_t>(rest, 0) == sized_format ? elf::read<std::uint16_t>(rest, 2) : 0;
-        const auto attribute = elf::read<std::uint8_t>(rest, 1);
-        const auto symbol = elf::read<std::uint32_t>(rest, 4);
-        const auto value = elf::read<std::uint32_t>(rest, 8);
-        rest.remove_prefix(std::min(4 + size, rest.size()));
-        if (size != 8 || symbol >= symbols || value == unknown) continue;
+    for_each_attribute(section, [&](std::uint8_t attribute, std::string_view data) {
+        const auto symbol = elf::read<std::uint32_t>(data, 0);
+        const auto value = elf::read<std::uint32_t>(data, 4);
+        if (data.size() != 8 || symbol >= symbols || value == unknown) return;
         if (attribute == register_count) functions[symbol].registers = value;
         if (attribute == frame_size || attribute == stack_with_callees)
             functions[symbol].stack_bytes = std::max<std::uint64_t>(functions[symbol].stack_bytes, value);
-    }
+    });
 }
 
 /// .nv.callgraph holds lists of pairs, each list after a pair (0, -N).
@@ -134,6 +139,22 @@ CubinUse read_cubin_use(std::string_view cubin, std::string_view arch) {
         use.functions.push_back(std::move(function));
     }
     return use;
+}
+
+std::map<std::string, unsigned> read_launch_bounds(std::string_view cubin) {
+    constexpr std::string_view prefix = ".nv.info.";
+    constexpr std::uint8_t most_threads = 0x05;
+    constexpr std::uint8_t required_threads = 0x10;
+    std::map<std::string, unsigned> bounds;
+    for (const auto& section : elf::sections(cubin)) {
+        if (!section.name.starts_with(prefix)) continue;
+        for_each_attribute(section.data, [&](std::uint8_t attribute, std::string_view data) {
+            const auto [x, y, z] = elf::read<std::array<std::uint32_t, 3>>(data, 0);
+            if ((attribute == most_threads || attribute == required_threads) && x * y * z > 0)
+                bounds[std::string(section.name.substr(prefix.size()))] = std::min(x * y * z, 1024U);
+        });
+    }
+    return bounds;
 }
 
 std::unique_ptr<StageHook> make_resources_hook(StageRun& run) {

@@ -39,6 +39,9 @@ struct CubinUse {
 
 CubinUse read_cubin_use(std::string_view cubin, std::string_view arch);
 
+/// The most threads in a block, by symbol, for the kernels that state it.
+std::map<std::string, unsigned> read_launch_bounds(std::string_view cubin);
+
 /// Does the work of a `resources` stage.
 std::unique_ptr<StageHook> make_resources_hook(StageRun& run);
 

@@ -116,13 +116,15 @@ void StageRun::put(const cache::Action& action, const StageResult& result, const
 }
 
 StageResult StageRun::run_here() {
-    tool_.emplace(context.workspace, context.workspace.launch_of(command.argv(), variables), context.cache.is_on());
+    tool_.emplace(context.workspace, context.workspace.launch_of(command.argv(), variables),
+                  context.cache.is_on() || context.on_inputs);
     os::Process process(tool_->launch());
     // In a new cache a large tool's digest takes long to work out, so that is done while the tool runs.
     if (context.cache.is_on() && !stage.kind->tool.empty())
         context.cache.tracker().digest_now(os::find_program(stage.tool, context.situation.search_path));
     // Frequent polling costs a few percent of a core, so the interval grows from 8 ms to 40 ms as the tool runs.
     const Stopwatch clock;
+    std::size_t printed = 0;
     while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
         if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
         for (const auto& hook : hooks_) {
@@ -133,9 +135,15 @@ StageResult StageRun::run_here() {
         }
         const auto so_far = verdict();
         if (so_far == Verdict::refuted) return {};
-        if (so_far == Verdict::holds && !early_outputs_.empty()) control.announce(std::exchange(early_outputs_, {}));
+        if (so_far != Verdict::holds) continue;
+        if (!early_outputs_.empty()) control.announce(std::exchange(early_outputs_, {}));
+        // A tool writes a message in pieces, so wait until it has paused.
+        const auto err = process.err_so_far();
+        if (std::exchange(printed, err.size()) == err.size() && !err.empty() && !stage.kind->is_auxiliary)
+            context.output.progress(static_cast<std::size_t>(&stage - context.graph.stages.data()), err);
     }
     auto exit = process.wait();
+    if (context.on_inputs) context.on_inputs(tool_->inputs());
     return {exit.ok() ? Status::ran : Status::failed, std::move(exit)};
 }
 

@@ -15,6 +15,14 @@ const os::Trace& ToolRun::trace() {
     return trace_;
 }
 
+Words ToolRun::inputs() {
+    Words paths(trace().absent.begin(), trace().absent.end());
+    for (const auto& [path, stamp] : trace().read) paths.push_back(path);
+    std::erase_if(paths,
+                  [&](const std::string& path) { return workspace_.file_at(path) || trace_.written.contains(path); });
+    return paths;
+}
+
 cache::Dependencies ToolRun::dependencies(cache::DependencyTracker& tracker,
                                           const std::function<bool(const std::string&)>& may_write,
                                           cache::Sensitivity sensitivity) {

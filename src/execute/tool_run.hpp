@@ -12,6 +12,8 @@ class ToolRun {
     [[nodiscard]] const os::Launch& launch() const { return launch_; }
     /// For a tool that has ended. It is empty if the tool was not traced.
     const os::Trace& trace();
+    /// What the tool read or looked for outside the workspace, whether or not it succeeded.
+    Words inputs();
     /// `may_write` are the files of the workspace that the tool is expected to leave. Throws cache::Uncacheable.
     cache::Dependencies dependencies(cache::DependencyTracker& tracker,
                                      const std::function<bool(const std::string&)>& may_write,

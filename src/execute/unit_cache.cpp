@@ -25,26 +25,6 @@ std::string UnitCache::history_subject() const {
     return context_.working_directory + '\n' + (source_.empty() ? context_.graph.deliverables[0].destination : source_);
 }
 
-Words UnitCache::command_words() const {
-    std::set<std::string> words;
-    for (const auto index : stages_) {
-        const auto& stage = context_.graph.stages[index];
-        if (stage.kind->is_auxiliary) continue;
-        words.insert(stage.tool);
-        for (const auto& argument : stage.arguments) {
-            // The seed follows the other flags, and would only hide which of them changed.
-            if (argument.use != plan::Use::literal || argument.value == stage.seed) continue;
-            Words spelled;
-            argument.spell(spelled);
-            words.insert(spelled.begin(), spelled.end());
-        }
-    }
-    for (const auto& [name, value] : context_.environment.variables) {
-        if (cache::shapes_results(name)) words.insert(fmt::format("{}={}", name, value));
-    }
-    return {words.begin(), words.end()};
-}
-
 bool UnitCache::restore() {
     auto& cache = context_.cache;
     if (!cache.is_on()) {
@@ -70,9 +50,9 @@ bool UnitCache::restore() {
         context_.workspace.remove(products_);
     }
     history_ = cache::read_history(cache.store(), history_subject());
-    if (reason_.empty()) reason_ = cache::describe_change(history_.words, command_words());
+    if (reason_.empty()) reason_ = cache::describe_change(history_.wordings, context_.wordings);
     if (reason_.empty())
-        reason_ = source_.empty() && !history_.words.empty() ? "an input changed" : "it is not in the cache";
+        reason_ = source_.empty() && !history_.wordings.empty() ? "an input changed" : "it is not in the cache";
     log::debug("the stages of {} are needed: {}", source_.empty() ? "the whole call" : source_, reason_);
     return false;
 }
@@ -97,7 +77,7 @@ void UnitCache::store() {
                                                                result.exit.peak_rss_kb};
     }
     if (!cache.is_on()) return;
-    history_.words = command_words();
+    history_.wordings = context_.wordings;
     cache::write_history(cache.store(), history_subject(), history_);
     if (!action_ || !dependencies_.uncacheable_reason.empty()) return;
 

@@ -36,7 +36,6 @@ class UnitCache {
 
   private:
     [[nodiscard]] std::string history_subject() const;
-    [[nodiscard]] Words command_words() const;
 
     GraphContext& context_;
     const std::string& source_;

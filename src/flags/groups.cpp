@@ -172,6 +172,15 @@ Groups sort_flags(const Words& words, Shell shell) {
     return has_positional_flag(groups) ? sort_words(words, shell, true) : groups;
 }
 
+Words take_flag(Rest& words) {
+    const Rest before = words;
+    if (const auto next = take_item(words); next.option == nullptr || belongs_to_host(next)) {
+        const bool has_value = is_host_option_with_value(before[0]) || is_linker_option_with_value(before[0]);
+        words = before.subspan(has_value && before.size() > 1 ? 2 : 1);
+    }
+    return {before.begin(), words.begin()};
+}
+
 void add_flags(Groups& groups, const Groups& later) {
     if (has_role(later.nvcc, Role::architecture)) {
         std::erase_if(groups.nvcc, [](const Item& old) { return old.has_role(Role::architecture); });

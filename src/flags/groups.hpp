@@ -20,6 +20,9 @@ struct Groups {
 
 Groups sort_flags(const Words& words, Shell shell = Shell::posix);
 
+/// Removes the first flag from the words, with its value if that is a word of its own, and returns them.
+Words take_flag(std::span<const std::string>& words);
+
 /// Adds flags that win over those there: a later -O or -ccbin replaces an earlier one, and any
 /// architecture option replaces all the earlier ones.
 void add_flags(Groups& groups, const Groups& later);

@@ -3,15 +3,6 @@
 namespace cudac::flags {
 namespace {
 
-const OptionSpec* find_option(std::string_view word) {
-    const bool is_long = word.starts_with("--");
-    word.remove_prefix(is_long ? 2 : 1);
-    for (const auto& option : option_table()) {
-        if (word == (is_long ? option.name : option.short_name)) return &option;
-    }
-    return nullptr;
-}
-
 /// -Dx, -Idir, -lm, -O3 and -t4. -Os and -march are the host compiler's.
 const OptionSpec* find_option_glued_to_value(std::string_view word) {
     const bool takes_text = contains("DUILl", word[1]);
@@ -20,6 +11,15 @@ const OptionSpec* find_option_glued_to_value(std::string_view word) {
 }
 
 }  // namespace
+
+const OptionSpec* find_option(std::string_view word) {
+    const bool is_long = word.starts_with("--");
+    word.remove_prefix(is_long ? 2 : 1);
+    for (const auto& option : option_table()) {
+        if (word == (is_long ? option.name : option.short_name)) return &option;
+    }
+    return nullptr;
+}
 
 bool Item::lacks_value() const { return option != nullptr && option->arity != Arity::none && value.empty(); }
 

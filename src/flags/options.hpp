@@ -35,6 +35,8 @@ struct OptionSpec {
 };
 
 std::span<const OptionSpec> option_table();
+/// By its name with the dashes; null if nvcc has no such option.
+const OptionSpec* find_option(std::string_view word);
 
 /// One option with its value, or one word that is none of nvcc's options.
 struct Item {

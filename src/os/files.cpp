@@ -51,4 +51,11 @@ void remove_tree(const std::string& path) {
     remove_empty_directory(path);
 }
 
+std::optional<std::string> repository_of(std::string directory) {
+    for (; !name_exists(path::join(directory, ".git")); directory = path::parent(directory)) {
+        if (directory == path::parent(directory)) return std::nullopt;
+    }
+    return directory;
+}
+
 }  // namespace cudac::os

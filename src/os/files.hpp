@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <set>
 #include <string>
 #include <tuple>
@@ -68,6 +69,8 @@ std::int64_t wall_clock_ns();
 std::string working_directory();
 /// With links resolved; the path itself if it does not exist.
 std::string real_path(const std::string& path);
+/// The nearest directory, from this one up, that holds a `.git`.
+std::optional<std::string> repository_of(std::string directory);
 /// Sorted; empty if it cannot be read.
 Words list_directory(const std::string& path);
 

@@ -27,6 +27,7 @@ struct Launch {
     std::vector<Passed> descriptors = {};
     bool share_streams = false;          ///< Otherwise it reads nothing, and its output is collected.
     bool may_outlast_interrupt = false;  ///< A user's program decides for itself what Ctrl-C means.
+    bool share_input = false;            ///< It reads cudac's standard input, although its output is collected.
 };
 
 struct Exit {
@@ -49,6 +50,8 @@ class Process {
     /// Collects output for a moment. False once the child has closed its streams.
     bool pump(int moment_ms = 25);
     [[nodiscard]] std::size_t output_size() const { return exit_.out.size() + exit_.err.size(); }
+    [[nodiscard]] std::string_view err_so_far() const { return exit_.err; }
+    [[nodiscard]] bool is_running() const;
     /// Kills the child and all that it has started.
     void kill() const;
     /// Asks the child to stop, and kills it if it has not within a few seconds.

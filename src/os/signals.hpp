@@ -12,6 +12,13 @@ int pending_signal();
 /// The same, and it is then forgotten.
 int take_pending_signal();
 void throw_if_interrupted();
+
+/// Interrupts the work under way as a signal would, unless one has arrived.
+void request_cancellation();
+
+/// Lets work go on after a cancellation. A signal stays pending.
+void withdraw_cancellation();
+
 /// Ends the process as that signal does when nobody catches it.
 [[noreturn]] void die_by_signal(int signal);
 /// "SIGKILL".

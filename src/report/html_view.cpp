@@ -1,3 +1,4 @@
+#include "diagnostics/names.hpp"
 #include "report/timeline.hpp"
 #include "report/views.hpp"
 
@@ -16,6 +17,7 @@ th button { all: unset; cursor: pointer; white-space: nowrap }
 th button:focus-visible { outline: auto }
 th[aria-sort=ascending] button::after { content: " \25B2" }
 th[aria-sort=descending] button::after { content: " \25BC" }
+details { max-width: 36em } summary { cursor: pointer; white-space: nowrap }
 .number { text-align: right; font-variant-numeric: tabular-nums }
 #timeline { position: relative; border-bottom: 1px solid #888 }
 #timeline div { position: absolute; height: 24px; min-width: 1px; box-shadow: inset -1px 0 #fff; background: #666;
@@ -44,6 +46,14 @@ std::string html_text(std::string_view text) {
     for (const char c : printable(text))
         escaped += contains("&<>\"'", c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
     return escaped;
+}
+
+/// A long name is shortened, and a click shows all of it.
+std::string html_kernel(const std::string& name) {
+    const auto shortened = diagnostics::short_name(name);
+    return shortened == name
+               ? html_text(name)
+               : fmt::format("<details><summary>{}</summary>{}</details>", html_text(shortened), html_text(name));
 }
 
 std::string html_timeline(const Reports& reports) {
@@ -78,7 +88,8 @@ std::string html_table(const Table& table) {
         std::string row = "<tr>";
         for (std::size_t i = 0; i < cells.size(); ++i) {
             row += fmt::format("<{}{}{}{}{}</{}>", tag, i < table.first_number ? ">" : " class=\"number\">", before,
-                               html_text(cells[i]), after, tag);
+                               i == 0 && table.starts_with_kernel ? html_kernel(cells[i]) : html_text(cells[i]), after,
+                               tag);
         }
         return row + "</tr>\n";
     };

@@ -20,20 +20,17 @@ std::string uri_of(std::string file) {
     return uri;
 }
 
-Json sarif_result(const Report::Diagnostic& diagnostic) {
-    // SARIF reads [text](target) in a message as a link.
-    const auto text = backslash_before(
-        diagnostic.hint.empty() ? diagnostic.message : fmt::format("{}\n{}", diagnostic.message, diagnostic.hint),
-        "[]");
-    Json result{{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code},
-                {"level", diagnostic.severity},
-                {"message", {{"text", text}}}};
-    if (diagnostic.file.empty()) return result;
-    Json place{{"artifactLocation", {{"uri", uri_of(diagnostic.file)}}}};
-    if (diagnostic.line > 0) place["region"]["startLine"] = diagnostic.line;
-    if (diagnostic.line > 0 && diagnostic.column > 0) place["region"]["startColumn"] = diagnostic.column;
-    result["locations"] = Json::array({Json{{"physicalLocation", place}}});
-    return result;
+Json sarif_result(const Report::Diagnostic& diagnostic, const Location& location) {
+    // SARIF reads [text](target) in a message as a link, and {0} as a placeholder.
+    const auto text = replace_all(replace_all(backslash_before(full_message(diagnostic), "[]"), "{", "{{"), "}", "}}");
+    // GitHub refuses a result with no file or line. "." is the repository itself.
+    Json place{{"artifactLocation", {{"uri", location.file.empty() ? "." : uri_of(location.file)}}},
+               {"region", {{"startLine", std::max(location.line, 1U)}}}};
+    if (location.line > 0 && location.column > 0) place["region"]["startColumn"] = location.column;
+    return {{"ruleId", diagnostic.code.empty() ? diagnostic.severity : diagnostic.code},
+            {"level", diagnostic.severity},
+            {"message", {{"text", text}}},
+            {"locations", Json::array({Json{{"physicalLocation", place}}})}};
 }
 
 }  // namespace
@@ -57,11 +54,12 @@ std::string as_json_summary(const Page& page, const Reports& reports) {
     return to_text(summary);
 }
 
-std::string as_sarif(const Reports& reports) {
+std::string as_sarif(const Reports& reports, const std::string& root) {
     Json results = Json::array();
     for (const auto& report : reports.read) {
         for (const auto& diagnostic : report.diagnostics) {
-            if (is_problem(diagnostic)) results.push_back(sarif_result(diagnostic));
+            if (is_problem(diagnostic))
+                results.push_back(sarif_result(diagnostic, location_of(diagnostic, report, root)));
         }
     }
     Json run{{"tool", {{"driver", {{"name", "cudac"}, {"version", CUDAC_VERSION}}}}}, {"results", std::move(results)}};

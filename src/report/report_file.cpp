@@ -2,6 +2,7 @@
 
 #include <cmath>
 
+#include "diagnostics/names.hpp"
 #include "os/io.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
@@ -68,10 +69,16 @@ static void from_json(const Json& json, Report::Stage& stage) {
 
 static void to_json(Json& json, const Report::Diagnostic& diagnostic) {
     constexpr std::size_t longest_text = 65536;
-    json = {{"severity", diagnostic.severity},  {"file", or_null(diagnostic.file)},
-            {"line", or_null(diagnostic.line)}, {"column", or_null(diagnostic.column)},
-            {"code", or_null(diagnostic.code)}, {"message", diagnostic.message.substr(0, longest_text)},
-            {"hint", or_null(diagnostic.hint)}, {"text", diagnostic.text.substr(0, longest_text)}};
+    json = {{"severity", diagnostic.severity},
+            {"file", or_null(diagnostic.file)},
+            {"line", or_null(diagnostic.line)},
+            {"column", or_null(diagnostic.column)},
+            {"code", or_null(diagnostic.code)},
+            {"message", diagnostic.message.substr(0, longest_text)},
+            {"hint", or_null(diagnostic.hint)},
+            {"text", diagnostic.text.substr(0, longest_text)},
+            {"user_file", or_null(diagnostic.user_file)},
+            {"user_line", or_null(diagnostic.user_line)}};
 }
 
 static void from_json(const Json& json, Report::Diagnostic& diagnostic) {
@@ -81,7 +88,9 @@ static void from_json(const Json& json, Report::Diagnostic& diagnostic) {
                   .column = json.value("column", 0U),
                   .code = json.value("code", ""),
                   .message = json.value("message", ""),
-                  .hint = json.value("hint", "")};
+                  .hint = json.value("hint", ""),
+                  .user_file = json.value("user_file", ""),
+                  .user_line = json.value("user_line", 0U)};
 }
 
 static void to_json(Json& json, const Report::Kernel& kernel) {
@@ -92,13 +101,22 @@ static void to_json(Json& json, const Report::Kernel& kernel) {
             {"shared_bytes", kernel.shared_bytes},
             {"stack_bytes", kernel.stack_bytes},
             {"spill_bytes", kernel.spill_bytes}};
+    if (kernel.calls_other_file) json["calls_other_file"] = true;
+    if (kernel.has_unknown_spills) json["has_unknown_spills"] = true;
 }
 
 static void from_json(const Json& json, Report::Kernel& kernel) {
     constexpr std::uint64_t none = 0;
-    kernel = {json.value("name", ""),         json.value("arch", ""),           json.value("source", ""),
-              json.value("registers", none),  json.value("shared_bytes", none), json.value("stack_bytes", none),
-              json.value("spill_bytes", none)};
+    // Release 0.1.0 left long names mangled.
+    kernel = {diagnostics::demangled(json.value("name", "")),
+              json.value("arch", ""),
+              json.value("source", ""),
+              json.value("registers", none),
+              json.value("shared_bytes", none),
+              json.value("stack_bytes", none),
+              json.value("spill_bytes", none),
+              json.value("calls_other_file", false),
+              json.value("has_unknown_spills", false)};
 }
 
 static void from_json(const Json& json, Report& report) {
@@ -114,12 +132,15 @@ static void from_json(const Json& json, Report& report) {
               .exit_code = json.value("exit_code", report.exit_code),
               .started_at_ms = json.value("started_at_ms", 0.0),
               .duration_ms = json.value("duration_ms", 0.0),
+              .command = json.value("command", report.command),
               .outputs = json.value("outputs", report.outputs),
               .stages = json.value("stages", report.stages),
               .cache = {cache.value("result", report.cache.result), cache.value("reason", "")},
               .diagnostics = json.value("diagnostics", report.diagnostics),
               .suppressed = json.value("suppressed", 0U),
-              .kernels = json.value("kernels", report.kernels)};
+              .kernels = json.value("kernels", report.kernels),
+              .directory = json.value("directory", ""),
+              .annotated = json.value("annotated", false)};
     if (json.contains("fallback")) report.fallback = json.at("fallback");
 }
 
@@ -140,6 +161,7 @@ std::string to_json(const Report& report) {
          {{"nvcc", or_null(report.toolkit.nvcc)},
           {"version", or_null(report.toolkit.version)},
           {"host_compiler", or_null(report.toolkit.host_compiler)}}},
+        {"directory", or_null(report.directory)},
         {"command", report.command},
         {"flags", {{"nvcc", report.flags.nvcc}, {"host", report.flags.host}, {"linker", report.flags.linker}}},
         {"architectures", report.architectures},
@@ -150,6 +172,7 @@ std::string to_json(const Report& report) {
         {"fallback", or_null(report.fallback.value_or(""))},
         {"diagnostics", std::move(diagnostics)},
         {"suppressed", report.suppressed},
+        {"annotated", report.annotated},
         {"kernels", report.kernels},
         {"verified", or_null(report.verified.value_or(""))},
     });

@@ -2,7 +2,9 @@
 
 #include <map>
 
+#include "diagnostics/names.hpp"
 #include "os/path.hpp"
+#include "report/kernels.hpp"
 
 namespace cudac::report {
 namespace {
@@ -89,27 +91,29 @@ Table problems(const Reports& reports, std::size_t most) {
         gather(reports, &Report::diagnostics, is_problem), most,
         [](const auto* each) { return each->severity == "error"; },
         [](const auto* each) {
-            return Words{each->severity, place_of(*each), each->message, each->hint};
+            return Words{each->severity, place_of(*each), diagnostics::with_readable_symbols(each->message),
+                         each->hint};
         });
 }
 
-Table kernels(const Reports& reports, std::size_t most) {
+Table kernel_table(const Reports& reports, std::size_t most) {
     return heaviest(
         {"Kernels",
-         {"Kernel", "Architecture", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"},
-         2,
+         {"Kernel", "Architecture", "Source", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"},
+         3,
          {},
          "kernels",
-         {"kernel", "architecture", "registers", "shared_bytes", "stack_bytes", "spill_bytes"}},
-        gather(reports, &Report::kernels, [](const auto&) { return true; }), most,
-        [](const auto* each) { return std::pair(each->spill_bytes, each->registers); },
-        [](const auto* each) {
-            return Words{each->name,
-                         each->arch,
-                         fmt::to_string(each->registers),
-                         fmt::to_string(each->shared_bytes),
-                         fmt::to_string(each->stack_bytes),
-                         fmt::to_string(each->spill_bytes)};
+         {"kernel", "architecture", "source", "registers", "shared_bytes", "stack_bytes", "spill_bytes"},
+         true},
+        kernels_of(reports), most, [](const auto& each) { return std::pair(each.spill_bytes, each.registers); },
+        [](const auto& each) {
+            return Words{each.name,
+                         each.arch,
+                         path::name(each.source),
+                         fmt::to_string(each.registers),
+                         fmt::to_string(each.shared_bytes),
+                         fmt::to_string(each.stack_bytes),
+                         fmt::to_string(each.spill_bytes)};
         });
 }
 
@@ -160,37 +164,38 @@ Table slowest_stages(const Reports& reports, std::size_t most_rows) {
 std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels) {
     Table skipped{"Skipped", {"Report"}, 1, {}, "skipped", {"report"}};
     for (const auto& each : reports.skipped) skipped.rows.push_back({each});
-    std::vector<Table> tables{problems(reports, 5 * most_rows),   slowest_files(reports, most_rows),
-                              slowest_stages(reports, most_rows), critical_path(reports),
-                              kernels(reports, most_kernels),     skipped};
+    std::vector<Table> tables{problems(reports, 5 * most_rows),    slowest_files(reports, most_rows),
+                              slowest_stages(reports, most_rows),  critical_path(reports),
+                              kernel_table(reports, most_kernels), skipped};
     std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
     return tables;
 }
 
 Table compare_kernels(const Reports& before, const Reports& after) {
-    const auto by_name = [](const Reports& reports) {
-        std::map<Words, const Report::Kernel*> named;
-        // Static kernels of different sources may share a name. The directory may differ between checkouts.
-        for (const auto* kernel : gather(reports, &Report::kernels, [](const auto&) { return true; }))
-            named[{kernel->name, kernel->arch, path::name(kernel->source)}] = kernel;
-        return named;
-    };
-    const auto old_kernels = by_name(before);
-    Table table{"Kernels that got worse", {"Kernel", "Architecture", "Resource", "Before", "After"}, 3, {},
-                "kernels_that_got_worse", {"kernel", "architecture", "resource", "before", "after"}};
-    for (const auto& [key, now] : by_name(after)) {
-        const auto old = old_kernels.find(key);
-        if (old == old_kernels.end()) continue;
-        for (const auto& [name, member] : {std::pair{"registers", &Report::Kernel::registers},
-                                           {"shared_bytes", &Report::Kernel::shared_bytes},
-                                           {"stack_bytes", &Report::Kernel::stack_bytes},
-                                           {"spill_bytes", &Report::Kernel::spill_bytes}}) {
-            if (now->*member > old->second->*member)
-                table.rows.push_back(
-                    {now->name, now->arch, name, fmt::to_string(old->second->*member), fmt::to_string(now->*member)});
-        }
+    Table table{"Kernels that got worse", {"Kernel", "Architecture", "Resource", "Before", "After"}, 3,   {},
+                "kernels_that_got_worse", {"kernel", "architecture", "resource", "before", "after"}, true};
+    for (const auto& [kernel, resource, old, now] : changes_between(kernels_of(before), kernels_of(after))) {
+        if (now > old)
+            table.rows.push_back(
+                {kernel.name, kernel.arch, std::string(resource), fmt::to_string(old), fmt::to_string(now)});
     }
     return table;
+}
+
+std::string explanation_of(const Report& report) {
+    // Stages of one source mostly run for one reason, so they share a line.
+    std::vector<std::pair<Words, Words>> groups;
+    for (const auto& stage : report.stages) {
+        if (stage.reason.empty() || stage.status == "skipped") continue;
+        const Words key{stage.source, stage.status == "cached" ? ":" : " ran:", stage.reason};
+        if (groups.empty() || groups.back().first != key) groups.push_back({key, {}});
+        add_once(groups.back().second, stage.kind);
+    }
+    std::string text;
+    for (const auto& [key, kinds] : groups)
+        text += fmt::format("cudac: {}{}{}{} {}\n", join(kinds, ", "), key[0].empty() ? "" : " for ", key[0], key[1],
+                            key[2]);
+    return text + fmt::format("cudac: cache {}: {}\n", report.cache.result, report.cache.reason);
 }
 
 std::string label_of(const Report::Stage& stage) {
@@ -201,6 +206,7 @@ std::string label_of(const Report::Stage& stage) {
 }
 
 std::string place_of(const Report::Diagnostic& diagnostic) {
+    if (diagnostic.user_line > 0) return fmt::format("{}:{}", diagnostic.user_file, diagnostic.user_line);
     return diagnostic.line == 0 ? diagnostic.file : fmt::format("{}:{}", diagnostic.file, diagnostic.line);
 }
 

@@ -11,8 +11,9 @@ struct Table {
     Words headings;
     std::size_t first_number = 0;  ///< Columns from here on hold numbers.
     std::vector<Words> rows = {};
-    std::string json_name = {};  ///< The table's field in the JSON view.
-    Words json_fields = {};      ///< The columns' fields there.
+    std::string json_name = {};       ///< The table's field in the JSON view.
+    Words json_fields = {};           ///< The columns' fields there.
+    bool starts_with_kernel = false;  ///< The first column holds full names, which a view for people shortens.
 };
 
 struct Totals {
@@ -36,8 +37,11 @@ Table slowest_stages(const Reports& reports, std::size_t most_rows);
 /// The kernels that use more of anything than before, with both figures.
 Table compare_kernels(const Reports& before, const Reports& after);
 
+/// Why each stage ran, and what the cache did, as lines for the terminal.
+std::string explanation_of(const Report& report);
+
 std::string label_of(const Report::Stage& stage);
-/// "file:line", or what there is of it.
+/// "file:line" in the user's own code if that is known, or what there is of it.
 std::string place_of(const Report::Diagnostic& diagnostic);
 inline bool is_problem(const Report::Diagnostic& diagnostic) {
     return is_one_of(diagnostic.severity, {"error", "warning"});

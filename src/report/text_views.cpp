@@ -1,3 +1,4 @@
+#include "diagnostics/names.hpp"
 #include "report/views.hpp"
 
 namespace cudac::report {
@@ -30,6 +31,14 @@ std::string markdown_row(const Words& cells) {
     return row + '\n';
 }
 
+std::vector<Words> rows_for_people(const Table& table) {
+    auto rows = table.rows;
+    for (auto& row : rows) {
+        if (table.starts_with_kernel) row[0] = diagnostics::short_name(row[0]);
+    }
+    return rows;
+}
+
 std::string annotation_text(std::string_view text, bool is_property) {
     auto escaped = replace_all(replace_all(replace_all(text, "%", "%25"), "\r", "%0D"), "\n", "%0A");
     return is_property ? replace_all(replace_all(escaped, ":", "%3A"), ",", "%2C") : escaped;
@@ -54,7 +63,7 @@ std::string as_text(const Table& table) {
     // One long name must not push every other row's figures off the screen.
     constexpr std::size_t widest_column = 60;
     std::vector<Words> rows{table.headings};
-    append(rows, table.rows);
+    append(rows, rows_for_people(table));
     std::vector<std::size_t> widths(table.headings.size());
     for (auto& row : rows) {
         for (std::size_t i = 0; i < row.size(); ++i) {
@@ -87,20 +96,18 @@ std::string as_markdown(const Page& page) {
         text += fmt::format("\n### {}\n\n{}|", table.title, markdown_row(table.headings));
         for (std::size_t i = 0; i < table.headings.size(); ++i) text += i < table.first_number ? " --- |" : " ---: |";
         text += '\n';
-        for (const auto& row : table.rows) text += markdown_row(row);
+        for (const auto& row : rows_for_people(table)) text += markdown_row(row);
     }
     return text;
 }
 
-std::string as_annotation(const Report::Diagnostic& diagnostic) {
+std::string as_annotation(const Report::Diagnostic& diagnostic, const Location& location) {
     Words properties;
-    if (!diagnostic.file.empty()) properties.push_back("file=" + annotation_text(diagnostic.file, true));
-    if (diagnostic.line > 0) properties.push_back(fmt::format("line={}", diagnostic.line));
-    if (diagnostic.column > 0) properties.push_back(fmt::format("col={}", diagnostic.column));
-    const auto message =
-        diagnostic.hint.empty() ? diagnostic.message : fmt::format("{}\n{}", diagnostic.message, diagnostic.hint);
+    if (!location.file.empty()) properties.push_back("file=" + annotation_text(location.file, true));
+    if (location.line > 0) properties.push_back(fmt::format("line={}", location.line));
+    if (location.column > 0) properties.push_back(fmt::format("col={}", location.column));
     return fmt::format("::{}{}{}::{}\n", diagnostic.severity, properties.empty() ? "" : " ", join(properties, ","),
-                       annotation_text(message, false));
+                       annotation_text(full_message(diagnostic), false));
 }
 
 }  // namespace cudac::report

@@ -86,8 +86,44 @@ def remote(cudac: str, scratch: Path, runs: int) -> None:
         print(f"{kind}: {here:.0f} ms here, {there:.0f} ms sent ({there - here:+.0f} ms)")
 
 
+def watch(cudac: str, scratch: Path, runs: int) -> None:
+    text = Path(SMALL).read_text()
+    command = [cudac, "build", "k.cu", "-c", "-arch=sm_90"]
+    watched, direct = (cudac_tool(name, command, scratch) for name in ("watched", "direct"))
+
+    def save(tool: Tool, number: int) -> None:
+        (scratch / tool.name).mkdir(exist_ok=True)
+        (scratch / "new").write_text(text.replace("0.0f /*DEV", f"{number}.5f /*DEV"))
+        (scratch / "new").rename(scratch / tool.name / "k.cu")
+
+    for tool in (watched, direct):
+        save(tool, 0)
+    direct.time([], scratch / direct.name)
+    environment = {**os.environ, **watched.variables}
+    with subprocess.Popen(
+        [*command, "--watch"], cwd=scratch / watched.name, env=environment, stderr=subprocess.PIPE
+    ) as process:
+
+        def wait_for_build() -> None:
+            next(line for line in process.stderr or [] if b"watching" in line)
+
+        wait_for_build()
+        pairs = []
+        for number in range(1, runs + 1):
+            start = time.perf_counter()
+            save(watched, number)
+            wait_for_build()
+            seconds = time.perf_counter() - start
+            save(direct, number)
+            pairs.append((seconds, direct.time([], scratch / direct.name)))
+        process.terminate()
+    ours, theirs = (statistics.median(times) for times in zip(*pairs))
+    later = statistics.median(watching - calling for watching, calling in pairs)
+    print(f"a kernel edit: {ours:.3f} s from the save under --watch | {theirs:.3f} s by a direct call ({later:+.3f} s)")
+
+
 def main() -> None:
-    parts = {"heuristic": heuristic, "reports": reports, "remote": remote}
+    parts = {"heuristic": heuristic, "reports": reports, "remote": remote, "watch": watch}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(HERE.parents[1] / "build" / "cudac"))
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))

@@ -89,6 +89,11 @@ def need(program):
     return shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin") or pytest.skip(f"{program} is not installed")
 
 
+def cuda_extras():
+    """The prefix that has CUTLASS, nvdisasm and cuobjdump."""
+    return Path(os.environ.get("TEST_CUDA_EXTRAS") or pytest.skip("TEST_CUDA_EXTRAS is not set"))
+
+
 def wait_until(condition, seconds=60):
     deadline = time.monotonic() + seconds
     while not (result := condition()):
@@ -132,7 +137,7 @@ class Project:
         for directory in (self.dir, self.tmp, top / "home"):
             directory.mkdir(parents=True, exist_ok=True)
         foreign = re.compile(
-            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|LD_LIBRARY_PATH|PYTEST|PWD"
+            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD"
         )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
@@ -209,6 +214,14 @@ class Project:
     def call(self, library, function="answer"):
         code = "import ctypes, sys; print(getattr(ctypes.CDLL(sys.argv[1]), sys.argv[2])(None))"
         return int(self.run("/usr/bin/python3", "-c", code, self.dir / library, function).stdout)
+
+    def browse(self, html):
+        """The page's DOM once its scripts have run."""
+        flags = (
+            "--headless --no-sandbox --disable-gpu --disable-background-networking --window-size=1280,800 --dump-dom"
+        )
+        no_hosts, page = "--host-resolver-rules=MAP * ~NOTFOUND", self.write("page.html", html)
+        return self.run(need("chromium"), *flags.split(), no_hosts, page.as_uri(), env={"TMPDIR": "/tmp"}).stdout
 
     def stats(self):
         return json.loads(self.cudac("cache", "stats", "--json").stdout)

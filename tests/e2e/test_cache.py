@@ -200,7 +200,7 @@ class TestNeverStale:
             "--options-file flags.txt",
             name="k.cpp",
         )
-        assert reason == "the command changed: added VALUE=2; removed VALUE=1"
+        assert reason == "the command changed: added -DVALUE=2; removed -DVALUE=1"
 
     def test_incbin(self, project):
         project.write("data", "\1")

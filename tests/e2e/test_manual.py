@@ -16,17 +16,21 @@ NOT_RUN = {
     "cmake -B build-windows": "scripts/test.sh",
     "cmake --build build-windows": "scripts/test.sh",
     "sudo apt install": "test_install.py",
+    "cudac run hello.cu --watch": "test_watch.py",
     "compute-sanitizer": "it needs a GPU",
 }
 NO_GPU = 77
 
 
 def test_every_option_and_setting_is_described(project):
-    manual = (ROOT / "docs/commands.md").read_text()
+    manual = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("commands", "inspect", "reports"))
     options = set(
-        re.findall(r"--[a-z][a-z-]+", project.cudac("build", "--help").stdout + project.cudac("run", "--help").stdout)
+        re.findall(
+            r"--[a-z][a-z-]+",
+            "".join(project.cudac("help", name).stdout for name in ("build", "run", "inspect", "report")),
+        )
     )
-    assert {option for option in options if f"`{option}" not in manual} == {"--help"}
+    assert {option for option in options if not re.search(f"[` ]{option}", manual)} == {"--help"}
     described = set(re.findall(r"^\| `([\w.]+)` \|", (ROOT / "docs/settings.md").read_text(), re.MULTILINE))
     assert described == set(json.loads(project.cudac("config", "--json").stdout))
 

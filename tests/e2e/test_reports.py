@@ -1,9 +1,12 @@
 """Kernel figures, gates, and the views of `cudac report`."""
 
+import hashlib
 import html
 import json
 import os
 import re
+import shutil
+from pathlib import Path
 
 import jsonschema
 import pytest
@@ -126,32 +129,53 @@ def test_sarif(built):
     assert place["region"] == {"startLine": 12} and place["artifactLocation"]["uri"].startswith("%3Cimg%20src")
 
 
-def test_sarif_fits_the_official_schema(built):
-    schema = os.environ.get("TEST_SARIF_SCHEMA") or pytest.skip(
-        "TEST_SARIF_SCHEMA does not name OASIS's sarif-schema-2.1.0.json"
-    )
-    with open(schema) as file:
-        jsonschema.validate(json.loads(built.view("sarif")), json.load(file))
+def test_sarif_of_a_project_in_a_subdirectory_fits_the_official_schema(project):
+    schema = Path(os.environ.get("TEST_SARIF_SCHEMA") or pytest.skip("TEST_SARIF_SCHEMA is not set")).read_bytes()
+    assert hashlib.sha256(schema).hexdigest().startswith("c3b4bb2d6093897483348925"), "it is not OASIS's, with errata 1"
+    (project.dir / ".git").mkdir()
+    project.env["CUDAC_REPORT_DIR"] = str(project.dir / "reports")
+    project.write("src/brace.cu", "\nint f() { return 1; }}")
+    project.write("src/ptxas.cu", "__device__ int g(); __global__ void k(int* x) { *x = g(); }")
+    project.write("src/link.cpp", "int g(); int main() { return g(); }")
+    project.write("src/quote.cpp", "int a[] = {1, 2;")
+    (project.dir / "build").mkdir()
+    for source in ("../src/brace.cu", project.dir / "src/ptxas.cu", "../src/link.cpp", "../src/quote.cpp"):
+        assert project.cudac("nvcc", source, cwd="build", code=None).returncode != 0
+    sarif = json.loads(project.cudac("report", "../reports", "--format", "sarif", cwd="build").stdout)
+    jsonschema.validate(sarif, json.loads(schema))
+    results = sarif["runs"][0]["results"]
+    places = [result["locations"][0]["physicalLocation"] for result in results]
+    assert {(place["artifactLocation"]["uri"], place["region"]["startLine"]) for place in places} == {
+        ("src/brace.cu", 2),
+        ("src/ptxas.cu", 1),
+        ("src/link.cpp", 1),
+        ("src/quote.cpp", 1),
+    }
+    texts = [result["message"]["text"] for result in results]
+    assert any("}}" in text for text in texts) and not any("}" in text.replace("}}", "") for text in texts)
+
+
+def test_the_example_workflow_annotates_an_error_once_and_saves_the_cache_of_a_failed_build(project):
+    workflow = (ROOT / "examples/ci/build.yml").read_text()
+    assert re.search(r"actions/cache/save@\S+\n +if: always\(\)", workflow)
+    project.write("kernels/k.cu", "int x = wrong;")
+    project.env.update(GITHUB_ACTIONS="true", CUDAC_REPORT_DIR="reports", GITHUB_STEP_SUMMARY="summary.md")
+    build, *summaries = re.findall(r"cudac (?:build|report) .*", workflow)
+    for command in (build, "cudac nvcc -c kernels/k.cu"):
+        shutil.rmtree(project.dir / "reports", ignore_errors=True)
+        printed = project.run("bash", "-c", "\n".join([command, *summaries])).stderr
+        assert re.findall("^::error file=(.*?),", printed, re.MULTILINE) == ["kernels/k.cu"]
 
 
 def test_html_in_a_browser(built):
     click = """<script>
     const table = [...document.querySelectorAll("table")].at(-1), first = () => table.tBodies[0].rows[0].cells[0].textContent;
     const seen = [first()];
-    for (const turn of [1, 2]) { table.querySelectorAll("th button")[2].click(); seen.push(first()); }
+    for (const turn of [1, 2]) { table.querySelectorAll("th button")[3].click(); seen.push(first()); }
     const drawn = [...document.querySelectorAll("#timeline div")].filter(bar => bar.offsetWidth > 5).length > 3;
     document.body.dataset.found = [...seen, drawn, document.images.length].join(" ");
     </script>"""
-    page = built.write("page.html", built.view("html") + click)
-    flags = [
-        "--headless",
-        "--no-sandbox",
-        "--disable-gpu",
-        "--disable-background-networking",
-        "--host-resolver-rules=MAP * ~NOTFOUND",
-        "--dump-dom",
-    ]
-    dom = built.run(need("chromium"), *flags, page.as_uri(), env={"TMPDIR": "/tmp"}).stdout
+    dom = built.browse(built.view("html") + click)
     assert 'data-found="hungry(float*) fill(float*) hungry(float*) true 0"' in dom
     assert "<title>CUDA build</title>" in dom
 

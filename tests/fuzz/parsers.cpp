@@ -6,8 +6,11 @@
 #include "config/flag_string.hpp"
 #include "config/ini.hpp"
 #include "config/keys.hpp"
+#include "diagnostics/colour.hpp"
+#include "diagnostics/folding.hpp"
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
+#include "diagnostics/names.hpp"
 #include "execute/resources.hpp"
 #include "execute/worker_protocol.hpp"
 #include "flags/architectures.hpp"
@@ -105,7 +108,14 @@ void read_diagnostics(std::string_view input) {
         diagnostics::hint_for(message, machine);
     }
     promise(joined == input, "no text is lost");
-    diagnostics::Collector(true).add(input);
+    diagnostics::Collector collector(true);
+    collector.add(input);
+    // An input must not make the fuzzer read the file that it names.
+    for (auto& message : collector.kept) message.file = message.user_file = "";
+    diagnostics::folded(collector.kept);
+    const auto painted = diagnostics::Palette("always", false, {}).paint(input);
+    promise(diagnostics::without_colour(painted) == diagnostics::without_colour(input), "colour changes no text");
+    diagnostics::short_name(diagnostics::demangled(std::string(input)));
 }
 
 void read_cache_entry(std::string_view input) {
@@ -137,7 +147,7 @@ void read_report(std::string_view input) {
     report::as_markdown(page);
     report::as_html(page, reports);
     report::as_json_summary(page, reports);
-    report::as_sarif(reports);
+    report::as_sarif(reports, "/");
     report::as_trace(reports);
 }
 

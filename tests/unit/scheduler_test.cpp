@@ -1,5 +1,7 @@
 #include "execute/scheduler.hpp"
 
+#include "execute/ordered_output.hpp"
+
 #include <deque>
 
 #include "testing.hpp"

@@ -89,7 +89,8 @@ Process::Process(const Launch& launch) {
             write_ends.at(i) = Descriptor(ends[1]);
             posix_spawn_file_actions_adddup2(actions.get(), ends[1], static_cast<int>(i) + 1);
         }
-        posix_spawn_file_actions_addopen(actions.get(), STDIN_FILENO, "/dev/null", O_RDONLY, 0);
+        if (!launch.share_input)
+            posix_spawn_file_actions_addopen(actions.get(), STDIN_FILENO, "/dev/null", O_RDONLY, 0);
     }
     for (const auto& passed : launch.descriptors)
         posix_spawn_file_actions_adddup2(actions.get(), passed.ours, passed.theirs);
@@ -128,6 +129,11 @@ bool Process::pump(int moment_ms) {
         }
     }
     return streams_[0] || streams_[1];
+}
+
+bool Process::is_running() const {
+    siginfo_t child{};
+    return ::waitid(P_PID, static_cast<id_t>(id_), &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid == 0;
 }
 
 void Process::kill() const { kill_tree(id_); }

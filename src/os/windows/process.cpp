@@ -63,7 +63,8 @@ Process::Process(const Launch& launch)
         theirs = {inheritable(open_file("NUL", Opening::to_read)), make_pipe(streams_[0], program),
                   make_pipe(streams_[1], program)};
     const auto stream = [&](int number) {
-        return handle_of(launch.share_streams ? number : theirs.at(number).number());
+        return handle_of(launch.share_streams || (number == 0 && launch.share_input) ? number
+                                                                                     : theirs.at(number).number());
     };
     start.dwFlags = STARTF_USESTDHANDLES;
     start.hStdInput = stream(0);
@@ -97,6 +98,8 @@ bool Process::pump(int moment_ms) {
     read_waiting(streams_[1], exit_.err);
     return !ended;
 }
+
+bool Process::is_running() const { return !has_ended(id_, 0); }
 
 void Process::kill() const {
     constexpr int most_waits = 200;
