@@ -48,7 +48,7 @@ install_build_tools() {
 
 install_test_tools() {
     apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev python3-pip strace git \
-        clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client \
+        clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client openssh-server curl \
         chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file ccache e2fsprogs
     mkdir -p "$tools/links/bin"
     ln -sf "$(command -v clangd-19)" "$tools/links/bin/clangd"
@@ -60,14 +60,14 @@ install_test_tools() {
         echo "Without micromamba, the tests that need tools from conda-forge are skipped." >&2
         return
     fi
-    conda_install testing make actionlint meson
+    conda_install testing make actionlint meson minio-server
     conda_install cuda-extras --no-deps cutlass=4.3 cuda-nvdisasm=13.0 cuda-cuobjdump=13.0
     export TEST_CUDA_EXTRAS=$tools/cuda-extras
     conda_install catch2 'catch2>=3'
     conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
     export TEST_NEW_MAKE=$tools/testing/bin/make TEST_CATCH2_3=$tools/catch2
     export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}
-    ln -sf "$tools"/testing/bin/{actionlint,meson} "$tools/links/bin"
+    ln -sf "$tools"/testing/bin/{actionlint,meson,minio} "$tools/links/bin"
 }
 
 # build_in DIRECTORY [CMAKE_OPTION]... [-- BUILD_OPTION...]

@@ -37,7 +37,7 @@ Words flags_as_written(const Request& request) {
                                          {"--rpath ", &request.run_paths},
                                          {"--arch ", &request.architectures},
                                          {"--set ", &request.settings}}) {
-        for (const auto& value : *values) written.push_back(option + value);
+        for (const auto& value : *values) written.push_back(option + without_query(value));
     }
     if (request.kind != Kind::shared)
         written.push_back("--kind " + command::kind_names().at(static_cast<std::size_t>(request.kind)));

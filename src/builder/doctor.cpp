@@ -84,9 +84,8 @@ Check check_cache(driver::Session& session) {
     if (store.read(cache::EntryKind::note, key) != token)
         return {"cache", "failed", store.fault(), "Make it writable, or set cache.dir to another place"};
     if (auto* shared = session.cache.shared()) {
-        shared->read_manifest(key);
-        if (!shared->warning().empty())
-            return {"cache", "failed", shared->warning(), "Check cache.remote, and the token in CUDAC_REMOTE_TOKEN"};
+        if (const auto problem = shared->probe(); !problem.empty())
+            return {"cache", "failed", problem, "Check cache.remote, and CUDAC_REMOTE_TOKEN or your AWS keys"};
     }
     return {"cache", "ok",
             fmt::format("{} holds {} of {} MB", store.directory(), store.counters()["bytes"] >> 20U,

@@ -13,12 +13,14 @@ struct Cost {
     static auto fields(auto& self) { return std::tie(self.duration_ms, self.peak_rss_kb); }
 };
 
+using Costs = std::map<std::string, Cost>;
+
 /// A command's flags as sorted lists: first as the user gave them, and then as nvcc gets them, with its variables.
 using Wordings = std::vector<Words>;
 
 struct History {
     Wordings wordings;
-    std::map<std::string, Cost> costs;
+    Costs costs;
 
     static auto fields(auto& self) { return std::tie(self.wordings, self.costs); }
     static std::string label_of(const plan::Stage& stage) { return fmt::format("{} {}", stage.kind->name, stage.arch); }

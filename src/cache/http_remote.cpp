@@ -1,160 +1,191 @@
-#include <curl/curl.h>
-
-#include <mutex>
-#include <vector>
-
-#include "cache/remote.hpp"
-#include "os/library.hpp"
+// A shared cache over HTTP: a plain or WebDAV server, bazel-remote, or S3.
+#include "cache/curl.hpp"
+#include "os/hasher.hpp"
 #include "os/path.hpp"
-#include "os/signals.hpp"
+#include "support/log.hpp"
 
 namespace cudac::cache {
 namespace {
 
-/// libcurl and the thirty libraries behind it take several cache hits' time to load, so they load on first use.
-struct Curl {
-    os::Library library{{"libcurl.so.4", "libcurl-gnutls.so.4"}};
-    decltype(&curl_global_init) global_init = library.function<decltype(curl_global_init)>("curl_global_init");
-    decltype(&curl_easy_init) init = library.function<decltype(curl_easy_init)>("curl_easy_init");
-    decltype(&curl_easy_reset) reset = library.function<decltype(curl_easy_reset)>("curl_easy_reset");
-    decltype(&curl_easy_cleanup) cleanup = library.function<decltype(curl_easy_cleanup)>("curl_easy_cleanup");
-    decltype(&curl_easy_setopt) set = library.function<decltype(curl_easy_setopt)>("curl_easy_setopt");
-    decltype(&curl_easy_getinfo) get = library.function<decltype(curl_easy_getinfo)>("curl_easy_getinfo");
-    decltype(&curl_easy_perform) perform = library.function<decltype(curl_easy_perform)>("curl_easy_perform");
-    decltype(&curl_easy_strerror) describe = library.function<decltype(curl_easy_strerror)>("curl_easy_strerror");
+enum HttpStatus : long {
+    ok = 200,
+    moved = 301,
+    forbidden = 403,
+    not_found = 404,
+    timed_out = 408,
+    conflict = 409,
+    too_large = 413,
+    too_many = 429,
+    not_implemented = 501
 };
 
-constexpr long http_ok = 200;
-
-struct Transfer {
-    const Curl& curl;
-    CURL* handle = nullptr;
+struct Exchange {
+    const char* method = "GET";
     const os::Sink* sink = nullptr;
     std::string_view upload = {};
-    std::size_t ignored = 0;
-    std::exception_ptr error = nullptr;
 
-    [[nodiscard]] long status() const {
-        long code = 0;
-        curl.get(handle, CURLINFO_RESPONSE_CODE, &code);
-        return code;
-    }
+    const CurlChannel* channel = nullptr;
+    long status = 0;
+    std::string page = {};  ///< The body of any answer but an entry.
+    std::string redirect = {};
+    std::exception_ptr error = nullptr;
 };
 
 std::size_t receive(char* bytes, std::size_t /*one*/, std::size_t size, void* state) {
     constexpr std::size_t longest_error_page = 1U << 20U;
-    auto& transfer = *static_cast<Transfer*>(state);
-    if (transfer.sink == nullptr || transfer.status() != http_ok)
-        return (transfer.ignored += size) > longest_error_page ? 0 : size;
+    auto& exchange = *static_cast<Exchange*>(state);
+    if (exchange.sink == nullptr || exchange.channel->get<long>(CURLINFO_RESPONSE_CODE) != ok)
+        return exchange.page.append(bytes, size).size() > longest_error_page ? 0 : size;
     try {
-        (*transfer.sink)({bytes, size});
+        (*exchange.sink)({bytes, size});
         return size;
     } catch (...) {
-        transfer.error = std::current_exception();
+        exchange.error = std::current_exception();
         return 0;
     }
 }
 
 std::size_t supply(char* bytes, std::size_t /*one*/, std::size_t size, void* state) {
-    auto& upload = static_cast<Transfer*>(state)->upload;
+    auto& upload = static_cast<Exchange*>(state)->upload;
     const auto copied = upload.copy(bytes, size);
     upload.remove_prefix(copied);
     return copied;
 }
 
-int should_stop(void* /*state*/, curl_off_t /*a*/, curl_off_t /*b*/, curl_off_t /*c*/, curl_off_t /*d*/) {
-    return os::pending_signal() != 0 ? 1 : 0;
+/// The scheme, host and port.
+std::string origin_of(const std::string& url) {
+    return lower(url.substr(0, url.find_first_of("/?#", url.find("//") + 2)));
+}
+
+/// S3 names the kind of an error in its page. The rest of the page may repeat the credentials.
+std::string error_code_of(const Exchange& exchange) {
+    const auto code = between(exchange.page, "<Code>", "</Code>");
+    return std::string(code.size() < 50 && std::ranges::all_of(code, is_word_character) ? code : "");
+}
+
+[[noreturn]] void refuse_answer(const Exchange& exchange) {
+    const auto status = exchange.status;
+    const auto code = error_code_of(exchange);
+    const bool is_elsewhere = is_one_of(code, {"PermanentRedirect", "AuthorizationHeaderMalformed"});
+    const auto message = fmt::format("the server answers {}{}{}{}", status, code.empty() ? "" : " " + code,
+                                     exchange.sink == nullptr ? " to a PUT" : "",
+                                     is_elsewhere ? "; set AWS_REGION to the bucket's" : "");
+    if (status == timed_out || status == too_many || (status / 100 == 5 && status != not_implemented))
+        throw TransientFailure(message);
+    throw Failure(message);
 }
 
 class HttpRemote : public Remote {
   public:
-    explicit HttpRemote(RemoteAddress address) : address_(std::move(address)) {
-        curl_.global_init(CURL_GLOBAL_DEFAULT);
-    }
-    ~HttpRemote() override {
-        for (CURL* handle : idle_) curl_.cleanup(handle);
-    }
-    HttpRemote(const HttpRemote&) = delete;
-    HttpRemote& operator=(const HttpRemote&) = delete;
+    explicit HttpRemote(RemoteAddress address) : address_(std::move(address)) { curl(); }
 
     bool get(const std::string& name, const os::Sink& sink) override {
-        constexpr long not_found = 404;
-        const auto status = perform(name, {.curl = curl_, .sink = &sink});
-        if (status != http_ok && status != not_found) throw Failure(fmt::format("the server answers {}", status));
-        return status == http_ok;
+        const auto exchange = follow(url_of(path_of(name)), {.sink = &sink});
+        const auto code = error_code_of(exchange);
+        // S3 will not tell whether a key exists to someone who may not list the bucket.
+        const bool is_missing = (exchange.status == not_found && code != "NoSuchBucket") ||
+                                (exchange.status == forbidden && is_one_of(code, {"", "AccessDenied"}));
+        if (exchange.status == forbidden) log::debug("the shared cache answers 403 for {}", name);
+        if (exchange.status != ok && !is_missing) refuse_answer(exchange);
+        return !is_missing;
     }
 
     void put(const std::string& name, const std::string& file) override {
-        constexpr long too_large = 413;
         const os::MappedFile content(file);
         if (content.bytes().empty()) throw EntryRefused("an entry left the local cache before it was sent");
-        const auto status = perform(name, {.curl = curl_, .upload = content.bytes()});
-        if (status == too_large)
+        const auto path = path_of(name);
+        const Exchange request{.method = "PUT", .upload = content.bytes()};
+        auto exchange = follow(url_of(path), request);
+        if (exchange.status == conflict) {
+            // A WebDAV server wants each folder made first.
+            for (std::size_t end = 0; end != std::string::npos; end = path.find('/', end + 1))
+                follow(url_of(path.substr(0, end == 0 ? 0 : end + 1)), {.method = "MKCOL"});
+            exchange = follow(url_of(path), request);
+        }
+        if (exchange.status == too_large)
             throw EntryRefused(
                 "the server answers 413; raise its limit on a request's size (nginx: client_max_body_size)");
-        if (status / 100 != 2) throw Failure(fmt::format("the server answers {} to a PUT", status));
+        if (exchange.status / 100 != 2) refuse_answer(exchange);
     }
 
   private:
-    void configure(Transfer& transfer, const std::string& url) const {
-        constexpr long slowest_bytes_per_second = 1024;
-        const auto set = [&](CURLoption option, auto value) { curl_.set(transfer.handle, option, value); };
-        const long timeout = address_.timeout_seconds;
-        set(CURLOPT_URL, url.c_str());
-        set(CURLOPT_NOSIGNAL, 1L);
-        set(CURLOPT_USERAGENT, "cudac/" CUDAC_VERSION);
-        set(CURLOPT_CONNECTTIMEOUT, timeout);
-        set(CURLOPT_LOW_SPEED_LIMIT, slowest_bytes_per_second);
-        set(CURLOPT_LOW_SPEED_TIME, timeout);
-        set(CURLOPT_NOPROGRESS, 0L);
-        set(CURLOPT_XFERINFOFUNCTION, should_stop);
-        set(CURLOPT_WRITEFUNCTION, receive);
-        set(CURLOPT_WRITEDATA, &transfer);
-        if (!address_.authority_file.empty()) set(CURLOPT_CAINFO, address_.authority_file.c_str());
+    /// bazel-remote checks that an entry under cas/ has its name as its digest, and a packed file does not.
+    [[nodiscard]] std::string path_of(const std::string& name) const {
+        return address_.has_bazel_layout ? "ac/" + os::digest_of(name).hex() : name;
+    }
+
+    [[nodiscard]] std::string url_of(const std::string& path) const {
+        const auto query = std::min(address_.url.find('?'), address_.url.size());
+        const auto base = address_.url.substr(0, query);
+        return fmt::format("{}{}{}{}", base, base.ends_with('/') ? "" : "/", path, address_.url.substr(query));
+    }
+
+    /// libcurl would send our own headers on to wherever it is redirected, so redirects are followed here.
+    Exchange follow(std::string url, const Exchange& request) {
+        constexpr int most_redirects = 5;
+        for (int redirects = 0; redirects <= most_redirects; ++redirects) {
+            auto exchange = perform(url, request);
+            if (exchange.status / 100 != 3 || exchange.redirect.empty()) return exchange;
+            if (!exchange.redirect.starts_with("https://") &&
+                !(exchange.redirect.starts_with("http://") && url.starts_with("http://")))
+                throw Failure("the server redirects to a less safe kind of address");
+            url = exchange.redirect;
+        }
+        throw Failure("the server redirects in a circle");
+    }
+
+    /// Returns the headers that go with them.
+    Words set_credentials(CurlChannel& channel) const {
         if (!address_.user.empty()) {
-            set(CURLOPT_USERNAME, address_.user.c_str());
-            set(CURLOPT_PASSWORD, address_.token.c_str());
+            channel.set(CURLOPT_USERNAME, address_.user.c_str());
+            channel.set(CURLOPT_PASSWORD, address_.token.c_str());
         } else if (!address_.token.empty()) {
-            set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
-            set(CURLOPT_XOAUTH2_BEARER, address_.token.c_str());
+            channel.set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
+            channel.set(CURLOPT_XOAUTH2_BEARER, address_.token.c_str());
         }
-        if (transfer.sink != nullptr) return;
-        set(CURLOPT_UPLOAD, 1L);
-        set(CURLOPT_READFUNCTION, supply);
-        set(CURLOPT_READDATA, &transfer);
-        set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(transfer.upload.size()));
+        if (address_.s3_region.empty() || address_.user.empty()) return {};
+        channel.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", address_.s3_region).c_str());
+        // Each entry carries its own checksum.
+        Words headers{"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
+        if (!address_.session_token.empty()) headers.push_back("x-amz-security-token: " + address_.session_token);
+        return headers;
     }
 
-    long perform(const std::string& name, Transfer transfer) {
-        transfer.handle = take_handle();
-        configure(transfer, path::join(address_.url, name));
-        const auto code = curl_.perform(transfer.handle);
-        const auto status = transfer.status();
-        curl_.reset(transfer.handle);
-        {
-            const std::lock_guard lock(mutex_);
-            idle_.push_back(transfer.handle);
+    Exchange perform(const std::string& url, Exchange exchange) {
+        auto channel = idle_.take();
+        if (!channel) channel = std::make_unique<CurlChannel>(address_);
+        exchange.channel = channel.get();
+        channel->prepare(url);
+        channel->set(CURLOPT_USERAGENT, "cudac/" CUDAC_VERSION);
+        channel->set(CURLOPT_CUSTOMREQUEST, exchange.method);
+        channel->set(CURLOPT_WRITEFUNCTION, receive);
+        channel->set(CURLOPT_WRITEDATA, &exchange);
+        if (!exchange.upload.empty()) {
+            channel->set(CURLOPT_UPLOAD, 1L);
+            channel->set(CURLOPT_READFUNCTION, supply);
+            channel->set(CURLOPT_READDATA, &exchange);
+            channel->set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(exchange.upload.size()));
         }
-        if (transfer.error) std::rethrow_exception(transfer.error);
+        auto lines = origin_of(url) == origin_of(address_.url) ? set_credentials(*channel) : Words();
+        // Asking for leave to send the body costs a round trip, which only a large one is worth.
+        if (constexpr std::size_t large = 1U << 20U; exchange.upload.size() < large && address_.s3_region.empty())
+            lines.emplace_back("Expect:");
+        std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl().slist_free_all);
+        for (const auto& line : lines) headers.reset(curl().slist_append(headers.release(), line.c_str()));
+        channel->set(CURLOPT_HTTPHEADER, headers.get());
+
+        const auto code = channel->perform();
+        exchange.status = channel->get<long>(CURLINFO_RESPONSE_CODE);
+        if (const auto* redirect = channel->get<const char*>(CURLINFO_REDIRECT_URL)) exchange.redirect = redirect;
+        idle_.give_back(std::move(channel));
+        if (exchange.error) std::rethrow_exception(exchange.error);
         // A server may refuse an upload, and hang up, before it has all been sent.
-        if (code != CURLE_OK && status < 400) throw Failure(curl_.describe(code));
-        return status;
-    }
-
-    /// A handle keeps its connection open.
-    CURL* take_handle() {
-        const std::lock_guard lock(mutex_);
-        if (idle_.empty()) idle_.push_back(curl_.init());
-        CURL* handle = idle_.back();
-        idle_.pop_back();
-        if (handle == nullptr) throw Failure("libcurl does not start");
-        return handle;
+        if (code != CURLE_OK && exchange.status < moved) throw_curl_error(code);
+        return exchange;
     }
 
     RemoteAddress address_;
-    Curl curl_;
-    std::mutex mutex_;
-    std::vector<CURL*> idle_;
+    IdleChannels idle_;
 };
 
 }  // namespace

@@ -12,15 +12,6 @@ bool is_hex(std::string_view text, std::size_t length) {
     return text.size() == length && text.find_first_not_of("0123456789abcdef") == std::string_view::npos;
 }
 
-std::optional<Digest> key_in(std::string_view hex) {
-    Digest key;
-    if (!is_hex(hex, 2 * key.bytes.size())) return std::nullopt;
-    const auto value = [](char digit) { return is_digit(digit) ? digit - '0' : digit - 'a' + 10; };
-    for (std::size_t i = 0; i < key.bytes.size(); ++i)
-        key.bytes.at(i) = static_cast<char>(value(hex[2 * i]) * 16 + value(hex[2 * i + 1]));
-    return key;
-}
-
 Words shards_of(const Store& store) {
     Words shards;
     for (const auto& name : os::list_directory(store.root())) {
@@ -39,10 +30,15 @@ void remove_leftovers(const Store& store) {
                 os::remove_file(file);
         }
     }
+    const auto outbox = path::join(store.root(), outbox_folder);
+    for (const auto& name : os::list_directory(outbox)) {
+        const auto key = digest_from_hex(name);
+        if (key && !os::is_file(store.path_of(EntryKind::manifest, *key))) os::remove_file(path::join(outbox, name));
+    }
     const auto locks = path::join(store.root(), locks_folder);
     for (const auto& name : os::is_writable_directory(locks) ? os::list_directory(locks) : Words()) {
         // Taking a lock and letting it go removes its file.
-        if (key_in(name)) os::FileLock::try_take(path::join(locks, name));
+        if (digest_from_hex(name)) os::FileLock::try_take(path::join(locks, name));
     }
 }
 
@@ -71,7 +67,7 @@ std::vector<StoredEntry> list_entries(const Store& store) {
     std::vector<StoredEntry> entries;
     for (const auto& shard : shards_of(store)) {
         for (const auto& name : os::list_directory(shard)) {
-            const auto key = key_in(path::stem(name));
+            const auto key = digest_from_hex(path::stem(name));
             if (!key || !is_one_of(path::extension(name), {".m", ".n", ".f"})) continue;
             auto file = path::join(shard, name);
             const auto status = os::status(file);

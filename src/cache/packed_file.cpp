@@ -11,8 +11,6 @@ namespace {
 
 constexpr std::size_t buffer_size = 65536;
 
-std::string header_for(const Digest& key) { return fmt::format("cudac 1 {}\n", key.hex()); }
-
 std::size_t checked(std::size_t result) {
     if (ZSTD_isError(result) != 0)
         throw Failure(fmt::format("a cache entry is damaged: {}", ZSTD_getErrorName(result)));

@@ -11,6 +11,8 @@ namespace cudac::cache {
 /// Calls the sink with each piece of some content.
 using Source = std::function<void(const os::Sink&)>;
 
+inline std::string header_for(const Digest& key) { return "cudac 1 " + key.hex() + '\n'; }
+
 void pack(const Digest& key, std::uint64_t size, const Source& content, const os::Sink& packed);
 
 /// Throws Failure if the file is damaged, is another key's, or holds more than `limit` bytes.

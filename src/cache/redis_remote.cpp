@@ -1,20 +1,18 @@
+// A shared cache in Redis. hiredis reads its replies, and libcurl carries the bytes, since Debian's hiredis has no TLS.
 #include <hiredis/hiredis.h>
 
-#include <mutex>
-
-#include "cache/remote.hpp"
+#include "cache/curl.hpp"
 
 namespace cudac::cache {
 namespace {
 
 class RedisRemote : public Remote {
   public:
-    explicit RedisRemote(RemoteAddress address) : address_(std::move(address)) {}
+    explicit RedisRemote(RemoteAddress address) : address_(std::move(address)) { curl(); }
 
     /// In pieces, so that memory and the wait for each answer stay bounded whatever the entry's size.
     bool get(const std::string& name, const os::Sink& sink) override {
         constexpr std::size_t piece_size = 4U << 20U;
-        const std::lock_guard lock(mutex_);
         for (std::size_t start = 0;; start += piece_size) {
             const auto reply =
                 command({"GETRANGE", key_for(name), fmt::to_string(start), fmt::to_string(start + piece_size - 1)});
@@ -29,7 +27,6 @@ class RedisRemote : public Remote {
         const os::MappedFile content(file);
         if (content.bytes().empty() || content.bytes().size() > largest_value)
             throw EntryRefused("an entry does not fit a Redis value");
-        const std::lock_guard lock(mutex_);
         command({"SET", key_for(name), content.bytes()});
     }
 
@@ -39,66 +36,67 @@ class RedisRemote : public Remote {
     static std::string key_for(const std::string& name) { return "cudac:" + name; }
 
     Reply command(Names words) {
-        // After one failure, fail at once, so that the queued threads do not each wait for a timeout.
-        if (!failure_.empty()) throw Failure(failure_);
-        try {
-            if (!connection_) connect();
-            return send(words);
-        } catch (const EntryRefused&) {
-            throw;
-        } catch (const Failure& error) {
-            failure_ = error.what();
-            throw;
+        while (true) {
+            auto channel = idle_.take();
+            const bool was_idle = channel != nullptr;
+            if (!was_idle) channel = connect();
+            try {
+                auto reply = send(*channel, words);
+                idle_.give_back(std::move(channel));
+                return reply;
+            } catch (const TransientFailure&) {
+                // A server may close connections that are idle.
+                if (!was_idle) throw;
+            }
         }
     }
 
-    Reply send(Names words) {
-        std::vector<const char*> starts;
-        std::vector<std::size_t> sizes;
-        for (const auto word : words) {
-            starts.push_back(word.data());
-            sizes.push_back(word.size());
+    static Reply send(CurlChannel& channel, Names words) {
+        auto request = fmt::format("*{}\r\n", words.size());
+        for (const auto word : words) request.append(fmt::format("${}\r\n", word.size())).append(word).append("\r\n");
+        channel.send(request);
+        const std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader(redisReaderCreate(), redisReaderFree);
+        void* parsed = nullptr;
+        while (parsed == nullptr) {
+            const auto bytes = channel.receive();
+            if (redisReaderFeed(reader.get(), bytes.data(), bytes.size()) != REDIS_OK ||
+                redisReaderGetReply(reader.get(), &parsed) != REDIS_OK)
+                throw Failure("the server does not speak Redis's protocol");
         }
-        Reply reply(static_cast<redisReply*>(redisCommandArgv(connection_.get(), static_cast<int>(words.size()),
-                                                              starts.data(), sizes.data())),
-                    freeReplyObject);
-        if (!reply) throw Failure(fmt::format("no answer: {}", connection_->errstr));
+        Reply reply(static_cast<redisReply*>(parsed), freeReplyObject);
         if (reply->type != REDIS_REPLY_ERROR) return reply;
         // Only the error's code is shown: its text can repeat the command, and so the password.
         const std::string_view text(reply->str, reply->len);
         const auto message = fmt::format("the server answers {} to {}", text.substr(0, text.find(' ')), *words.begin());
-        if (starts_with_any(text, {"OOM", "READONLY", "NOPERM"}) && *words.begin() == "SET")
-            throw EntryRefused(message);
+        if (starts_with_any(text, {"LOADING", "BUSY", "TRYAGAIN"})) throw TransientFailure(message);
+        if (*words.begin() == "SET") throw EntryRefused(message);
         throw Failure(message);
     }
 
-    /// redis://HOST[:PORT][/DATABASE]
-    void connect() {
-        constexpr int usual_port = 6379;
+    /// redis[s]://HOST[:PORT][/DATABASE]
+    std::unique_ptr<CurlChannel> connect() {
         const auto parts = split(address_.url.substr(address_.url.find("//") + 2), "/");
         const auto place = parts.empty() ? "" : parts[0];
-        const auto colon = place.ends_with(']') ? std::string::npos : place.rfind(':');
-        const auto host = place.starts_with('[') ? std::string(between(place, "[", "]")) : place.substr(0, colon);
-        const int port =
-            colon == std::string::npos ? usual_port : static_cast<int>(leading_number(place.substr(colon + 1)));
-        const timeval timeout{address_.timeout_seconds, 0};
-        connection_.reset(redisConnectWithTimeout(host.c_str(), port, timeout));
-        if (!connection_ || connection_->err != 0)
-            throw Failure(connection_ ? connection_->errstr : "hiredis does not start");
-        os::keep_from_children(connection_->fd);
-        redisSetTimeout(connection_.get(), timeout);
+        const bool has_port = contains(place, ':') && !place.ends_with(']');
+        auto channel = std::make_unique<CurlChannel>(address_);
+        // With CONNECT_ONLY, the scheme only says whether to use TLS.
+        channel->prepare(fmt::format("{}://{}{}", address_.url.starts_with("rediss:") ? "https" : "http", place,
+                                     has_port ? "" : ":6379"));
+        channel->set(CURLOPT_CONNECT_ONLY, 1L);
+        channel->set(CURLOPT_PROXY, "");
+        channel->set(CURLOPT_SSL_ENABLE_ALPN, 0L);
+        if (const auto code = channel->perform(); code != CURLE_OK) throw_curl_error(code);
         if (!address_.user.empty()) {
-            send({"AUTH", address_.user, address_.token});
+            send(*channel, {"AUTH", address_.user, address_.token});
         } else if (!address_.token.empty()) {
-            send({"AUTH", address_.token});
+            send(*channel, {"AUTH", address_.token});
         }
-        if (parts.size() > 1) send({"SELECT", parts[1]});
+        if (parts.size() > 1 && parts[1] != "0") send(*channel, {"SELECT", parts[1]});
+        return channel;
     }
 
     RemoteAddress address_;
-    std::mutex mutex_;
-    std::string failure_;
-    std::unique_ptr<redisContext, decltype(&redisFree)> connection_{nullptr, redisFree};
+    IdleChannels idle_;
 };
 
 }  // namespace

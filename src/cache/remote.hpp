@@ -2,6 +2,7 @@
 #pragma once
 
 #include <memory>
+#include <stop_token>
 #include <string>
 
 #include "os/environment.hpp"
@@ -12,6 +13,11 @@ namespace cudac::cache {
 
 /// The server works, and will not take this one entry.
 struct EntryRefused : Failure {
+    using Failure::Failure;
+};
+
+/// A dropped connection or a busy server: the same request may well succeed in a moment.
+struct TransientFailure : Failure {
     using Failure::Failure;
 };
 
@@ -30,6 +36,10 @@ struct RemoteAddress {
     std::string user;
     std::string token;
     std::string authority_file;  ///< Certificates to trust in place of the system's.
+    std::stop_token stop;        ///< Ends the requests that are under way.
+    bool has_bazel_layout = false;
+    std::string s3_region = {};  ///< If set, `user` and `token` are the keys that sign requests.
+    std::string session_token = {};
 };
 
 std::unique_ptr<Remote> http_remote(const RemoteAddress& address);
@@ -37,6 +47,6 @@ std::unique_ptr<Remote> redis_remote(const RemoteAddress& address);
 
 /// By the scheme of the URL, with the credentials that the environment gives.
 std::unique_ptr<Remote> open_remote(const std::string& url, unsigned timeout_seconds,
-                                    const os::Environment& environment);
+                                    const os::Environment& environment, const std::stop_token& stop);
 
 }  // namespace cudac::cache

@@ -3,6 +3,7 @@
 #include "cache/token_policy.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
+#include "support/log.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::cache {
@@ -22,12 +23,13 @@ Digest SharedStore::outage_key() const {
     // The key includes the credential variables, so that changing one retries a server that was marked as down.
     os::Hasher hasher;
     for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE",
-                             "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE"})
+                             "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
+                             "AWS_SESSION_TOKEN", "AWS_PROFILE", "AWS_REGION", "AWS_ENDPOINT_URL"})
         hasher.add(environment_.get(name));
     return hasher.add(options_.url).digest();
 }
 
-void SharedStore::connect() {
+void SharedStore::open() {
     const auto decision = decide_on_token(options_.url, options_.users_url, environment_);
     for (const auto& warning : decision.warnings) {
         const auto key = os::Hasher().add("warned").add(warning).digest();
@@ -39,7 +41,7 @@ void SharedStore::connect() {
     if (!decision.may_send)
         std::erase_if(environment.variables,
                       [](const auto& entry) { return entry.first.starts_with("CUDAC_REMOTE_"); });
-    remote_ = open_remote(options_.url, options_.timeout_seconds, environment);
+    remote_ = open_remote(options_.url, options_.timeout_seconds, environment, stop_.get_token());
 }
 
 Remote* SharedStore::remote() {
@@ -47,14 +49,14 @@ Remote* SharedStore::remote() {
     if (!remote_ && !given_up_) {
         const auto failed_at =
             static_cast<std::int64_t>(leading_number(local_.read(EntryKind::note, outage_key()).value_or("")));
-        given_up_ = std::abs(os::wall_clock_ns() - failed_at) < pause_seconds * second_ns;
+        given_up_ = !ignores_outage_ && std::abs(os::wall_clock_ns() - failed_at) < pause_seconds * second_ns;
         try {
-            if (!given_up_) connect();
+            if (!given_up_) open();
         } catch (const Error& error) {
             give_up(error);
         }
     }
-    return given_up_ ? nullptr : remote_.get();
+    return given_up_ || stop_.stop_requested() ? nullptr : remote_.get();
 }
 
 std::string SharedStore::scratch_file() {
@@ -65,36 +67,73 @@ std::string SharedStore::scratch_file() {
 
 void SharedStore::warn(const std::string& problem, std::string_view consequence) {
     const std::lock_guard lock(mutex_);
-    if (warning_.empty()) warning_ = fmt::format("the shared cache {}: {}; {}", options_.url, problem, consequence);
+    if (warning_.empty() && !stop_.stop_requested())
+        warning_ = fmt::format("the shared cache {}: {}; {}", without_query(options_.url), problem, consequence);
 }
 
 void SharedStore::give_up(const std::exception& error) {
-    if (given_up_.exchange(true) || os::pending_signal() != 0) return;
+    if (given_up_.exchange(true) || os::pending_signal() != 0 || stop_.stop_requested()) return;
     warn(error.what(), fmt::format("going on without it for {} s", pause_seconds));
+    note_outage();
+}
+
+void SharedStore::note_outage() {
     local_.count("shared cache failures");
     local_.write(EntryKind::note, outage_key(), fmt::to_string(os::wall_clock_ns()));
 }
 
+void SharedStore::note_slowness(const std::string& problem, bool replaces_warning) {
+    const std::lock_guard lock(mutex_);
+    const bool is_always_slow = quickest_answer_ms_ > 1000.0 * options_.timeout_seconds / 5;
+    if (replaces_warning) warning_.clear();
+    warn(problem, is_always_slow ? fmt::format("later calls go on without it for {} s", pause_seconds)
+                                 : "going on without waiting");
+    if (is_always_slow) note_outage();
+}
+
+void SharedStore::with_retries(const std::function<void()>& request) const {
+    for (const unsigned pause_ms : {50, 250}) {
+        try {
+            return request();
+        } catch (const TransientFailure& failure) {
+            if (stop_.stop_requested()) throw;
+            log::debug("the shared cache: {}; trying again", failure.what());
+            os::sleep_ms(pause_ms);
+        }
+    }
+    request();
+}
+
+/// Until the server has answered once, requests go one at a time, so that a dead one is waited for only once.
+std::unique_lock<std::mutex> SharedStore::wait_for_turn() {
+    std::unique_lock turn(first_request_mutex_);
+    if (has_answered_) turn.unlock();
+    return turn;
+}
+
 bool SharedStore::download(EntryKind kind, const Digest& key, const std::function<void(const std::string&)>& use) {
-    // Until the server has answered once, requests go one at a time, so that a dead one is waited for only once.
-    std::unique_lock first_request(first_request_mutex_);
-    if (has_answered_) first_request.unlock();
+    const auto turn = wait_for_turn();
     auto* server = remote();
     if (server == nullptr) return false;
     std::string packed;
     try {
         packed = scratch_file();
-        os::AtomicFile file(packed, os::Access::private_to_user);
-        std::uint64_t size = 0;
-        const bool found = server->get(remote_name(kind, key), [&](std::string_view piece) {
-            size += piece.size();
-            if (size > (kind == EntryKind::file ? largest_file : largest_record))
-                throw Failure("an entry is larger than the limit");
-            file.write(piece);
+        bool found = false;
+        with_retries([&] {
+            os::AtomicFile file(packed, os::Access::private_to_user);
+            std::uint64_t size = 0;
+            const Stopwatch waited;
+            found = server->get(remote_name(kind, key), [&](std::string_view piece) {
+                size += piece.size();
+                if (size > (kind == EntryKind::file ? largest_file : largest_record))
+                    throw Failure("an entry is larger than the limit");
+                file.write(piece);
+            });
+            quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), waited.elapsed_ms());
+            if (found) file.commit();
         });
         has_answered_ = true;
         if (!found) return false;
-        file.commit();
     } catch (const Failure& error) {
         give_up(error);
         return false;
@@ -111,11 +150,13 @@ bool SharedStore::download(EntryKind kind, const Digest& key, const std::functio
 }
 
 bool SharedStore::upload(EntryKind kind, const Digest& key, const std::string& packed) {
+    const auto turn = wait_for_turn();
     auto* server = remote();
     if (server == nullptr || !is_writable()) return false;
     const Stopwatch waited;
     try {
-        server->put(remote_name(kind, key), packed);
+        with_retries([&] { server->put(remote_name(kind, key), packed); });
+        has_answered_ = true;
         return true;
     } catch (const EntryRefused& error) {
         warn(error.what(), "some results are not shared");
@@ -136,7 +177,7 @@ std::optional<std::string> SharedStore::read_manifest(const Digest& key) {
     return found ? std::optional(bytes) : std::nullopt;
 }
 
-void SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
+bool SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
     try {
         const auto packed = scratch_file();
         os::AtomicFile file(packed, os::Access::private_to_user);
@@ -144,26 +185,34 @@ void SharedStore::write_manifest(const Digest& key, std::string_view bytes) {
             key, bytes.size(), [&](const os::Sink& sink) { sink(bytes); },
             [&](std::string_view piece) { file.write(piece); });
         file.commit();
-        upload(EntryKind::manifest, key, packed);
+        const bool was_sent = upload(EntryKind::manifest, key, packed);
         os::remove_file(packed);
+        return was_sent;
     } catch (const Failure& error) {
         warn(error.what(), "some results are not shared");
+        return false;
     }
 }
 
 bool SharedStore::fetch_file(const Digest& digest) {
-    return download(EntryKind::file, digest, [&](const std::string& packed) { local_.adopt_file(digest, packed); });
+    if (local_.has_file(digest)) return true;
+    return download(EntryKind::file, digest, [&](const std::string& packed) {
+        local_.adopt_file(digest, packed);
+        const std::lock_guard lock(mutex_);
+        sent_.insert(digest.hex());
+    });
 }
 
 bool SharedStore::send_file(const Digest& digest) {
-    {
-        const std::lock_guard lock(mutex_);
-        if (sent_.contains(digest.hex())) return true;
-    }
-    if (!upload(EntryKind::file, digest, local_.path_of(EntryKind::file, digest))) return false;
+    std::unique_lock lock(mutex_);
+    if (!sent_.insert(digest.hex()).second) return true;
+    lock.unlock();
+    return upload(EntryKind::file, digest, local_.path_of(EntryKind::file, digest));
+}
+
+std::string SharedStore::warning() const {
     const std::lock_guard lock(mutex_);
-    sent_.insert(digest.hex());
-    return true;
+    return warning_;
 }
 
 Words SharedStore::warnings() const {
@@ -171,11 +220,6 @@ Words SharedStore::warnings() const {
     auto all = token_warnings_;
     add_once(all, warning_);
     return all;
-}
-
-std::string SharedStore::warning() const {
-    const std::lock_guard lock(mutex_);
-    return warning_;
 }
 
 }  // namespace cudac::cache

@@ -1,6 +1,8 @@
 // A remote cache as a build sees it: untrusted, and never a reason to fail or to wait twice.
 #pragma once
 
+#include <atomic>
+#include <limits>
 #include <set>
 
 #include "cache/remote.hpp"
@@ -22,11 +24,22 @@ class SharedStore {
         : options_(std::move(options)), environment_(environment), local_(local) {}
 
     std::optional<std::string> read_manifest(const Digest& key);
-    void write_manifest(const Digest& key, std::string_view bytes);
+    bool write_manifest(const Digest& key, std::string_view bytes);
     /// Into the local store.
     bool fetch_file(const Digest& digest);
     /// From the local store.
     bool send_file(const Digest& digest);
+
+    /// Any request does this too. The server itself is not asked yet.
+    void connect() { remote(); }
+    /// Ends the requests that are under way, and makes no more.
+    void cancel() { stop_.request_stop(); }
+    /// Uses the server even if an earlier call gave it up.
+    void ignore_outage() { ignores_outage_ = true; }
+    /// Warns. A server that has never answered quickly is also left alone by later calls, for a while.
+    void note_slowness(const std::string& problem, bool replaces_warning = false);
+    /// Infinite until there has been an answer.
+    [[nodiscard]] double quickest_answer_ms() const { return quickest_answer_ms_; }
 
     [[nodiscard]] bool is_writable() const { return !options_.read_only && !writes_failed_; }
     /// Any warnings about the token that have not been shown before, followed by the shared cache's first error.
@@ -36,7 +49,10 @@ class SharedStore {
 
   private:
     Remote* remote();
-    void connect();
+    void open();
+    std::unique_lock<std::mutex> wait_for_turn();
+    void with_retries(const std::function<void()>& request) const;
+    void note_outage();
     std::string scratch_file();
     bool download(EntryKind kind, const Digest& key, const std::function<void(const std::string& packed)>& use);
     bool upload(EntryKind kind, const Digest& key, const std::string& packed);
@@ -55,6 +71,9 @@ class SharedStore {
     std::atomic<bool> writes_failed_ = false;
     std::mutex first_request_mutex_;
     std::atomic<bool> has_answered_ = false;
+    std::atomic<double> quickest_answer_ms_ = std::numeric_limits<double>::infinity();
+    bool ignores_outage_ = false;
+    std::stop_source stop_;
     std::string warning_;
     Words token_warnings_;
 };

@@ -23,6 +23,7 @@ Counters read_counters(std::string_view text) {
 Counters change_counters(const std::string& root, const std::function<void(Counters&)>& change) {
     Counters counters;
     os::update_small_file(path::join(root, counters_file), [&](std::string_view before) {
+        if (before.empty()) os::inherit_access(path::join(root, counters_file), true);
         counters = read_counters(before);
         change(counters);
         std::string after;
@@ -44,18 +45,37 @@ std::string Store::path_of(EntryKind kind, const Digest& key) const {
     return fmt::format("{}/{}/{}.{}", root_, hex.substr(0, 2), hex, static_cast<char>(kind));
 }
 
+/// The cache's own directory is private, unless the user made it otherwise. What is inside follows it.
+void Store::make_folder(const std::string& folder) const {
+    if (os::is_directory(folder)) return;
+    if (const auto above = path::parent(folder); above != folder) make_folder(above);
+    const bool is_inside = folder.starts_with(root_);
+    os::make_directories(folder, is_inside || folder == directory_ ? os::Access::private_to_user : os::Access::usual);
+    os::inherit_access(folder, is_inside);
+}
+
+void Store::leave_mark(const std::string& path) {
+    if (prepare(path::parent(path)) && os::open_file(path, os::Opening::to_overwrite)) os::inherit_access(path, true);
+}
+
+bool Store::is_closed_to_us() const {
+    return !fault().empty() && os::is_directory(root_) && !os::is_writable_directory(root_) &&
+           os::list_directory(root_).empty();
+}
+
 bool Store::prepare(const std::string& folder) {
     if (directory_.empty()) return false;
     try {
         if (!os::is_directory(root_)) {
             // A directory that holds other things must not be hidden from backups.
             const bool is_ours = os::list_directory(directory_).empty();
-            os::make_directories(directory_, os::Access::private_to_user);
-            os::make_directories(root_, os::Access::private_to_user);
-            os::write_file(path::join(root_, tag_file), tag_text, os::Access::private_to_user);
-            if (is_ours) os::write_file(path::join(directory_, tag_file), tag_text, os::Access::private_to_user);
+            make_folder(root_);
+            for (const auto& place : is_ours ? Words{root_, directory_} : Words{root_}) {
+                os::write_file(path::join(place, tag_file), tag_text, os::Access::private_to_user);
+                os::inherit_access(path::join(place, tag_file), true);
+            }
         }
-        os::make_directories(folder, os::Access::private_to_user);
+        make_folder(folder);
         return true;
     } catch (const Failure& error) {
         note_fault(error);
@@ -75,6 +95,7 @@ bool Store::put(EntryKind kind, const Digest& key, std::uint64_t size, const Sou
             written += piece.size();
         });
         file.commit();
+        os::inherit_access(path, true);
         const std::lock_guard lock(mutex_);
         counts_["bytes"] += written - replaced;
         return true;
@@ -129,9 +150,9 @@ bool Store::put_file(const Digest& digest, const std::string& path) {
     }
     const auto size = os::status(path).stamp.size;
     // One that is there already is read, so that a damaged one is replaced now.
-    if (!get(EntryKind::file, digest, [](std::string_view) {}) &&
-        (size > largest_file ||
-         !put(EntryKind::file, digest, size, [&](const os::Sink& sink) { os::read_pieces(path, sink); }))) {
+    if (!has_file(digest) && (size > largest_file || !put(EntryKind::file, digest, size, [&](const os::Sink& sink) {
+                                  os::read_pieces(path, sink);
+                              }))) {
         return false;
     }
     const std::lock_guard lock(mutex_);
@@ -164,6 +185,7 @@ bool Store::adopt_file(const Digest& digest, const std::string& packed) {
         os::AtomicFile file(path, os::Access::private_to_user);
         os::read_pieces(packed, [&](std::string_view piece) { file.write(piece); });
         file.commit();
+        os::inherit_access(path, true);
     } catch (const Failure& error) {
         note_fault(error);
         return false;

@@ -27,6 +27,10 @@ class Store {
     std::optional<std::string> read(EntryKind kind, const Digest& key);
     void write(EntryKind kind, const Digest& key, std::string_view bytes);
 
+    /// It is read, so a damaged one counts as missing.
+    bool has_file(const Digest& digest) {
+        return get(EntryKind::file, digest, [](std::string_view) {});
+    }
     bool put_file(const Digest& digest, const std::string& path);
     /// The destination is replaced only by a whole file with that digest.
     bool get_file(const Digest& digest, const std::string& destination, os::Access access);
@@ -35,6 +39,9 @@ class Store {
 
     /// Throws Failure if the entry is damaged.
     static void check(EntryKind kind, const Digest& key, const std::string& path, const os::Sink& content);
+
+    /// Makes an empty file in a folder of the store.
+    void leave_mark(const std::string& path);
 
     /// Empty if the store cannot be written to.
     std::string lock_path(const Digest& key);
@@ -52,9 +59,12 @@ class Store {
     void correct_size(std::uint64_t counted, std::uint64_t found);
 
     [[nodiscard]] std::string fault() const;
+    /// After a fault: whether the store is there, and this user may not even read it.
+    [[nodiscard]] bool is_closed_to_us() const;
 
   private:
     bool prepare(const std::string& folder);
+    void make_folder(const std::string& folder) const;
     bool put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content);
     bool get(EntryKind kind, const Digest& key, const os::Sink& content);
     void note_fault(const std::exception& error);
@@ -69,6 +79,7 @@ class Store {
 
 constexpr std::string_view tag_file = "CACHEDIR.TAG";
 constexpr std::string_view counters_file = "counters";
+constexpr std::string_view outbox_folder = "unsent";  ///< Marks the keys whose upload did not finish.
 constexpr std::string_view locks_folder = "locks";
 
 }  // namespace cudac::cache

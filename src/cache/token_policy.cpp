@@ -27,7 +27,7 @@ TokenDecision decide_on_token(const std::string& url, const std::string& users_u
     TokenDecision decision;
     const bool has_token =
         !environment.get("CUDAC_REMOTE_TOKEN").empty() || !environment.get("CUDAC_REMOTE_TOKEN_FILE").empty();
-    if (!has_token || url.starts_with("file://")) return decision;
+    if (!has_token || starts_with_any(url, {"file://", "s3://"})) return decision;
     const auto host = host_of(url);
     const auto allowed = authority_of(environment.get("CUDAC_REMOTE_TOKEN_HOST"));
     if (!allowed.empty() && allowed != host && allowed != authority_of(url))
@@ -40,7 +40,7 @@ TokenDecision decide_on_token(const std::string& url, const std::string& users_u
                         "CUDAC_REMOTE_TOKEN_HOST to the host that you trust",
                         host));
     }
-    if (!url.starts_with("https://") && !is_loopback(host))
+    if (!starts_with_any(url, {"https://", "bazel+https://", "rediss://"}) && !is_loopback(host))
         decision.warnings.push_back(
             fmt::format("your token goes to {} in the clear, where others on the network can read it", host));
     return decision;

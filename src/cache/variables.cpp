@@ -7,7 +7,8 @@ namespace {
 
 /// cudac, make or the shell sets these anew for each call. What a search of PATH finds is a dependency of its own.
 bool is_volatile(std::string_view name) {
-    return is_one_of(name, {"PATH", "OLDPWD", "TMPDIR", "MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SHLVL", "_"}) ||
+    return is_one_of(name, {"PATH", "OLDPWD", "TMPDIR", "MAKEFLAGS", "CARGO_MAKEFLAGS", "MAKELEVEL", "MFLAGS", "SHLVL",
+                            "_"}) ||
            starts_with_any(name, {"CUDAC_", "MAKE_TERM"});
 }
 

@@ -92,6 +92,13 @@ int cache_command(const QueryOptions& options) {
         print_result(options.json ? report::to_text({{"directory", store.directory()}}) : store.directory() + '\n');
     } else if (action == "stats") {
         print(statistics(store, max_size));
+    } else if (action == "flush") {
+        driver::Session session(options.settings, true, {});
+        auto* shared = session.cache.shared();
+        print({{"sent_results", shared == nullptr ? 0 : shared->send_unsent()}});
+        const auto warnings = shared == nullptr ? Words() : shared->warnings();
+        for (const auto& warning : warnings) os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+        if (shared != nullptr && shared->has_unsent()) return static_cast<int>(ExitCode::failed);
     } else if (action == "zero") {
         store.zero_counters();
         print(statistics(store, max_size));

@@ -17,7 +17,8 @@ int config_command(const QueryOptions& options) {
     report::Table table{"", {"Setting", "Value", "Source"}, 3};
     report::Json json;
     for (const auto& name : names) {
-        const auto& setting = settings.at(name);
+        auto setting = settings.at(name);
+        if (name == "cache.remote") setting.value = without_query(settings.cache_remote);
         table.rows.push_back({name, config::to_text(setting.value), setting.source});
         std::visit(
             [&](const auto& value) {

@@ -41,7 +41,7 @@ std::optional<Kind> kind_asked_for(const Request& request) {
 }
 
 bool names_shared_library(const std::string& output) {
-    return contains(path::name(output), ".so") || ends_with_any(output, {".dll", ".pyd", ".dylib"});
+    return contains(path::name(output), ".so.") || ends_with_any(output, {".so", ".dll", ".pyd", ".dylib"});
 }
 
 }  // namespace cudac::cli

@@ -42,7 +42,7 @@ void keep_architectures(FoundKernels& kernels, const Words& lists) {
     const auto wanted = split(join(lists, ","), ",; ");
     std::erase_if(kernels, [&](const FoundKernel& kernel) {
         return !wanted.empty() && std::ranges::none_of(wanted, [&](const std::string& arch) {
-            return capability_of(arch) == capability_of(kernel.figures.arch);
+            return capability_of(arch) == 0 || capability_of(arch) == capability_of(kernel.figures.arch);
         });
     });
 }
@@ -83,7 +83,8 @@ report::Json describe_resources(const FoundKernel& kernel, const InspectOptions&
             {"occupancy_percent", occupancy ? Json(occupancy->percent) : Json()},
             {"block_size", occupancy ? Json(occupancy->block_size) : Json()},
             {"limited_by", occupancy ? occupancy->limit : ""},
-            {"symbol", kernel.symbol}};
+            {"symbol", kernel.symbol},
+            {"calls_other_file", figures.calls_other_file}};
 }
 
 std::string resources_text(const FoundKernels& kernels, const InspectOptions& options) {
@@ -139,7 +140,17 @@ std::string code_text(std::string_view file, ImageKind kind, const FoundKernels&
 /// The host compiler need not run: a fatbin holds all the device code.
 builder::Built build_device_code(BuildOptions options, ImageKind kind) {
     auto& request = options.request;
-    request.kind = kind == ImageKind::ptx ? Kind::ptx : Kind::fatbin;
+    // nvcc makes a PTX file of one architecture only. A fatbin holds the PTX of those for which it is asked.
+    auto architectures = split(join(request.architectures, ","), ",; ");
+    const auto is_target = [](const flags::Item& item) { return item.is("generate-code"); };
+    const bool has_several =
+        architectures.size() > 1 || std::ranges::count_if(flags::read_items(request.flag_words), is_target) > 1;
+    request.kind = kind == ImageKind::ptx && !has_several ? Kind::ptx : Kind::fatbin;
+    for (auto& arch : architectures) {
+        if (kind == ImageKind::ptx && has_several && !arch.starts_with("compute_") && !contains(arch, '+'))
+            arch += "+PTX";
+    }
+    request.architectures = architectures;
     Words kept;
     for (const auto& item : flags::read_items(request.flag_words))
         append(kept, item.is("device-c")                 ? Words{"-rdc=true"}
@@ -163,7 +174,9 @@ int inspect_command(const InspectOptions& options) {
     const bool is_source = given == "-" || driver::is_source(given);
     if (!is_source && !os::is_file(given)) throw UsageError("no such file: " + quoted_text(given));
     if (!is_source && request.flag_words.size() + request.flags.size() + request.defines.size() > 0)
-        throw UsageError(fmt::format("{} is built already, so compiler flags cannot change it", quoted_text(given)));
+        throw UsageError(
+            fmt::format("{} is built already, so compiler flags cannot change it; --arch chooses what to show",
+                        quoted_text(given)));
 
     const auto built = is_source ? std::optional(build_device_code(options.build, kind)) : std::nullopt;
     if (built && built->report.exit_code != 0) return built->report.exit_code;
@@ -180,6 +193,12 @@ int inspect_command(const InspectOptions& options) {
                                   kind == ImageKind::ptx ? "PTX" : "machine code",
                                   request.architectures.empty() ? "" : " for that architecture"));
     kernels = choose_kernels(kernels, options);
+    auto unlinked = kernels;
+    std::erase_if(unlinked, [](const FoundKernel& kernel) { return !kernel.figures.calls_other_file; });
+    if (!unlinked.empty())
+        os::print(os::Stream::err, fmt::format("cudac: warning: these call into another file, so their figures are "
+                                               "final only after the device link:{}\n",
+                                               names_of(unlinked)));
     print_result(options.show == "resources" ? resources_text(kernels, options)
                                              : code_text(file.bytes(), kind, kernels, options));
     return 0;

@@ -218,7 +218,7 @@ class Parser {
         command_->add_option("action", query_.subject, "What to do")
             ->type_name("ACTION")
             ->required()
-            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear", "zero"}));
+            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear", "zero", "flush"}));
         add_query_options(*command_, query_);
         action_ = [this] { return cache_command(query_); };
     }

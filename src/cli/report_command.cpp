@@ -64,11 +64,11 @@ int report_command(const ReportOptions& options) {
                                      quoted_text(options.output)));
     if (!options.output.empty()) driver::require_writable({options.output}, {});
     const auto reports = load_or_refuse(options.compare ? Words{options.paths[1]} : options.paths);
+    const auto before = options.compare ? load_or_refuse({options.paths[0]}) : report::Reports();
     report::Page page{"No kernel got worse.", {}};
     if (!options.compare) {
         page = page_of(reports, options.format);
-    } else if (const auto worse = report::compare_kernels(load_or_refuse({options.paths[0]}), reports);
-               !worse.rows.empty()) {
+    } else if (const auto worse = report::compare_kernels(before, reports); !worse.rows.empty()) {
         page = {"Some kernels use more than before.", {worse}};
     }
     const auto text = render(page, reports, options.format);
@@ -76,6 +76,9 @@ int report_command(const ReportOptions& options) {
 
     const bool is_gated = options.gates.is_set() || options.fail_on_worse;
     auto findings = is_gated ? report::check_gates(reports, options.gates) : std::vector<Report::Diagnostic>();
+    if (options.fail_on_worse && !report::have_common_kernel(before, reports))
+        findings.push_back(diagnostics::own_message(
+            "error", "--fail-on-worse has nothing to compare: no kernel is in both, for the same architecture"));
     if (options.fail_on_worse && !page.tables.empty())
         findings.push_back(diagnostics::own_message("error", "some kernels use more than before (--fail-on-worse)"));
     for (const auto& finding : findings) os::print(os::Stream::err, report::printable(trim(finding.text)) + '\n');

@@ -30,6 +30,9 @@ void settle_phase(flags::Groups& groups, Kind kind) {
             throw UsageError(fmt::format("the flag {} builds nothing; use it with `cudac nvcc`", flag));
         }
         if (!item.has_role(Role::phase)) return false;
+        if (!kind_of_phase(item))
+            throw UsageError(
+                fmt::format("the flag {} does not fit --kind, whatever that is; use it with `cudac nvcc`", flag));
         if (kind_of_phase(item) == kind || (item.is("link") && links(kind))) return true;
         throw UsageError(
             fmt::format("the flag {} does not fit --kind {}", flag, kind_names().at(static_cast<std::size_t>(kind))));

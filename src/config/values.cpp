@@ -69,8 +69,11 @@ std::string read_flags(std::string_view text) {
 
 std::string read_url(std::string_view text) {
     // The text is not repeated: it may hold a password.
-    if (!text.empty() && !starts_with_any(text, {"http://", "https://", "redis://", "file://"})) {
-        throw UsageError("the address must start with http://, https://, redis:// or file://");
+    if (!text.empty() && !starts_with_any(text, {"http://", "https://", "s3://", "redis://", "rediss://",
+                                                 "bazel+http://", "bazel+https://", "file://"})) {
+        throw UsageError(
+            "the address must start with http://, https://, s3://, redis://, rediss://, bazel+http://, bazel+https:// "
+            "or file://");
     }
     if (const auto rest = text.substr(std::min(text.find("//") + 2, text.size()));
         contains(rest.substr(0, rest.find('/')), '@')) {

@@ -16,7 +16,7 @@ class Painter {
         if (is_numbered_excerpt(line)) return with_ranges(line, is_marker_line(line) ? line : next);
         if (is_caret_line(next) || is_caret_line(line)) return std::string(line);
         if (line.starts_with(suppression_remark)) return palette_.in_colour("note", "Remark").append(line.substr(6));
-        const auto headline = contains(line, ":   ") ? std::nullopt : read_headline(line);
+        const auto headline = is_backtrace_step(line) ? std::nullopt : read_headline(line);
         if (headline) return paint_headline(line, *headline);
         if (introduces_message(line) || trim(line).starts_with("from ")) return paint_introduction(line);
         return line.starts_with("  ") && is_front_ends_ ? with_quotes(line, "\"", "\"") : std::string(line);

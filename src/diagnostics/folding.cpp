@@ -7,6 +7,7 @@
 #include "diagnostics/excerpt.hpp"
 #include "diagnostics/names.hpp"
 #include "diagnostics/user_code.hpp"
+#include "os/files.hpp"
 #include "os/path.hpp"
 
 namespace cudac::diagnostics {
@@ -14,6 +15,7 @@ namespace {
 
 constexpr std::size_t widest_line = 200;
 constexpr std::size_t most_notes = 3;
+constexpr std::size_t most_own_notes = 10;
 
 std::string counted(std::size_t count, std::string_view what) {
     return count == 0 ? "" : fmt::format("{} {}{}", count, what, count == 1 ? "" : "s");
@@ -122,9 +124,11 @@ class Folding {
     /// meant.
     void add_notes() {
         auto shown = parts_.notes;
-        if (shown.size() > most_notes)
-            std::erase_if(shown, [&](const Diagnostic& note) { return note.file != message_.user_file; });
-        if (shown.size() > most_notes) shown.resize(most_notes);
+        if (shown.size() > most_notes) {
+            const UserCode user_code(message_.user_file, os::working_directory());
+            std::erase_if(shown, [&](const Diagnostic& note) { return !user_code.holds(note.file); });
+        }
+        if (shown.size() > most_own_notes) shown.resize(most_own_notes);
         for (const auto& note : shown) add(fitted(note.text));
         add_once(folded_, counted(parts_.notes.size() - shown.size(), "note"));
     }

@@ -108,8 +108,13 @@ std::optional<Diagnostic> read_headline(std::string_view line) {
     return read_linker_headline(line);
 }
 
+bool is_backtrace_step(std::string_view line) {
+    const auto end_of_place = line.find(": ");
+    return end_of_place != std::string_view::npos && line.substr(end_of_place).starts_with(":   ");
+}
+
 bool introduces_message(std::string_view line) {
-    return line.starts_with("In ") || contains(line, ":   ") || line.ends_with(": Assembler messages:") ||
+    return line.starts_with("In ") || is_backtrace_step(line) || line.ends_with(": Assembler messages:") ||
            (line.ends_with(':') &&
             contains_any(line, {": In ", ": in function ", ": At global scope", ": At top level"}));
 }

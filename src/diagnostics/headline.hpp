@@ -13,6 +13,9 @@ using Diagnostic = Report::Diagnostic;
 /// The severity is error, warning, note or remark.
 std::optional<Diagnostic> read_headline(std::string_view line);
 
+/// gcc's "k.cpp:5:12:   required from here", whose place is followed by spaces and no severity.
+bool is_backtrace_step(std::string_view line);
+
 /// Whether the line says where the next message arose: "In file included from", "In instantiation of".
 bool introduces_message(std::string_view line);
 

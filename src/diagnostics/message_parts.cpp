@@ -20,14 +20,14 @@ std::optional<Frame> read_front_end_frame(std::string_view line, const std::stri
 /// `k.cu:5:12:   required from here`.
 std::optional<Frame> read_gcc_frame(std::string_view line) {
     const auto at = line.find(":   ");
-    if (at == std::string_view::npos || line.starts_with(' ')) return std::nullopt;
+    if (!is_backtrace_step(line) || line.starts_with(' ')) return std::nullopt;
     const auto place = read_headline(std::string(line.substr(0, at)) + ": note: ");
     return place && place->line > 0 ? std::optional(Frame{place->file, place->line}) : std::nullopt;
 }
 
 void read_line_after_headline(MessageParts& parts, const std::string& line, const std::string& own_file) {
     const auto text = trim(line);
-    if (auto note = contains(line, ":   ") ? std::nullopt : read_headline(line)) {
+    if (auto note = is_backtrace_step(line) ? std::nullopt : read_headline(line)) {
         note->text = line;
         if (note->message.ends_with("requested here") || note->message.ends_with("required here"))
             parts.frames.push_back({note->file, note->line});
@@ -58,7 +58,7 @@ MessageParts take_apart(const Diagnostic& diagnostic) {
             if (parts.notes.empty() && !parts.quotation) parts.quotation = {line, caret.find('^')};
         } else if (!parts.headline.empty()) {
             read_line_after_headline(parts, line, diagnostic.file);
-        } else if (contains(line, diagnostic.message) && !contains(line, ":   ") && read_headline(line)) {
+        } else if (contains(line, diagnostic.message) && !is_backtrace_step(line) && read_headline(line)) {
             parts.headline = line;
         } else {
             if (const auto frame = read_gcc_frame(line)) parts.frames.push_back(*frame);

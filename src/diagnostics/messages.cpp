@@ -19,7 +19,7 @@ class MessageReader {
         auto line = without_colour(raw);
         line.erase(line.find_last_not_of("\r\n") + 1);
         const bool is_excerpt = in_message() && is_caret_line(without_colour(next));
-        auto headline = is_excerpt || contains(line, ":   ") ? std::nullopt : read_headline(line);
+        auto headline = is_excerpt || is_backtrace_step(line) ? std::nullopt : read_headline(line);
         const bool continues = line.empty() || contains(white_space, line[0]) || line[0] == '^' ||
                                is_caret_line(line) || is_excerpt || line.ends_with("): here") ||
                                starts_with_any(line, {suppression_remark, "Note #", "compilation terminated."});

@@ -48,7 +48,14 @@ void note_cache_state(CallResult& result, Session& session) {
                               : session.cache.is_on() ? "nothing was built"
                                                       : "the cache is off";
     if (const auto fault = session.cache.store().fault(); !fault.empty()) result.cache.reason += "; " + fault;
-    if (const auto* shared = session.cache.shared()) append(result.warnings, shared->warnings());
+    if (session.cache.store().is_closed_to_us())
+        result.warnings.push_back(fmt::format(
+            "the cache {} is another user's, so nothing is cached. Set cache.dir, or share it with `chmod -R g+rwX`",
+            session.cache.store().directory()));
+    if (auto* shared = session.cache.shared()) {
+        shared->finish();
+        append(result.warnings, shared->warnings());
+    }
 }
 
 }  // namespace

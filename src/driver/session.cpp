@@ -3,12 +3,23 @@
 #include "cache/maintenance.hpp"
 #include "os/host.hpp"
 #include "os/machine.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/log.hpp"
 #include "support/shell.hpp"
 #include "toolkit/toolkit.hpp"
 
 namespace cudac::driver {
+
+namespace {
+
+/// Cargo hands its jobserver to build scripts under a name of its own.
+std::unique_ptr<os::Jobserver> connect_jobserver(const os::Environment& environment) {
+    auto cargos = os::Jobserver::connect(environment.get("CARGO_MAKEFLAGS"));
+    return cargos ? std::move(cargos) : os::Jobserver::connect(environment.get("MAKEFLAGS"));
+}
+
+}  // namespace
 
 config::Settings load_settings(const Words& set, const os::Environment& environment, bool ignore_theano) {
     return config::Settings({set, environment, os::working_directory(), os::process_id(), ignore_theano});
@@ -17,7 +28,7 @@ config::Settings load_settings(const Words& set, const os::Environment& environm
 Session::Session(const Words& set, bool ignore_theano, Listener events)
     : started_at_ms(static_cast<double>(os::wall_clock_ns()) / 1e6),
       environment(os::Environment::current()),
-      jobserver(os::Jobserver::connect(environment.get("MAKEFLAGS"))),
+      jobserver(connect_jobserver(environment)),
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),
       shortcuts(settings.shortcuts_on, settings.shortcuts_off),
@@ -38,7 +49,7 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
         const cache::SharedStore::Options options{url, settings.cache_remote_read_only,
                                                   static_cast<unsigned>(settings.cache_remote_timeout),
                                                   settings.users_cache_remote()};
-        cache.share_through(std::make_unique<cache::SharedStore>(options, environment, cache.store()));
+        cache.share_through(options, environment);
     }
 }
 
@@ -80,8 +91,12 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
 
 execute::RemoteOptions Session::remote_options() const {
     auto command = shell::split(settings.remote_launcher);
-    if (!command.empty())
-        append(command, {settings.remote_worker.empty() ? os::own_executable() : settings.remote_worker, "worker"});
+    auto worker = settings.remote_worker.empty() ? os::own_executable() : settings.remote_worker;
+    // ssh hands its words to a shell. A path that the user has quoted for that already stays as it is.
+    const bool is_ssh = std::ranges::any_of(command, [](const auto& word) { return path::name(word) == "ssh"; });
+    if (is_ssh && (settings.remote_worker.empty() || (path::is_absolute(worker) && !has_any_of(worker, "'\"\\$"))))
+        worker = shell::quote(worker);
+    if (!command.empty()) append(command, {worker, "worker"});
     return {command, static_cast<unsigned>(settings.remote_jobs), settings.remote_min_stage_ms,
             static_cast<unsigned>(settings.remote_timeout)};
 }

@@ -11,6 +11,27 @@ namespace cudac::execute {
 /// After this many in a row, nothing more is sent.
 constexpr unsigned most_failures = 3;
 
+/// ssh prints banners and warnings first, and the cause last. The worker's dots only show that it is alive.
+static std::string last_words(std::string_view err) {
+    constexpr std::size_t most_lines = 2;
+    Words lines;
+    for (const auto& line : split(err, "\r\n")) {
+        if (const auto start = line.find_first_not_of(". "); start != std::string::npos)
+            lines.push_back(line.substr(start, 200));
+    }
+    if (lines.size() > most_lines) lines.erase(lines.begin(), lines.end() - most_lines);
+    return join(lines, "; ");
+}
+
+/// A login script may have printed something before it.
+static std::string_view response_in(std::string_view out) {
+    const auto start = out.find(message_start());
+    if (start == std::string_view::npos)
+        throw Failure(out.empty() ? "the worker gave no answer"
+                                  : "in place of the worker's answer came " + quoted_text(last_words(out)));
+    return out.substr(start);
+}
+
 bool Dispatcher::would_send(const plan::Stage& stage, std::uint64_t expected_ms) const {
     // Debug data holds the working directory and the dates of sources.
     return jobs() > 0 && expected_ms >= options_.shortest_ms && stage.can_travel && !stage.traits.debug_data &&
@@ -22,9 +43,10 @@ void Dispatcher::exchange(const std::string& request_file, const std::string& re
     const auto input = os::open_file(request_file, os::Opening::to_read);
     const auto output = os::open_file(response_file, os::Opening::to_overwrite);
     if (!input || !output) os::fail("open", input ? response_file : request_file);
-    os::Process launcher({options_.worker_command,
-                          environment_for_children(context_.environment),
-                          {{input.number(), 0}, {output.number(), 1}}});
+    auto environment = environment_for_children(context_.environment);
+    // As `srun --exact`. Without it, a step inside an allocation takes all the cores of its node.
+    if (environment.find("SLURM_JOB_ID")) environment.variables.emplace("SLURM_EXACT", "1");
+    os::Process launcher({options_.worker_command, environment, {{input.number(), 0}, {output.number(), 1}}});
     Stopwatch silence;
     for (std::uint64_t heard = 0; launcher.pump();) {
         if (const auto now = launcher.output_size() + os::status(response_file).stamp.size;
@@ -38,10 +60,9 @@ void Dispatcher::exchange(const std::string& request_file, const std::string& re
         throw Failure(fmt::format("no sign of the job for {} s", options_.timeout_seconds));
     }
     if (const auto exit = launcher.wait(); !exit.ok()) {
-        std::string_view message = exit.err;
-        message.remove_prefix(std::min(message.find_first_not_of('.'), message.size()));
+        const auto message = last_words(exit.err);
         throw Failure(fmt::format("{} ended with code {}{}{}", options_.worker_command[0], exit.code,
-                                  message.empty() ? "" : ": ", take_line(message).substr(0, 200)));
+                                  message.empty() ? "" : ": ", message));
     }
 }
 
@@ -65,7 +86,7 @@ WorkResponse Dispatcher::ask_worker(WorkRequest& request, Workspace& workspace, 
     os::remove_file(request_file);
 
     WorkResponse response;
-    read_message([&](const os::Sink& sink) { os::read_pieces(response_file, sink); },
+    read_message([&](const os::Sink& sink) { sink(response_in(os::MappedFile(response_file).bytes())); },
                  [&](const std::string& bytes) {
                      response = record::decode<WorkResponse>(bytes).value_or(
                          WorkResponse{.refusal = "its response cannot be read"});

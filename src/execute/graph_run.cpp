@@ -39,7 +39,8 @@ class GraphRun {
             policy.on_progress = [&](Words running) {
                 limits.on_progress({finished_, stages_.size(), std::move(running)});
             };
-        const auto tokens = make_machine_tokens(limits.jobs, limits.jobserver);
+        MemoryAdmission memory(limits.is_nested, limits.on_notice);
+        const auto tokens = make_machine_tokens(limits.jobs, limits.jobserver, memory);
         execution_.failure = run_jobs(std::move(jobs), *make_thread_runner(), *tokens, policy);
         if (execution_.failure) pass_on_output(*execution_.failure);
         return std::move(execution_);
@@ -106,8 +107,10 @@ class GraphRun {
     [[nodiscard]] Demand demand_of(const plan::Stage& stage) const {
         std::uint64_t input_bytes = 0;
         for (const auto& path : context_.workspace.paths_of(stage.inputs())) input_bytes += os::status(path).stamp.size;
-        const auto cost = expected_cost(stage, units_[stage.unit].history(), input_bytes);
-        return {cost.peak_rss_kb, context_.dispatcher.would_send(stage, cost.duration_ms)};
+        const auto& history = units_[stage.unit].history();
+        const auto cost = expected_cost(stage, history, input_bytes);
+        return {cost.peak_rss_kb, context_.dispatcher.would_send(stage, cost.duration_ms),
+                std::string(stage.kind->name), !history.costs.contains(cache::History::label_of(stage))};
     }
 
     Outcome run_stage(std::size_t index, JobControl& control) {

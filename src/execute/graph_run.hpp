@@ -18,6 +18,8 @@ struct Limits {
     /// After a failure, still build the sources that nvcc would have built before it got there.
     bool finish_earlier_sources = false;
     std::function<void(const Progress&)> on_progress = {};
+    bool is_nested = false;  ///< A stage of another cudac has started this one.
+    std::function<void(const std::string&)> on_notice = [](const std::string&) {};
 };
 
 struct Execution {

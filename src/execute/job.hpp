@@ -1,7 +1,9 @@
 // What the scheduler knows of a piece of work, and what that work can tell it. Nothing here names a tool.
 #pragma once
 
+#include <atomic>
 #include <functional>
+#include <memory>
 #include <stop_token>
 
 #include "support/text.hpp"
@@ -20,6 +22,18 @@ enum class Need : std::uint8_t {
 struct Demand {
     std::uint64_t memory_kb = 0;
     bool can_travel = false;
+    std::string kind = {};  ///< Jobs of one kind tend to need alike.
+    bool is_guess = false;
+    std::int64_t since_ms = 0;  ///< For a job that has given way: when it first asked for memory.
+};
+
+/// What a running job and whoever shares out the memory tell each other.
+struct MemoryLease {
+    std::atomic<std::uint64_t> used_kb = 0;
+    std::atomic<bool> can_yield = true;  ///< The job could be ended, and run again later.
+    std::atomic<bool> must_yield = false;
+    std::atomic<bool> is_tight = false;  ///< It may well be asked to.
+    std::int64_t since_ms = 0;
 };
 
 enum class Outcome : std::uint8_t {
@@ -28,6 +42,7 @@ enum class Outcome : std::uint8_t {
     cancelled,
     run_again,
     run_again_here,   ///< Running it on another machine came to nothing.
+    run_again_later,  ///< It gave way, since memory was short.
     run_again_alone,  ///< It failed for want of memory. If it was alone already, it counts as failed.
 };
 
@@ -39,6 +54,7 @@ class JobControl {
     virtual ~JobControl() = default;
 
     [[nodiscard]] virtual bool is_remote() const = 0;
+    [[nodiscard]] virtual MemoryLease& memory() const = 0;
     [[nodiscard]] virtual std::stop_token stop_token() const = 0;
     [[nodiscard]] virtual bool is_ready(const std::string& file) const = 0;
     /// Returns when more files are ready than at the last such return, or when the job is told to stop.
@@ -65,6 +81,8 @@ struct Job {
     /// Asked once its inputs are ready.
     std::function<Demand()> demand = [] { return Demand(); };
     std::function<Outcome(JobControl&)> work = {};
+    /// The scheduler sets this when the job starts with a token.
+    std::shared_ptr<MemoryLease> lease = {};
 };
 
 }  // namespace cudac::execute

@@ -43,7 +43,8 @@ class Scheduler {
 
     std::optional<std::size_t> run(std::vector<Job> jobs) {
         for (auto& job : jobs) add(std::move(job), std::nullopt);
-        for (start_ready_jobs(); !started_.empty(); start_ready_jobs()) {
+        for (start_ready_jobs(); !started_.empty() || !ready_.empty(); start_ready_jobs()) {
+            tokens_.renew();
             show_progress();
             for (auto& event : runner_.wait()) std::visit([&](auto& each) { handle(each); }, event);
         }
@@ -94,7 +95,7 @@ class Scheduler {
             entry.is_remote = entry.demand.can_travel && remote_jobs_ < policy_.remote_jobs;
             const bool needs_token = need != Need::nothing && !entry.is_remote;
             if (needs_token && obstacle.empty()) {
-                auto grant = tokens_.try_take(entry.demand.memory_kb, need == Need::spare_core);
+                auto grant = tokens_.try_take(entry.demand, need == Need::spare_core);
                 entry.token = std::move(grant.token);
                 obstacle = grant.obstacle;
             }
@@ -106,12 +107,14 @@ class Scheduler {
     }
 
     void start(JobId id, Entry& entry) {
-        log::debug("{} starts{}", entry.job.label, entry.is_remote ? " on another machine" : "");
+        log::debug("{} starts{}, and expects {} kB", entry.job.label, entry.is_remote ? " on another machine" : "",
+                   entry.demand.memory_kb);
         entry.state = State::running;
         entry.is_alone = tokens_.is_one_at_a_time();
         remote_jobs_ += entry.is_remote ? 1 : 0;
         ready_.erase(id);
         started_.insert(id);
+        entry.job.lease = entry.token ? entry.token->lease : nullptr;
         runner_.start(id, entry.job, entry.is_remote);
     }
 
@@ -152,9 +155,14 @@ class Scheduler {
                                      "was cancelled",
                                      "must run again",
                                      "must run again, here",
+                                     "gave way for memory, and must run again",
                                      "ran out of memory, and must run again alone"};
         log::debug("{} {}", entry.job.label, endings.at(static_cast<std::size_t>(outcome)));
         if (outcome == run_again_here) entry.demand.can_travel = false;
+        if (const auto& lease = entry.job.lease; lease && outcome >= run_again) {
+            entry.demand.memory_kb = std::max(entry.demand.memory_kb, lease->used_kb + lease->used_kb / 4);
+            entry.demand.since_ms = lease->since_ms;
+        }
         if (outcome == run_again_alone) tokens_.run_one_at_a_time();
         if (outcome >= run_again && !is_abandoned(entry.job)) return make_ready(event.job, entry);
         const Failed place{entry.job.order, entry.job.group};

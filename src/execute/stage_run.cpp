@@ -34,6 +34,7 @@ Outcome StageRun::attempt(StageResult& result) {
     result.start_ms = start_ms;
     result.duration_ms = context.clock.elapsed_ms() - start_ms;
     if (result.reason.empty() && result.status != Status::cached) result.reason = change_;
+    if (retry_) return *retry_;
     if (result.status == Status::skipped)
         return verdict() == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
     if (result.status == Status::failed) {
@@ -87,12 +88,14 @@ cache::Action StageRun::action_for(const Digest& inputs) const {
 }
 
 std::optional<StageResult> StageRun::find(const cache::Action& action, Workspace& workspace, const Words& files) {
-    auto lookup = context.cache.find(action, [&](const cache::Result& cached) -> std::optional<Words> {
+    const auto destinations = [&](const cache::Result& cached) -> std::optional<Words> {
         const auto accepts = [&](const auto& hook) { return hook->accepts(cached); };
         const bool fits = holds_stages(cached, 1) && cached.files.size() == files.size();
         if (!fits || (files == outputs_ && !std::all_of(hooks_.begin(), hooks_.end(), accepts))) return std::nullopt;
         return workspace.paths_of(files);
-    });
+    };
+    auto lookup = context.cache.find(action, destinations);
+    if (lookup.race) races_.push_back(lookup.race);
     if (change_.empty()) change_ = lookup.change;
     if (!lookup.result) {
         // `ar` would add to a file that a failed lookup had left.
@@ -127,6 +130,8 @@ StageResult StageRun::run_here() {
     std::size_t printed = 0;
     while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
         if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
+        control.memory().used_kb = process.memory_kb();
+        if (retry_ = reason_to_start_over(); retry_) return {};
         for (const auto& hook : hooks_) {
             auto result = hook->poll(process);
             if (!result) continue;
@@ -136,7 +141,11 @@ StageResult StageRun::run_here() {
         const auto so_far = verdict();
         if (so_far == Verdict::refuted) return {};
         if (so_far != Verdict::holds) continue;
-        if (!early_outputs_.empty()) control.announce(std::exchange(early_outputs_, {}));
+        // A tool whose output others are reading cannot start over, so where it may have to, they wait for its end.
+        if (!early_outputs_.empty() && !control.memory().is_tight) {
+            control.memory().can_yield = false;
+            control.announce(std::exchange(early_outputs_, {}));
+        }
         // A tool writes a message in pieces, so wait until it has paused.
         const auto err = process.err_so_far();
         if (std::exchange(printed, err.size()) == err.size() && !err.empty() && !stage.kind->is_auxiliary)
@@ -159,6 +168,14 @@ StageResult StageRun::run_elsewhere() {
         .status = Status::ran,
         .exit = {.peak_rss_kb = response.peak_rss_kb, .out = response.transcript.out, .err = response.transcript.err},
         .is_remote = true};
+}
+
+std::optional<Outcome> StageRun::reason_to_start_over() {
+    if (!control.memory().can_yield) return std::nullopt;
+    // The next attempt finds the result in the local cache.
+    if (std::ranges::any_of(races_, [](const auto& race) { return race->is_answered() && race->answer.get().is_hit; }))
+        return Outcome::run_again;
+    return control.memory().must_yield ? std::optional(Outcome::run_again_later) : std::nullopt;
 }
 
 Verdict StageRun::verdict() {

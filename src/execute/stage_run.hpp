@@ -42,6 +42,7 @@ class StageRun {
     StageResult produce();
     StageResult run_here();
     StageResult run_elsewhere();
+    std::optional<Outcome> reason_to_start_over();
     Verdict verdict();
     void require_outputs() const;
     void require_no_own_trouble(const StageResult& result);
@@ -55,6 +56,8 @@ class StageRun {
     std::string change_;  ///< Why the cached result would not do.
     Words shortcuts_;
     Words early_outputs_;
+    std::vector<std::shared_ptr<cache::SharedLookup>> races_;  ///< Lookups that go on while the tool runs.
+    std::optional<Outcome> retry_;  ///< Set if the tool was ended for the stage to start over.
 };
 
 }  // namespace cudac::execute

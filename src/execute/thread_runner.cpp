@@ -21,9 +21,10 @@ class ThreadRunner : public Runner {
     }
 
     void start(JobId id, const Job& job, bool is_remote) override {
-        threads_[id] = std::jthread([this, id, is_remote, work = job.work](const std::stop_token& stop) {
+        const auto lease = job.lease ? job.lease : std::make_shared<MemoryLease>();
+        threads_[id] = std::jthread([this, id, is_remote, lease, work = job.work](const std::stop_token& stop) {
             try {
-                Control control(*this, id, is_remote, stop);
+                Control control(*this, id, is_remote, *lease, stop);
                 post(JobFinished{id, work(control)});
             } catch (...) {
                 const std::lock_guard lock(mutex_);
@@ -52,10 +53,11 @@ class ThreadRunner : public Runner {
   private:
     class Control : public JobControl {
       public:
-        Control(ThreadRunner& runner, JobId id, bool is_remote, std::stop_token stop)
-            : runner_(runner), id_(id), is_remote_(is_remote), stop_(std::move(stop)) {}
+        Control(ThreadRunner& runner, JobId id, bool is_remote, MemoryLease& lease, std::stop_token stop)
+            : runner_(runner), id_(id), is_remote_(is_remote), lease_(lease), stop_(std::move(stop)) {}
 
         [[nodiscard]] bool is_remote() const override { return is_remote_; }
+        [[nodiscard]] MemoryLease& memory() const override { return lease_; }
         [[nodiscard]] std::stop_token stop_token() const override { return stop_; }
 
         [[nodiscard]] bool is_ready(const std::string& file) const override {
@@ -85,6 +87,7 @@ class ThreadRunner : public Runner {
         ThreadRunner& runner_;
         JobId id_;
         bool is_remote_;
+        MemoryLease& lease_;
         std::stop_token stop_;
         std::size_t files_seen_ = 0;
     };

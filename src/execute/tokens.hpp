@@ -5,6 +5,7 @@
 #include <memory>
 #include <string_view>
 
+#include "execute/memory_admission.hpp"
 #include "os/jobserver.hpp"
 
 namespace cudac::execute {
@@ -12,6 +13,8 @@ namespace cudac::execute {
 /// Destroying it gives back the core and the memory.
 struct Token {
     virtual ~Token() = default;
+
+    std::shared_ptr<MemoryLease> lease;
 };
 
 class TokenPool {
@@ -23,13 +26,15 @@ class TokenPool {
 
     virtual ~TokenPool() = default;
     /// A spare token is for work that may prove needless.
-    virtual Grant try_take(std::uint64_t memory_kb, bool is_spare) = 0;
+    virtual Grant try_take(const Demand& demand, bool is_spare) = 0;
+    /// Called after each round of asking, several times a second.
+    virtual void renew() {}
     virtual void run_one_at_a_time() = 0;
     [[nodiscard]] virtual bool is_one_at_a_time() const = 0;
 };
 
-/// A process may always run one job, as nvcc would. Each further one must be within `jobs`, and needs enough memory,
-/// and a token from make's jobserver or else a core that none of this user's cudac processes is using.
-std::unique_ptr<TokenPool> make_machine_tokens(unsigned jobs, os::Jobserver* jobserver);
+/// Every job needs memory. Each but a process's first must also be within `jobs`, and needs a token from make's
+/// jobserver or else a core that none of this user's cudac processes is using.
+std::unique_ptr<TokenPool> make_machine_tokens(unsigned jobs, os::Jobserver* jobserver, MemoryAdmission& memory);
 
 }  // namespace cudac::execute

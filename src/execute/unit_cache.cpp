@@ -31,6 +31,7 @@ bool UnitCache::restore() {
         reason_ = "the cache is off";
         return false;
     }
+    std::string earlier_notes;
     if (!source_.empty()) {
         os::Hasher identity;
         identity.add(products_);
@@ -47,9 +48,12 @@ bool UnitCache::restore() {
             return true;
         }
         reason_ = lookup.change;
+        earlier_notes = lookup.notes;
         context_.workspace.remove(products_);
     }
     history_ = cache::read_history(cache.store(), history_subject());
+    // On a new machine, the costs come with another version of the source in the shared cache.
+    if (history_.costs.empty()) history_.costs = record::decode<cache::Costs>(earlier_notes).value_or(cache::Costs());
     if (reason_.empty()) reason_ = cache::describe_change(history_.wordings, context_.wordings);
     if (reason_.empty())
         reason_ = source_.empty() && !history_.wordings.empty() ? "an input changed" : "it is not in the cache";
@@ -87,7 +91,7 @@ void UnitCache::store() {
     provenance.keys.push_back(cache.key_of(*action_));
     first = record::encode(provenance);
 
-    cache::Result result{.dependencies = dependencies_.all};
+    cache::Result result{.dependencies = dependencies_.all, .notes = record::encode(history_.costs)};
     for (const auto index : stages_) add_stage(result, results_[index]);
     for (const auto& file : products_) result.files.push_back(workspace.describe(file));
     cache.put(*action_, std::move(result), workspace.paths_of(products_));

@@ -74,6 +74,8 @@ class MessageReader {
 
 }  // namespace
 
+std::string message_start() { return cache::header_for(message_key()); }
+
 void write_message(const std::string& record, const Words& paths, const os::Sink& sink) {
     Contents contents{record, {}};
     std::uint64_t size = 0;

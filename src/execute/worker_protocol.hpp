@@ -33,6 +33,9 @@ struct WorkResponse {
 
 constexpr std::string_view stage_failed_there = "the stage failed there";
 
+/// The first line of every message.
+std::string message_start();
+
 void write_message(const std::string& record, const Words& paths, const os::Sink& sink);
 
 /// `destinations` is given the record, and says where the files go. Throws Failure if the parcel is damaged.

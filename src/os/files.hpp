@@ -77,6 +77,9 @@ Words list_directory(const std::string& path);
 /// False if it was not made.
 bool make_directory(const std::string& path, Access access);
 void make_directories(const std::string& path, Access access = Access::usual);
+/// Gives a new file or directory to its parent's owner, if root made it. With `may_share`, also lets the parent's group
+/// write it, if that may write the parent.
+void inherit_access(const std::string& path, bool may_share);
 /// Points `path` at `target` in one step, whatever stood there.
 void replace_with_link(const std::string& path, const std::string& target);
 /// In one step, whatever stood at `to`.

@@ -13,8 +13,14 @@ unsigned process_id();
 
 /// `root` is where /proc and /sys stand.
 unsigned usable_cores(const std::string& root = "");
-/// The less of what the machine has free and what the control groups allow.
-std::uint64_t available_memory_kb(const std::string& root = "");
+
+struct Memory {
+    std::uint64_t available_kb = 0;  ///< The less of what the machine has free and what the control groups allow.
+    std::uint64_t total_kb = 0;      ///< Likewise.
+    std::string limit;               ///< Differs between control groups that set that total. Empty if none does.
+};
+Memory memory(const std::string& root = "");
+
 /// How many processes the kernel has killed for memory since it started.
 std::uint64_t out_of_memory_kills();
 

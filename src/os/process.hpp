@@ -52,6 +52,8 @@ class Process {
     [[nodiscard]] std::size_t output_size() const { return exit_.out.size() + exit_.err.size(); }
     [[nodiscard]] std::string_view err_so_far() const { return exit_.err; }
     [[nodiscard]] bool is_running() const;
+    /// What the child and all that it has started hold now, leaving out mapped files.
+    [[nodiscard]] std::uint64_t memory_kb() const;
     /// Kills the child and all that it has started.
     void kill() const;
     /// Asks the child to stop, and kills it if it has not within a few seconds.

@@ -9,17 +9,12 @@
 
 namespace cudac::os {
 
-struct SlotUse {
-    unsigned stages = 0;
-    std::uint64_t memory_kb = 0;  ///< The sum of their expected peaks.
-};
-
 class Slot {
   public:
     /// Takes the first free slot, or none if the table cannot be used.
-    Slot(const std::string& table, std::uint64_t memory_kb);
-    /// What the other slots hold.
-    [[nodiscard]] SlotUse others() const;
+    explicit Slot(const std::string& table);
+    /// How many other slots are taken.
+    [[nodiscard]] unsigned others() const;
 
   private:
     Descriptor file_;

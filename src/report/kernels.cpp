@@ -104,6 +104,14 @@ std::vector<KernelChange> changes_between(const std::vector<Kernel>& before, con
     return changes;
 }
 
+bool have_common_kernel(const Reports& before, const Reports& after) {
+    std::set<std::pair<std::string, std::string>> names;
+    for (const auto& kernel : kernels_of(before)) names.emplace(kernel.name, kernel.arch);
+    return std::ranges::any_of(kernels_of(after), [&](const Kernel& kernel) {
+        return names.contains({kernel.name, kernel.arch});
+    });
+}
+
 std::vector<Report::Diagnostic> check_gates(const std::vector<Kernel>& kernels, const Gates& gates) {
     std::vector<Report::Diagnostic> findings;
     if (!gates.is_set()) return findings;

@@ -23,6 +23,8 @@ struct KernelChange {
 std::vector<KernelChange> changes_between(const std::vector<Report::Kernel>& before,
                                           const std::vector<Report::Kernel>& after);
 
+bool have_common_kernel(const Reports& before, const Reports& after);
+
 struct Gates {
     std::optional<unsigned> max_registers;
     bool fail_on_spill = false;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -14,5 +15,7 @@ struct Digest {
     [[nodiscard]] std::string hex() const;
     bool operator==(const Digest&) const = default;
 };
+
+std::optional<Digest> digest_from_hex(std::string_view hex);
 
 }  // namespace cudac

@@ -110,6 +110,11 @@ std::uint64_t leading_number(std::string_view text) {
     return to_number(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
 }
 
+std::string without_query(std::string_view text) {
+    const auto query = text.find('?', text.find("://"));
+    return query == std::string_view::npos ? std::string(text) : std::string(text.substr(0, query)) + "?...";
+}
+
 std::string quoted_text(std::string_view text) {
     constexpr std::size_t longest = 300;
     return fmt::format("'{}{}", text.substr(0, longest), text.size() > longest ? "...'" : "'");

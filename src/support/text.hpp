@@ -66,6 +66,9 @@ std::optional<std::uint64_t> to_number(std::string_view text);
 /// The digits at the start of the text, after any white space; 0 if there are none.
 std::uint64_t leading_number(std::string_view text);
 
+/// With the query of any address in it hidden, since that may be a signature.
+std::string without_query(std::string_view text);
+
 /// In single quotes, shortened if it would swamp a message.
 std::string quoted_text(std::string_view text);
 

@@ -23,3 +23,16 @@ def expected(project):
     """The outputs of k.cu, built with no cache."""
     project.write("k.cu", KERNEL)
     return project.build("k.cu", "--no-cache")["outputs"]
+
+
+@pytest.fixture
+def checkouts(tmp_path):
+    """Makes checkouts that have nothing in common but their text and the shared cache."""
+
+    def make(name, url, source="k.c"):
+        project = Project(tmp_path / name)
+        project.write(source, KERNEL if source == "k.cu" else "int answer(void) { return 42; }")
+        project.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_BASE_DIR=str(project.dir))
+        return project
+
+    return make

@@ -81,6 +81,11 @@ def shortcuts_in_manual():
     return {name: default == "on" for name, default in rows}
 
 
+def long_only():
+    if not os.environ.get("TEST_LONG"):
+        pytest.skip("it takes a minute or more; set TEST_LONG=1")
+
+
 def is_sanitized():
     return "CUDAC_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 
@@ -137,7 +142,7 @@ class Project:
         for directory in (self.dir, self.tmp, top / "home"):
             directory.mkdir(parents=True, exist_ok=True)
         foreign = re.compile(
-            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD"
+            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD"
         )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))

@@ -22,8 +22,8 @@ SlurmdSpoolDir={top}/spool-%n
 SlurmctldPidFile={top}/controller.pid
 SlurmdPidFile={top}/%n.pid
 MailProg=/bin/true
-NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=1
-NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=1
+NodeName=one NodeHostname=localhost NodeAddr=127.0.0.1 Port=17001 CPUs=2
+NodeName=two NodeHostname=localhost NodeAddr=127.0.0.1 Port=17002 CPUs=2
 PartitionName=all Nodes=one,two Default=YES State=UP
 """
 

@@ -114,6 +114,15 @@ def test_a_killed_process_returns_its_tokens(project, how):
     wait_until(all_are_back, 5)
 
 
+@pytest.mark.parametrize("variable, flags", [("CARGO_MAKEFLAGS", []), ("MAKEFLAGS", ["--jobserver"])])
+def test_cargos_jobserver_nvccs_own_option_and_a_fifo_with_a_space(project, variable, flags):
+    project.write("k.cu", KERNEL)
+    os.mkfifo(fifo := project.dir / "job server")
+    env = {variable: "-j --jobserver-auth=fifo:" + str(fifo).replace(" ", "\\ "), "CUDAC_JOBS": "8"}
+    with open(fifo, "r+b", buffering=0):
+        assert most_at_once([project.launch("-ptx", "k.cu", "--threads=0", *flags, env=env)]) == 1
+
+
 def build_with_private_proc_file(project, name, flags):
     """A private mount shows cudac the project's file in the place of the kernel's."""
     project.write("k.cu", KERNEL)

@@ -34,6 +34,7 @@ def test_they_mean_what_they_do_in_flags(project, flags):
         ("-shared k.cu -o plugin", "shared"),
         ("-O2 k.cu -o libk.so.1", "shared"),
         ("-O2 k.cu -o train", "executable"),
+        ("-O2 k.cu -o my.solver", "executable"),
         ("k.cu -o plugin", "shared"),
     ],
 )

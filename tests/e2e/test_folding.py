@@ -64,3 +64,19 @@ def test_an_excerpt_shows_the_line_once_as_it_was_written(project, start, end):
 def test_symbols_in_a_tools_message_are_demangled(project):
     project.write("k.cu", KERNEL + "__device__ float gain(); __global__ void k(float* x) { *x = gain(); }")
     assert "Unresolved extern function 'gain()'" in project.cudac("build", "k.cu", "-cubin", code=1).stderr
+
+
+@pytest.mark.parametrize(
+    "text, kept",
+    [
+        ("template <class T> void t(T, T); void g() { t(1, 2.0); }", "deduced conflicting types"),
+        ("#include <algorithm>\nint x = std::max(1, 2.0);", "deduced conflicting types"),
+        ('static_assert(sizeof(int) == 3, "size:   wrong");', "static assertion failed: size:   wrong"),
+        ('#include "my.h"\nvoid g() { f(1, 2, 3); }', "void f(long"),
+    ],
+)
+def test_folding_keeps_the_cause_and_the_users_own_candidates(project, text, kept):
+    project.write("my.h", "void f(); void f(int); void f(char); void f(long);")
+    project.write("k.cpp", text + "\nint later = wrong;")
+    shown = project.cudac("build", "k.cpp", "-c", code=1).stderr
+    assert kept in shown and "required from" not in shown

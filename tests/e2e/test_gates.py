@@ -71,6 +71,9 @@ def test_gates_on_the_reports_of_a_make_build(project):
     assert "use more than before" in report("--compare", "old", "new", "--fail-on-worse", code=1)
     assert "needs --compare" in report("old", "--fail-on-worse", code=2)
 
+    make("other", "-arch=sm_90")
+    assert "nothing to compare" in report("--compare", "old", "other", "--fail-on-worse", code=1)
+
     make("new")
     report("new", "--fail-on-spill", code=0)
     assert project.cudac("report", "new").stdout.count("hungry") == 1, "only the last build of an output counts"

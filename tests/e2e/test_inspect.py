@@ -166,3 +166,9 @@ def test_a_cutlass_kernel_is_readable_everywhere(project):
     </script>"""
     dom = project.browse(project.cudac("report", "reports", "--format", "html").stdout + measure)
     assert 'data-found="true,true,true"' in dom and html.unescape(dom).count(kernel["name"]) == 1
+
+
+def test_figures_before_the_device_link_and_ptx_of_several_architectures(project):
+    project.write("k.cu", "extern __device__ int f(); __global__ void k(int* x) { *x = f(); }")
+    assert "final only after the device link:\n  k(int*)" in project.cudac("inspect", "k.cu", "-dc").stderr
+    assert project.cudac("inspect", "k.cu", "-dc", "--arch", "80,90", "--show", "ptx").stdout.count(".entry") == 2

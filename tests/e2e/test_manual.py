@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from project import BUILD, KERNEL, ROOT
+from project import BUILD, KERNEL, ROOT, long_only
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 # These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
@@ -52,6 +52,8 @@ def commands_in(page):
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
 def test_the_commands_run(project, page):
+    if page.name == "kernels.md":
+        long_only()
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
     shutil.copytree(ROOT / "kernels", project.dir / "kernels")
     shutil.copy(ROOT / "examples/module/mod.cu", project.dir)

@@ -4,9 +4,11 @@ import contextlib
 import json
 import os
 import shlex
+import shutil
 import signal
 
 import pytest
+import servers
 from project import CUDAC, ROOT, descendants, wait_until
 from slurm import Cluster
 
@@ -99,3 +101,25 @@ def test_ctrl_c_cancels_the_jobs(project, cluster):
     build.send_signal(signal.SIGINT)
     assert build.wait() == -signal.SIGINT
     wait_until(lambda: not cluster.ask("squeue", "-h", "-t", "running,pending"), 3)
+
+
+def test_stages_share_a_node_inside_an_allocation(project, expected, cluster):
+    """Each of the first two stages waits until the other has started."""
+    meet = f"touch {project.top}/step$SLURM_STEP_ID; until [ -e {project.top}/step0 -a -e {project.top}/step1 ]; do sleep 0.1; done"
+    env = {"CUDAC_REMOTE_LAUNCHER": "srun -Q -n1 " + project.script("meet", meet + '\nexec "$@"'), **EVERY_STAGE}
+    result = project.run(
+        *cluster.prefix, "salloc", "-Q", "-N1", "-n2", CUDAC, "build", "k.cu", "--report", "-", env=env
+    )
+    report = json.loads(result.stdout)
+    assert report["outputs"] == expected and {"cudafe", "cicc"} <= sent(report) and "warning" not in result.stderr
+
+
+def test_ssh_with_a_banner_a_greeting_and_a_space_in_the_workers_path(project, expected):
+    (project.top / "my tools").mkdir()
+    worker = shutil.copy(CUDAC, project.top / "my tools")
+    with servers.sshd(project.top / "sshd") as ssh:
+        project.env.update(CUDAC_REMOTE_LAUNCHER=ssh, CUDAC_REMOTE_WORKER=worker)
+        report = project.build("k.cu", "--no-cache")
+        assert report["outputs"] == expected and "cicc" in sent(report) and not report["diagnostics"]
+        missing = project.build("k.cu", "--no-cache", env={"CUDAC_REMOTE_WORKER": "/no/cudac"})
+        assert "/no/cudac: No such file" in missing.stderr

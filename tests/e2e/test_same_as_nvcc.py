@@ -3,7 +3,7 @@
 import re
 
 import pytest
-from project import KERNEL, ROOT
+from project import KERNEL, ROOT, long_only
 
 UNNAMED = """namespace {
 __global__ void hidden(int* x) { *x = VALUE; }
@@ -29,6 +29,8 @@ def compare(project, *arguments):
 
 @pytest.mark.parametrize("workload", ["small", "thrust", "templates"])
 def test_workloads(project, workload):
+    if workload == "thrust":
+        long_only()
     report = compare(
         project,
         "-c",

@@ -6,22 +6,8 @@ import threading
 
 import pytest
 import servers
-from project import KERNEL, Project
 
 SECRET = "s3cr3t-token"
-
-
-@pytest.fixture
-def checkouts(tmp_path):
-    """Makes checkouts that have nothing in common but their text and the shared cache."""
-
-    def make(name, url, source="k.c"):
-        project = Project(tmp_path / name)
-        project.write(source, KERNEL if source == "k.cu" else "int answer(void) { return 42; }")
-        project.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_BASE_DIR=str(project.dir))
-        return project
-
-    return make
 
 
 def warnings(report):
@@ -95,7 +81,7 @@ def test_a_failing_or_full_server_costs_one_warning(tmp_path, checkouts, server,
 
 @pytest.mark.parametrize("scheme", ["http", "redis"])
 @pytest.mark.parametrize("fault", ["refused", "hung", "cut"])
-def test_a_broken_server_is_tried_once(checkouts, scheme, fault):
+def test_a_broken_server_is_given_up_and_only_a_dropped_connection_is_retried(checkouts, scheme, fault):
     connections = []
 
     def serve():
@@ -120,7 +106,7 @@ def test_a_broken_server_is_tried_once(checkouts, scheme, fault):
         project.write("other.c", "int other;")
         assert len(warnings(project.build("k.c", "other.c", "--set", "cache.remote_timeout=1"))) == 1
         assert not warnings(project.build("other.c"))
-    assert len(connections) == (fault != "refused") and project.call("k.so") == 42
+    assert len(connections) == {"refused": 0, "hung": 1, "cut": 3}[fault] and project.call("k.so") == 42
 
 
 @pytest.mark.parametrize("damage", ["cut", "swapped"])

@@ -1,12 +1,20 @@
 """--watch, in a pseudo-terminal."""
 
 import signal
+from pathlib import Path
 
 from project import CUDAC, descendants, wait_until
 from terminal import Terminal
 
 SHARED = "__global__ void k(float* x) { __shared__ float s[SIZE]; s[threadIdx.x] = *x; __syncthreads(); *x = s[1]; }\n"
 WATCHING = "watching; Ctrl-C stops"
+
+
+def is_alive(pid):
+    try:
+        return "State:\tZ" not in Path(f"/proc/{pid}/status").read_text()
+    except OSError:
+        return False
 
 
 def save_as_vim(project, name, text):
@@ -76,13 +84,17 @@ def test_a_newer_save_cancels_the_build(project):
 
 
 def test_run_starts_the_program_again_and_outlives_it(project):
-    program = '#include <cstdio>\n#include <unistd.h>\nint main(int, char** words) { printf("%s one\\n", words[1]); pause(); }'
+    program = '#include <cstdio>\n#include <cstdlib>\nint main(int, char** words) { printf("%s one\\n", words[1]); system("exec sleep 600"); }'
     project.write("k.cpp", program)
     with Terminal(project, CUDAC, "run", "k.cpp", "--watch", "--", "take") as terminal:
         terminal.expect("take one")
-        project.write("k.cpp", program.replace("one", "two").replace("pause()", "return 3"))
+        (child,) = wait_until(
+            lambda: [pid for pid, name in descendants(terminal.process.pid).items() if name == "sleep"]
+        )
+        project.write("k.cpp", program.replace("one", "two").replace('system("exec sleep 600")', "return 3"))
         said = terminal.expect(WATCHING)
         assert "take two" in said and "the program exited with 3" in said and not descendants(terminal.process.pid)
+        wait_until(lambda: not is_alive(child), 5)
         assert terminal.interrupt() == -signal.SIGINT
 
 

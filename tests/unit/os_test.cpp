@@ -12,11 +12,13 @@ TEST_CASE("the tightest control group above the process sets its limits") {
         os::write_file(root.path() + file, text);
     };
     write("/proc/meminfo", "MemTotal: 9000000 kB\nMemAvailable: 8000000 kB\n");
-    CHECK(os::available_memory_kb(root.path()) == 8'000'000);
+    CHECK(os::memory(root.path()).available_kb == 8'000'000);
     SECTION("version 2") {
         write("/proc/self/cgroup", "0::/a/b\n");
         write("/sys/fs/cgroup/a/b/memory.max", "max\n");
-        write("/sys/fs/cgroup/a/memory.max", "4096000\n");
+        write("/sys/fs/cgroup/a/memory.max", GENERATE("4096000\n", "max\n"));
+        if (contains(os::read_file(root.path() + "/sys/fs/cgroup/a/memory.max"), "max"))
+            write("/sys/fs/cgroup/a/memory.high", "4096000\n");
         write("/sys/fs/cgroup/a/memory.current", "2048000\n");
         write("/sys/fs/cgroup/a/memory.stat", "anon 5\ninactive_file 1024000\n");
         write("/sys/fs/cgroup/a/cpu.max", "50000 100000\n");
@@ -24,24 +26,24 @@ TEST_CASE("the tightest control group above the process sets its limits") {
     SECTION("version 1") {
         write("/proc/self/cgroup", "3:cpu,cpuacct:/a\n2:memory:/a\n");
         write("/sys/fs/cgroup/memory/a/memory.limit_in_bytes", "4096000\n");
-        write("/sys/fs/cgroup/memory/a/memory.usage_in_bytes", "1024000\n");
+        write("/sys/fs/cgroup/memory/a/memory.usage_in_bytes", "2048000\n");
+        write("/sys/fs/cgroup/memory/a/memory.stat", "inactive_file 0\ntotal_inactive_file 1024000\n");
         write("/sys/fs/cgroup/cpu/a/cpu.cfs_quota_us", "100000\n");
         write("/sys/fs/cgroup/cpu/a/cpu.cfs_period_us", "100000\n");
     }
-    CHECK(os::available_memory_kb(root.path()) == 3000);
+    CHECK(os::memory(root.path()).available_kb == 3000);
     CHECK(os::usable_cores(root.path()) == 1);
 }
 
 TEST_CASE("a slot counts the others that are still held") {
     const os::TemporaryDirectory directory("");
     const auto table = directory.path() + "/slots";
-    std::optional<os::Slot> first(std::in_place, table, 100);
-    const os::Slot second(table, 20);
-    const os::Slot third(table, 3);
-    CHECK(second.others().memory_kb == 103);
+    std::optional<os::Slot> first(std::in_place, table);
+    const os::Slot second(table);
+    const os::Slot third(table);
+    CHECK(second.others() == 2);
     first.reset();
-    CHECK(second.others().stages == 1);
-    CHECK(second.others().memory_kb == 3);
+    CHECK(second.others() == 1);
 }
 
 TEST_CASE("a file that is not committed leaves nothing") {

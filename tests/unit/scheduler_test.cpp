@@ -74,7 +74,8 @@ class FakeTokens : public execute::TokenPool {
     unsigned held = 0;
     unsigned most_held = 0;
 
-    Grant try_take(std::uint64_t wanted_kb, bool /*is_spare*/) override {
+    Grant try_take(const execute::Demand& demand, bool /*is_spare*/) override {
+        const auto wanted_kb = demand.memory_kb;
         if (held >= cores || (held > 0 && used_kb_ + wanted_kb > memory_kb)) return {nullptr, "no room"};
         return {std::make_unique<Held>(*this, wanted_kb)};
     }
@@ -266,6 +267,17 @@ TEST_CASE("in any graph each job runs once, after its inputs and within the limi
                 REQUIRE(starts.at(job.label) >= starts.at(input) + schedule.runner.scripts[input].ticks);
         }
     }
+}
+
+TEST_CASE("output is passed on in the stages' order, once, and ends with a failure") {
+    std::string shown;
+    execute::OrderedOutput output({[&](std::size_t, std::string_view, std::string_view err) { shown += err; }, true});
+    output.finish(1, {.code = 1, .err = "c\n"});
+    output.finish(2, {.err = "never\n"});
+    output.progress(0, "a\nb");
+    CHECK(shown == "a\n");
+    output.finish(0, {.err = "a\nb\n"});
+    CHECK(shown == "a\nb\nc\n");
 }
 
 TEST_CASE("on real threads, a job's exception stops the others and reaches the caller") {

@@ -45,7 +45,9 @@ bool is_one_pipe(const Descriptor& left, const Descriptor& right) {
 
 std::unique_ptr<Jobserver> Jobserver::connect(const std::string& makeflags) {
     std::string address;
-    for (const auto& word : split(makeflags)) {
+    // make puts a backslash before a space in the fifo's path.
+    for (const auto& escaped : split(replace_all(makeflags, "\\ ", "\1"))) {
+        const auto word = replace_all(escaped, "\1", " ");
         if (word == "--") break;
         if (starts_with_any(word, {"--jobserver-auth=", "--jobserver-fds="})) address = word.substr(word.find('=') + 1);
     }

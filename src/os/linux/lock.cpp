@@ -44,7 +44,7 @@ bool update_small_file(const std::string& path, const std::function<std::string(
         if (errno != EWOULDBLOCK || tries == most_tries) return false;
         usleep(200);
     }
-    const auto before = read_head(path, 16384);
+    const auto before = read_head(path, status(path).stamp.size);
     const auto after = change(before);
     return write_all(file.number(), after) &&
            (after.size() >= before.size() || ::ftruncate(file.number(), static_cast<off_t>(after.size())) == 0);

@@ -26,8 +26,8 @@ cpu_set_t affinity() {
 }
 
 /// The number after a name at the start of a line.
-std::optional<std::uint64_t> named_number(const std::string& file, std::string_view name) {
-    const auto text = fmt::format("\n{}", read_file_or_nothing(file));
+std::optional<std::uint64_t> named_number(std::string_view lines, std::string_view name) {
+    const auto text = fmt::format("\n{}", lines);
     const auto value = between(text, fmt::format("\n{}", name), "\n");
     if (value.empty()) return std::nullopt;
     return leading_number(value);
@@ -75,25 +75,37 @@ unsigned usable_cores(const std::string& root) {
     return static_cast<unsigned>(std::max<std::uint64_t>(cores, 1));
 }
 
-std::uint64_t available_memory_kb(const std::string& root) {
-    auto available =
-        named_number(root + "/proc/meminfo", "MemAvailable:").value_or(std::numeric_limits<std::uint64_t>::max());
+Memory memory(const std::string& root) {
+    constexpr std::uint64_t unlimited = std::uint64_t{1} << 52U;
+    const auto machine = read_file_or_nothing(root + "/proc/meminfo");
+    Memory memory{named_number(machine, "MemAvailable:").value_or(unlimited), 0, ""};
+    memory.total_kb = named_number(machine, "MemTotal:").value_or(memory.available_kb);
     for (const auto& group : control_groups(root, "memory")) {
-        auto limit = number_in(group + "/memory.max");
-        if (!limit) limit = number_in(group + "/memory.limit_in_bytes");
-        if (!limit) continue;
+        auto limit = unlimited;
+        // Past memory.high nothing is killed, but everything crawls.
+        for (const auto* file : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"})
+            limit = std::min(limit, number_in(group + file).value_or(unlimited));
+        if (limit == unlimited) continue;
         auto used =
             number_in(group + "/memory.current").value_or(number_in(group + "/memory.usage_in_bytes").value_or(0));
-        // The kernel drops cached files before it kills anything.
-        for (const auto* cached : {"inactive_file ", "active_file "}) {
-            used -= std::min(used, named_number(group + "/memory.stat", cached).value_or(0));
-        }
-        available = std::min(available, (*limit - std::min(*limit, used)) / 1024);
+        // The kernel drops cached files before it kills anything. Version 1 counts those of the groups below as
+        // `total_`.
+        const auto statistics = read_file_or_nothing(group + "/memory.stat");
+        for (const std::string cached : {"inactive_file ", "active_file "})
+            used -= std::min(
+                used,
+                named_number(statistics, "total_" + cached).value_or(named_number(statistics, cached).value_or(0)));
+        memory.available_kb = std::min(memory.available_kb, (limit - std::min(limit, used)) / 1024);
+        if (limit / 1024 >= memory.total_kb) continue;
+        memory.total_kb = limit / 1024;
+        memory.limit = fmt::format("{} {}", group, limit);
     }
-    return available;
+    return memory;
 }
 
-std::uint64_t out_of_memory_kills() { return named_number("/proc/vmstat", "oom_kill ").value_or(0); }
+std::uint64_t out_of_memory_kills() {
+    return named_number(read_file_or_nothing("/proc/vmstat"), "oom_kill ").value_or(0);
+}
 
 std::string processor_identity() {
     const auto text = read_head("/proc/cpuinfo", 8192);

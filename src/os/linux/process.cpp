@@ -63,6 +63,17 @@ std::vector<int> children_of(int parent) {
     return children;
 }
 
+std::uint64_t memory_of_tree_kb(int root) {
+    constexpr std::size_t longest_line = 200;
+    // The second and third numbers are the resident pages, and those of them that belong to files.
+    const auto pages = split(read_head(fmt::format("/proc/{}/statm", root), longest_line));
+    auto kb = pages.size() < 3 ? 0
+                               : (leading_number(pages[1]) - leading_number(pages[2])) *
+                                     static_cast<std::uint64_t>(::getpagesize() / 1024);
+    for (const int child : children_of(root)) kb += memory_of_tree_kb(child);
+    return kb;
+}
+
 void kill_tree(int root) {
     if (root <= 0) return;
     // Stopped first, so that it starts nothing new while its children are found.
@@ -135,6 +146,8 @@ bool Process::is_running() const {
     siginfo_t child{};
     return ::waitid(P_PID, static_cast<id_t>(id_), &child, WEXITED | WNOHANG | WNOWAIT) == 0 && child.si_pid == 0;
 }
+
+std::uint64_t Process::memory_kb() const { return memory_of_tree_kb(id_); }
 
 void Process::kill() const { kill_tree(id_); }
 

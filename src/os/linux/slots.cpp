@@ -27,27 +27,19 @@ bool is_locked(const Descriptor& file, off_t start, off_t size) {
 
 }  // namespace
 
-Slot::Slot(const std::string& table, std::uint64_t memory_kb)
-    : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
+Slot::Slot(const std::string& table) : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
     for (off_t at = 0; file_ && at < table_size; at += slot_size) {
         auto lock = range(at, slot_size);
-        if (::fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) {
-            if (::pwrite(file_.number(), &memory_kb, sizeof memory_kb, at) < 0) file_.close();
-            return;
-        }
+        if (::fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) return;
         if (errno != EAGAIN && errno != EACCES) file_.close();
     }
 }
 
-SlotUse Slot::others() const {
-    SlotUse use;
-    for (off_t at = 0; at < table_size && is_locked(file_, at, table_size - at); at += slot_size) {
-        std::uint64_t memory_kb = 0;
-        if (!is_locked(file_, at, slot_size)) continue;
-        ++use.stages;
-        if (::pread(file_.number(), &memory_kb, sizeof memory_kb, at) == slot_size) use.memory_kb += memory_kb;
-    }
-    return use;
+unsigned Slot::others() const {
+    unsigned taken = 0;
+    for (off_t at = 0; at < table_size && is_locked(file_, at, table_size - at); at += slot_size)
+        taken += is_locked(file_, at, slot_size) ? 1 : 0;
+    return taken;
 }
 
 }  // namespace cudac::os

@@ -33,11 +33,13 @@ bool allows_programs(const std::string& /*directory*/) { return true; }
 void remove_abandoned_directories(const std::string& /*parent*/) {}
 bool FileLock::is_holder_suspended(const std::string& /*path*/) { return false; }
 
-Slot::Slot(const std::string& /*table*/, std::uint64_t /*memory_kb*/) { absent(); }
-SlotUse Slot::others() const { absent(); }
+Slot::Slot(const std::string& /*table*/) { absent(); }
+unsigned Slot::others() const { absent(); }
 std::string affinity_identity() { absent(); }
-std::uint64_t available_memory_kb(const std::string& /*root*/) { absent(); }
+void inherit_access(const std::string& /*path*/, bool /*may_share*/) {}
+Memory memory(const std::string& /*root*/) { absent(); }
 std::uint64_t out_of_memory_kills() { absent(); }
+std::uint64_t Process::memory_kb() const { return id_ == 0 ? 0 : exit_.peak_rss_kb; }
 bool is_kill_signal(int /*signal*/) { absent(); }
 
 std::unique_ptr<Jobserver> Jobserver::connect(const std::string& /*makeflags*/) { return nullptr; }

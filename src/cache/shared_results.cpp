@@ -1,0 +1,175 @@
+#include "cache/shared_results.hpp"
+
+#include "os/path.hpp"
+#include "os/signals.hpp"
+#include "support/log.hpp"
+#include "support/stopwatch.hpp"
+
+namespace cudac::cache {
+namespace {
+
+constexpr std::chrono::milliseconds short_wait{10};
+
+/// Runs the requests side by side, the last on this thread. True if all succeed.
+bool all_together(const std::vector<std::function<bool()>>& requests) {
+    std::vector<std::future<bool>> answers;
+    for (std::size_t index = 0; index + 1 < requests.size(); ++index) answers.push_back(std::async(requests[index]));
+    bool succeeded = requests.empty() || requests.back()();
+    for (auto& answer : answers) succeeded = answer.get() && succeeded;
+    return succeeded;
+}
+
+/// A shared cache is never a reason for a build to fail.
+template <typename Value>
+Value or_nothing(const std::function<Value()>& work) {
+    try {
+        return work();
+    } catch (...) {
+        return {};
+    }
+}
+
+}  // namespace
+
+SharedResults::SharedResults(SharedStore::Options options, const os::Environment& environment, Store& local,
+                             DependencyTracker& tracker)
+    : timeout_ms_(1000.0 * options.timeout_seconds),
+      local_(local),
+      tracker_(tracker),
+      store_(std::move(options), environment, local) {}
+
+SharedResults::~SharedResults() { store_.cancel(); }
+
+std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Situation& situation) {
+    const std::lock_guard lock(mutex_);
+    if (!manifests_.try_emplace(key.hex()).second) return nullptr;
+    const auto promise = std::make_shared<std::promise<SharedLookup::Answer>>();
+    auto lookup = std::make_shared<SharedLookup>();
+    lookup->answer = promise->get_future();
+    lookups_.add([this, key, situation, lookup, promise] {
+        promise->set_value(or_nothing<SharedLookup::Answer>([&] { return fetch(key, situation, *lookup); }));
+    });
+    return lookup;
+}
+
+SharedLookup::Answer SharedResults::fetch(const Digest& key, const Situation& situation, SharedLookup& lookup) {
+    const auto manifest = read_manifest(store_.read_manifest(key));
+    {
+        const std::lock_guard lock(mutex_);
+        manifests_[key.hex()] = manifest;
+    }
+    SharedLookup::Answer answer;
+    for (const auto& encoded : manifest) {
+        auto result = record::decode<Result>(encoded);
+        if (!result || !result->dependencies.forget_stamps()) continue;
+        auto change = tracker_.check(result->dependencies, situation).change;
+        if (change.empty()) {
+            for (const auto& transcript : result->transcripts) lookup.saving_ms += transcript.duration_ms;
+            std::vector<std::function<bool()>> downloads;
+            for (const auto& file : result->files)
+                downloads.emplace_back([&] { return store_.fetch_file(file.digest); });
+            answer.is_hit = all_together(downloads);
+            change = "its result has left the cache";
+        }
+        if (answer.is_hit) {
+            add_to_manifest(local_, key, *result);
+            local_.count("results from the shared cache");
+            break;
+        }
+        if (answer.change.empty()) answer = {false, change, result->notes};
+    }
+    log::debug("lookup of key {:.16}: {} in the shared cache", key.hex(), answer.is_hit ? "hit" : "miss");
+    return answer;
+}
+
+std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup, bool can_race) {
+    constexpr double near_ms = 20;
+    constexpr double head_start_ms = 250;
+    const double slow_ms = timeout_ms_ / 5;
+    const auto patience_ms = [&] {
+        if (lost_ms_ > 0) return 0.0;
+        if (can_race) return store_.quickest_answer_ms() < near_ms ? head_start_ms : 0;
+        if (store_.quickest_answer_ms() > slow_ms) return slow_ms;
+        return std::max(timeout_ms_ / 2, static_cast<double>(lookup.saving_ms) / 10);
+    };
+    // Loading libcurl is no fault of the server's.
+    store_.connect();
+    const Stopwatch waited;
+    while (!lookup.is_answered() && waited.elapsed_ms() < patience_ms()) {
+        os::throw_if_interrupted();
+        lookup.answer.wait_for(short_wait);
+    }
+    if (lookup.is_answered()) return lookup.answer.get();
+    std::uint64_t none = 0;
+    if (!can_race && lost_ms_.compare_exchange_strong(none, static_cast<std::uint64_t>(waited.elapsed_ms()) + 1))
+        store_.note_slowness(fmt::format("it took more than {:.1f} s to answer", waited.elapsed_ms() / 1000));
+    return std::nullopt;
+}
+
+bool SharedResults::send(const Digest& key, const Result& result) {
+    std::vector<std::function<bool()>> requests;
+    for (const auto& file : result.files) requests.emplace_back([&] { return store_.send_file(file.digest); });
+    // The manifest need not wait for its files: to a reader who finds one missing, the result is a miss.
+    requests.emplace_back([&] {
+        std::unique_lock lock(mutex_);
+        auto known = manifests_[key.hex()];
+        lock.unlock();
+        if (!known) known = read_manifest(store_.read_manifest(key));
+        return store_.write_manifest(key, with_newest(*known, result));
+    });
+    return all_together(requests);
+}
+
+void SharedResults::upload(const Digest& key, Result result) {
+    if (!store_.is_writable() || !result.dependencies.forget_stamps()) return;
+    const std::lock_guard lock(mutex_);
+    uploaded_keys_.insert(key.hex());
+    uploads_.add([this, key, result = std::move(result)] { or_nothing<bool>([&] { return send(key, result); }); });
+}
+
+void SharedResults::drop(const Digest& key) {
+    // An upload under way must not bring the result back.
+    while (!uploads_.wait(short_wait)) os::throw_if_interrupted();
+    if (store_.is_writable() && store_.read_manifest(key)) store_.write_manifest(key, record::encode(Manifest()));
+}
+
+std::string SharedResults::probe() {
+    store_.ignore_outage();
+    store_.read_manifest(Digest());
+    return store_.warning();
+}
+
+std::string SharedResults::outbox() const { return path::join(local_.root(), outbox_folder); }
+
+void SharedResults::finish() {
+    // The rest of the time-out is for ending the process.
+    const auto patience_ms = 0.9 * timeout_ms_ - static_cast<double>(lost_ms_);
+    for (const Stopwatch waited; !uploads_.wait(short_wait); os::throw_if_interrupted()) {
+        if (waited.elapsed_ms() < patience_ms) continue;
+        const std::lock_guard lock(mutex_);
+        store_.note_slowness("some results were not sent in time, and `cudac cache flush` sends them", true);
+        // Results share files, so one that counts as sent may lack a file that another was still sending.
+        for (const auto& key : uploaded_keys_) local_.leave_mark(path::join(outbox(), key));
+        break;
+    }
+    store_.cancel();
+}
+
+std::size_t SharedResults::send_unsent() {
+    store_.ignore_outage();
+    const auto names = os::list_directory(outbox());
+    for (const auto& name : store_.is_writable() ? names : Words()) {
+        uploads_.add([this, name] {
+            const auto key = digest_from_hex(name).value_or(Digest());
+            const auto manifest = read_manifest(local_.read(EntryKind::manifest, key));
+            auto result = manifest.empty() ? std::nullopt : record::decode<Result>(manifest.front());
+            const bool is_shareable = result && result->dependencies.forget_stamps();
+            if (!is_shareable || or_nothing<bool>([&] { return send(key, *result); }))
+                os::remove_file(path::join(outbox(), name));
+        });
+    }
+    while (!uploads_.wait(short_wait)) os::throw_if_interrupted();
+    return names.size() - os::list_directory(outbox()).size();
+}
+
+}  // namespace cudac::cache

@@ -1,0 +1,73 @@
+// The results in a shared cache. Lookups and uploads run beside the build, which waits for them only so long.
+#pragma once
+
+#include <future>
+
+#include "cache/result.hpp"
+#include "cache/shared_store.hpp"
+#include "support/task_pool.hpp"
+
+namespace cudac::cache {
+
+/// A lookup that is under way. When it has found a result, that is in the local store.
+struct SharedLookup {
+    struct Answer {
+        bool is_hit = false;
+        std::string change = {};  ///< Why the newest result under the key would not do.
+        std::string notes = {};   ///< Those of that result.
+    };
+
+    std::shared_future<Answer> answer;
+    std::atomic<std::uint64_t> saving_ms = 0;  ///< Set once a result fits, while its files are still coming.
+
+    [[nodiscard]] bool is_answered() const {
+        return answer.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+    }
+};
+
+class SharedResults {
+  public:
+    SharedResults(SharedStore::Options options, const os::Environment& environment, Store& local,
+                  DependencyTracker& tracker);
+    ~SharedResults();
+    SharedResults(const SharedResults&) = delete;
+    SharedResults& operator=(const SharedResults&) = delete;
+
+    /// Null if this process has asked for the key before.
+    std::shared_ptr<SharedLookup> look_up(const Digest& key, const Situation& situation);
+    /// Waits while that is likely to pay, and returns the answer if there is one by then. A stage, which can run beside
+    /// its lookup, waits only for a server that is near.
+    std::optional<SharedLookup::Answer> wait_for(const SharedLookup& lookup, bool can_race);
+
+    /// The result's files are in the local store.
+    void upload(const Digest& key, Result result);
+    void drop(const Digest& key);
+    /// Waits for the uploads, for what is left of the time-out. Those that do not finish are noted for `send_unsent`.
+    void finish();
+    /// Sends what earlier builds left, however long it takes. Returns how many results there were.
+    std::size_t send_unsent();
+    [[nodiscard]] bool has_unsent() const { return !os::list_directory(outbox()).empty(); }
+
+    /// Asks the server once, and returns what went wrong; empty if nothing did.
+    std::string probe();
+    [[nodiscard]] Words warnings() const { return store_.warnings(); }
+
+  private:
+    SharedLookup::Answer fetch(const Digest& key, const Situation& situation, SharedLookup& lookup);
+    bool send(const Digest& key, const Result& result);
+    [[nodiscard]] std::string outbox() const;
+
+    double timeout_ms_;
+    Store& local_;
+    DependencyTracker& tracker_;
+    SharedStore store_;
+    std::atomic<std::uint64_t> lost_ms_ = 0;  ///< In a wait that was given up. After one, nothing is waited for.
+    std::mutex mutex_;
+    std::map<std::string, std::optional<Manifest>> manifests_;  ///< By key, for each that was asked for.
+    std::set<std::string> uploaded_keys_;
+    static constexpr std::size_t most_at_once = 16;
+    TaskPool lookups_{most_at_once};
+    TaskPool uploads_{most_at_once};
+};
+
+}  // namespace cudac::cache

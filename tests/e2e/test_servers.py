@@ -1,0 +1,178 @@
+"""S3, Redis with TLS and bazel-remote's layout, and servers that are slow or flaky."""
+
+import json
+import re
+import time
+
+import pytest
+import servers
+from project import ROOT, need
+from servers import S3_KEYS
+from test_shared_cache import SECRET, warnings
+
+
+@pytest.fixture(scope="module")
+def s3(tmp_path_factory):
+    with servers.minio(tmp_path_factory.mktemp("s3") / "data") as endpoint:
+        yield endpoint
+
+
+def is_shared(checkouts, url, writer=None, reader=None):
+    first, second = checkouts("first", url).build("k.c", env=writer), checkouts("second", url).build("k.c", env=reader)
+    assert warnings(first) + warnings(second) == []
+    return (first.result, second.result) == ("miss", "hit")
+
+
+@pytest.mark.xdist_group("s3")
+def test_s3_with_keys_from_variables_and_from_a_profile(tmp_path, checkouts, s3):
+    key, secret = S3_KEYS.values()
+    (tmp_path / "credentials").write_text(
+        f"\ufeff[ci]\r\naws_access_key_id = {key}\r\naws_secret_access_key={secret}\r\n"
+    )
+    (tmp_path / "config").write_text(
+        f"[default]\nregion = none\n[profile ci]\ns3 =\n  multipart_threshold = 64MB\nendpoint_url = {s3}\n"
+    )
+    profile = {
+        "AWS_PROFILE": "ci",
+        "AWS_SHARED_CREDENTIALS_FILE": str(tmp_path / "credentials"),
+        "AWS_CONFIG_FILE": str(tmp_path / "config"),
+    }
+    assert is_shared(checkouts, "s3://team/a prefix/", {**S3_KEYS, "AWS_ENDPOINT_URL": s3}, profile)
+
+
+@pytest.mark.xdist_group("s3")
+def test_s3_with_a_session_token_and_anonymous_reading(checkouts, s3):
+    answer = servers.s3_request(s3 + "/", "-d", "Action=AssumeRole&Version=2011-06-15", service="sts").stdout
+    names = {
+        "AWS_ACCESS_KEY_ID": "AccessKeyId",
+        "AWS_SECRET_ACCESS_KEY": "SecretAccessKey",
+        "AWS_SESSION_TOKEN": "SessionToken",
+    }
+    session = {name: re.search(f"<{tag}>(.*?)<", answer)[1] for name, tag in names.items()}
+    reading = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::team/public/*"}
+    policy = json.dumps({"Version": "2012-10-17", "Statement": [reading]})
+    assert servers.s3_request(f"{s3}/team?policy=", "-X", "PUT", "-d", policy).returncode == 0
+    endpoint = {"AWS_ENDPOINT_URL": s3}
+    assert is_shared(
+        checkouts, "s3://team/public", {**session, **endpoint}, {**endpoint, "CUDAC_CACHE_REMOTE_READ_ONLY": "1"}
+    )
+
+
+@pytest.mark.xdist_group("s3")
+@pytest.mark.parametrize(
+    "bucket, secret, message", [("team", SECRET, "SignatureDoesNotMatch"), ("none", None, "NoSuchBucket")]
+)
+def test_what_s3_refuses_is_named_and_no_secret_is(checkouts, s3, bucket, secret, message):
+    project = checkouts("job", f"s3://{bucket}")
+    secret = secret or S3_KEYS["AWS_SECRET_ACCESS_KEY"]
+    project.env.update(S3_KEYS, AWS_ENDPOINT_URL=s3, AWS_SECRET_ACCESS_KEY=secret, CUDAC_LOG_FILE="log")
+    report = project.build("k.c")
+    assert message in warnings(report)[0] and secret not in f"{report}{report.stderr}{project.read('log')}"
+
+
+def test_redis_with_tls(tmp_path, checkouts):
+    with servers.redis_with_tls(tmp_path / "server") as url:
+        assert "certificate" in warnings(checkouts("wary", url).build("k.c"))[0]
+        trust = {"SSL_CERT_FILE": str(tmp_path / "server/cert.pem")}
+        assert is_shared(checkouts, url, trust, trust)
+
+
+def test_redis_that_closes_idle_connections_or_takes_no_writes(tmp_path, checkouts):
+    slow = checkouts("tools", "").script("g++", 'case "$*" in *k.c*) sleep 2.5;; esac\nexec g++ "$@"')
+    with servers.redis(tmp_path / "server", "--timeout", "1") as url:
+        assert not warnings(checkouts("first", url).build("k.c", "-ccbin", slow))
+        second = checkouts("second", url)
+        second.run(need("redis-cli"), "-u", url, "config", "set", "min-replicas-to-write", "1")
+        assert "NOREPLICAS" in warnings(second.build("k.c", "-DOTHER"))[0]
+        assert second.build("k.c", "-ccbin", slow).result == "hit"
+
+
+def test_bazel_remotes_layout(tmp_path, checkouts):
+    with servers.nginx(tmp_path / "server", 'if ($uri !~ "^/team/ac/[0-9a-f]{64}$") { return 400; }') as url:
+        assert is_shared(checkouts, "bazel+" + url)
+
+
+def test_webdav_that_needs_its_folders_made(tmp_path, checkouts):
+    def as_the_standard_says(request):
+        is_orphan = not (tmp_path / "server/data" / request.path.strip("/")).parent.exists()
+        return (409, {}) if request.command == "PUT" and is_orphan else None
+
+    with servers.nginx(tmp_path / "server", "location / { dav_methods PUT MKCOL; create_full_put_path off; }") as real:
+        with servers.proxy(real, as_the_standard_says) as url:
+            assert is_shared(checkouts, url)
+
+
+def test_a_signed_address_and_403_for_a_missing_key(tmp_path, checkouts):
+    rules = f'if ($arg_sig != "{SECRET}") {{ return 401; }} set $case $request_method; '
+    rules += 'if (!-f $request_filename) { set $case "${case}none"; } if ($case = GETnone) { return 403; }'
+    with servers.nginx(tmp_path / "server", rules) as url:
+        assert is_shared(checkouts, f"{url}?sig={SECRET}")
+        project = checkouts("third", "")
+        project.build("k.c", "-DA")
+        setting = ["--set", f"cache.remote={url}?sig=wrong-{SECRET}", "--set", "log.file=log"]
+        report = project.build("k.c", "-DB", "--explain", *setting)
+        said = f"{report}{report.stderr}{project.read('log')}{project.cudac('config', *setting).stdout}"
+        assert "401" in warnings(report)[0] and SECRET not in said
+
+
+@pytest.mark.parametrize("answer", [(503, {}), (429, {}), "drop"], ids=str)
+def test_a_request_that_fails_once_is_tried_again(tmp_path, checkouts, answer):
+    seen = set()
+
+    def first_time(request):
+        if (request.command, request.path) not in seen:
+            seen.add((request.command, request.path))
+            return answer
+
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, first_time) as url:
+        assert is_shared(checkouts, url)
+
+
+@pytest.mark.parametrize("kind", ["token", "s3"])
+def test_a_redirect_is_followed_without_the_credentials(tmp_path, checkouts, kind):
+    here, there = [], []
+    with (
+        servers.nginx(tmp_path / "server") as real,
+        servers.proxy(real, lambda request: there.append(str(request.headers))) as other,
+    ):
+
+        def redirect(request):
+            here.append(str(request.headers))
+            return 307, {"Location": other.removesuffix("/team") + request.path}
+
+        with servers.proxy(real, redirect) as url:
+            env = {
+                "CUDAC_REMOTE_TOKEN": SECRET,
+                **S3_KEYS,
+                "AWS_SESSION_TOKEN": SECRET,
+                "AWS_ENDPOINT_URL": url.removesuffix("/team"),
+            }
+            assert is_shared(checkouts, "s3://team" if kind == "s3" else url, env, env)
+    assert (
+        all(SECRET in each for each in here)
+        and there
+        and not any(SECRET in each or "Authorization" in each for each in there)
+    )
+
+
+def test_a_slow_server_is_not_waited_for_and_flush_sends_the_rest(tmp_path, checkouts):
+    with servers.nginx(tmp_path / "server") as real:
+        with servers.proxy(real, lambda request: time.sleep(60) if request.command == "PUT" else None) as url:
+            project = checkouts("first", url)
+            (warning,) = warnings(project.build("k.c", "--set", "cache.remote_timeout=3"))
+            assert "cudac cache flush" in warning
+        project.env["CUDAC_CACHE_REMOTE"] = real
+        assert json.loads(project.cudac("cache", "flush", "--json").stdout)["sent_results"] > 0
+        assert checkouts("second", real).build("k.c").result == "hit"
+
+
+def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.05) as url:
+        first, second = checkouts("first", url, "k.cu"), checkouts("second", url, "k.cu")
+        first.build("k.cu", "-c")
+        second.edit("k.cu", "42;", "42; // a remark")
+        assert "cudafe" in second.build("k.cu", "-c").kinds("cached")
+
+
+def test_the_s3_workflow(project):
+    project.run(need("actionlint"), ROOT / "examples/ci/s3.yml")

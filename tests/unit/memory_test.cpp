@@ -1,0 +1,60 @@
+#include "execute/memory_ledger.hpp"
+#include "testing.hpp"
+
+namespace cudac {
+namespace {
+
+execute::Claim claim_of(std::uint64_t process, std::uint64_t expected_kb, std::optional<std::uint64_t> used_kb = {}) {
+    return {.process = process,
+            .kind = "tool",
+            .expected_kb = expected_kb,
+            .since_ms = static_cast<std::int64_t>(process),
+            .is_running = used_kb.has_value(),
+            .used_kb = used_kb.value_or(0)};
+}
+
+execute::MemoryLedger ledger_of(const std::vector<execute::Claim>& claims) {
+    execute::MemoryLedger ledger;
+    for (const auto& claim : claims) ledger.renew(claim.process, {claim}, 10'000);
+    return ledger;
+}
+
+/// The last claim asks, with so much of 1,000 kB free.
+bool is_admitted(const std::vector<execute::Claim>& claims, std::uint64_t available_kb) {
+    return ledger_of(claims).admits(claims.back(), {available_kb, 1000, ""}, 8);
+}
+
+}  // namespace
+
+TEST_CASE("a stage needs room beside what the running ones may still take, unless none runs") {
+    CHECK(is_admitted({claim_of(1, 400, 100), claim_of(2, 500)}, 900));
+    CHECK(!is_admitted({claim_of(1, 401, 100), claim_of(2, 500)}, 900));
+    CHECK(is_admitted({claim_of(1, 5000)}, 0));
+}
+
+TEST_CASE("a small stage does not overtake an older one that waits for memory") {
+    CHECK(!is_admitted({claim_of(1, 400, 400), claim_of(2, 900), claim_of(3, 1)}, 600));
+}
+
+TEST_CASE("a guess is corrected by what its kind really uses") {
+    auto guess = claim_of(2, 50);
+    CHECK(is_admitted({claim_of(1, 50, 500), guess}, 500));
+    guess.is_guess = true;
+    CHECK(!is_admitted({claim_of(1, 50, 500), guess}, 500));
+}
+
+TEST_CASE("the youngest stage that can gives way, but never the last one") {
+    auto pinned = claim_of(3, 1, 1);
+    pinned.can_yield = false;
+    CHECK(ledger_of({claim_of(2, 1, 1), claim_of(1, 1, 1), pinned, claim_of(4, 1)}).next_to_yield(10'000)->process ==
+          2);
+    CHECK(ledger_of({claim_of(1, 1, 1), claim_of(2, 1)}).next_to_yield(10'000) == nullptr);
+}
+
+TEST_CASE("a killed or suspended process holds nobody up for long") {
+    auto ledger = ledger_of({claim_of(1, 900, 0), claim_of(2, 900)});
+    ledger.renew(3, {claim_of(3, 900)}, 14'000);
+    CHECK(ledger.admits(claim_of(3, 900), {0, 1000, ""}, 8));
+}
+
+}  // namespace cudac
