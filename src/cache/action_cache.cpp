@@ -24,7 +24,8 @@ Lookup ActionCache::find(const Action& action, const Destinations& destinations)
     auto lookup = search(action, destinations, manifest);
     const bool was_dropped = stored && manifest.empty();
     const bool asks_shared = !lookup.result && is_shared(action) && !was_dropped;
-    if (const auto asking = asks_shared ? shared_->look_up(key, action.situation) : nullptr) {
+    if (const auto asking =
+            asks_shared ? shared_->look_up(key, action.situation, action.level == Level::stage) : nullptr) {
         const auto answer = shared_->wait_for(*asking, action.level == Level::stage);
         if (!answer)
             lookup.race = asking;
@@ -81,12 +82,12 @@ void ActionCache::put(const Action& action, Result result, const Words& paths) {
     result.label = action.label;
     add_to_manifest(store_, key, result);
     if (log::is_open()) log::debug("stored {}, key {:.16}", trim(action.label), key.hex());
-    if (is_shared(action)) shared_->upload(key, std::move(result));
+    if (is_shared(action)) shared_->upload(key, std::move(result), action.level == Level::stage);
 }
 
 void ActionCache::drop(const Digest& key) {
-    store_.write(EntryKind::manifest, key, record::encode(Manifest()));
     if (shared_) shared_->drop(key);
+    store_.write(EntryKind::manifest, key, record::encode(Manifest()));
 }
 
 }  // namespace cudac::cache

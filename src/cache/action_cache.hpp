@@ -40,6 +40,8 @@ class ActionCache {
         shared_ = std::make_unique<SharedResults>(options, environment, store_, tracker_);
     }
 
+    /// Ends the requests that are still under way.
+    void stop_sharing() { shared_.reset(); }
     /// The observer is told, from any thread, what each result that is found or stored depends on.
     void observe_with(std::function<void(const Dependencies&)> observer) { observer_ = std::move(observer); }
 

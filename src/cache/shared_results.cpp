@@ -1,5 +1,7 @@
 #include "cache/shared_results.hpp"
 
+#include <cmath>
+
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/log.hpp"
@@ -9,6 +11,7 @@ namespace cudac::cache {
 namespace {
 
 constexpr std::chrono::milliseconds short_wait{10};
+constexpr double near_ms = 20;
 
 /// Runs the requests side by side, the last on this thread. True if all succeed.
 bool all_together(const std::vector<std::function<bool()>>& requests) {
@@ -40,14 +43,27 @@ SharedResults::SharedResults(SharedStore::Options options, const os::Environment
 
 SharedResults::~SharedResults() { store_.cancel(); }
 
-std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Situation& situation) {
+/// Taking a result from a distant server costs two round trips, so a stage must run for longer than that to gain.
+/// It is 0 for a server that is near, or has not answered yet.
+double SharedResults::shortest_shared_stage_ms() const {
+    constexpr double longest_ms = 500;
+    const auto round_trip_ms = store_.quickest_answer_ms();
+    return round_trip_ms < near_ms || std::isinf(round_trip_ms) ? 0 : std::min(3 * round_trip_ms, longest_ms);
+}
+
+std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Situation& situation, bool is_stage) {
     const std::lock_guard lock(mutex_);
     if (!manifests_.try_emplace(key.hex()).second) return nullptr;
     const auto promise = std::make_shared<std::promise<SharedLookup::Answer>>();
     auto lookup = std::make_shared<SharedLookup>();
     lookup->answer = promise->get_future();
-    lookups_.add([this, key, situation, lookup, promise] {
-        promise->set_value(or_nothing<SharedLookup::Answer>([&] { return fetch(key, situation, *lookup); }));
+    const std::chrono::duration<double, std::milli> delay(is_stage ? shortest_shared_stage_ms() / 2 : 0);
+    lookups_.add([this, key, situation, promise, delay, wanted = std::weak_ptr(lookup)] {
+        // A stage that ends in this time has let go of its lookup, and the server is spared the request.
+        std::this_thread::sleep_for(delay);
+        const auto held = wanted.lock();
+        if (!held) return;
+        promise->set_value(or_nothing<SharedLookup::Answer>([&] { return fetch(key, situation, *held); }));
     });
     return lookup;
 }
@@ -83,7 +99,6 @@ SharedLookup::Answer SharedResults::fetch(const Digest& key, const Situation& si
 }
 
 std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup, bool can_race) {
-    constexpr double near_ms = 20;
     constexpr double head_start_ms = 250;
     const double slow_ms = timeout_ms_ / 5;
     const auto patience_ms = [&] {
@@ -120,7 +135,11 @@ bool SharedResults::send(const Digest& key, const Result& result) {
     return all_together(requests);
 }
 
-void SharedResults::upload(const Digest& key, Result result) {
+void SharedResults::upload(const Digest& key, Result result, bool is_stage) {
+    const auto is_slight = [&](const Transcript& stage) {
+        return static_cast<double>(stage.duration_ms) < shortest_shared_stage_ms();
+    };
+    if (is_stage && std::ranges::all_of(result.transcripts, is_slight)) return;
     if (!store_.is_writable() || !result.dependencies.forget_stamps()) return;
     const std::lock_guard lock(mutex_);
     uploaded_keys_.insert(key.hex());
@@ -128,8 +147,8 @@ void SharedResults::upload(const Digest& key, Result result) {
 }
 
 void SharedResults::drop(const Digest& key) {
-    // An upload under way must not bring the result back.
-    while (!uploads_.wait(short_wait)) os::throw_if_interrupted();
+    // A request under way must not bring the result back.
+    while (!uploads_.wait(short_wait) || !lookups_.wait(short_wait)) os::throw_if_interrupted();
     if (store_.is_writable() && store_.read_manifest(key)) store_.write_manifest(key, record::encode(Manifest()));
 }
 
@@ -150,9 +169,8 @@ void SharedResults::finish() {
         store_.note_slowness("some results were not sent in time, and `cudac cache flush` sends them", true);
         // Results share files, so one that counts as sent may lack a file that another was still sending.
         for (const auto& key : uploaded_keys_) local_.leave_mark(path::join(outbox(), key));
-        break;
+        return store_.cancel();
     }
-    store_.cancel();
 }
 
 std::size_t SharedResults::send_unsent() {

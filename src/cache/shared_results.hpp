@@ -33,14 +33,14 @@ class SharedResults {
     SharedResults(const SharedResults&) = delete;
     SharedResults& operator=(const SharedResults&) = delete;
 
-    /// Null if this process has asked for the key before.
-    std::shared_ptr<SharedLookup> look_up(const Digest& key, const Situation& situation);
+    /// Null if this process has asked for the key before. A lookup that nobody holds any more may never be made.
+    std::shared_ptr<SharedLookup> look_up(const Digest& key, const Situation& situation, bool is_stage);
     /// Waits while that is likely to pay, and returns the answer if there is one by then. A stage, which can run beside
     /// its lookup, waits only for a server that is near.
     std::optional<SharedLookup::Answer> wait_for(const SharedLookup& lookup, bool can_race);
 
     /// The result's files are in the local store.
-    void upload(const Digest& key, Result result);
+    void upload(const Digest& key, Result result, bool is_stage);
     void drop(const Digest& key);
     /// Waits for the uploads, for what is left of the time-out. Those that do not finish are noted for `send_unsent`.
     void finish();
@@ -55,6 +55,7 @@ class SharedResults {
   private:
     SharedLookup::Answer fetch(const Digest& key, const Situation& situation, SharedLookup& lookup);
     bool send(const Digest& key, const Result& result);
+    [[nodiscard]] double shortest_shared_stage_ms() const;
     [[nodiscard]] std::string outbox() const;
 
     double timeout_ms_;

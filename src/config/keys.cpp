@@ -34,7 +34,7 @@ constexpr auto table = std::to_array<Key>({
     {"cache.remote_read_only", &Values::cache_remote_read_only, own, boolean, "false",
      "Never write to the shared cache"},
     {"cache.remote_timeout", &Values::cache_remote_timeout, own, positive, "5",
-     "Seconds without progress before the shared cache is given up"},
+     "The most seconds that a call waits for the shared cache"},
     {"remote.launcher", &Values::remote_launcher, own, text, "", "A command prefix that runs a stage elsewhere"},
     {"remote.jobs", &Values::remote_jobs, own, positive, "32", "Most stages that run elsewhere at once"},
     {"remote.min_stage_ms", &Values::remote_min_stage_ms, own, count, "300", "A stage expected to take less runs here"},

@@ -54,6 +54,7 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
 }
 
 Session::~Session() {
+    cache.stop_sharing();
     try {
         cache::close_store(cache.store(), settings.cache_max_size);
     } catch (...) {

@@ -67,7 +67,7 @@ def run_under_limit(
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(HERE.parents[1] / "build" / "cudac"))
-    parser.add_argument("--depth", type=int, default=15, help="each step doubles a source's memory and time")
+    parser.add_argument("--depth", type=int, default=14, help="each step doubles a source's memory and time")
     parser.add_argument("--jobs", type=int, nargs="+", default=[2, 3, 16], help="what plain nvcc is tried with")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:

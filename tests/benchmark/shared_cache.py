@@ -35,9 +35,17 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
             "cudac", [cudac, "nvcc"], scratch, CUDAC_CACHE_REMOTE=remote, AWS_ENDPOINT_URL=endpoint, **servers.S3_KEYS
         )
 
-    pairs = [(from_empty(ours(f"s3://team/{run}")), from_empty(ours(""))) for run in range(runs)]
-    shared, alone = (statistics.median(times) for times in zip(*pairs))
-    print(f"cold: {shared:.2f} s with the shared cache | {alone:.2f} s without ({shared / alone:.3f}x)", flush=True)
+    def in_one_call(tool: Tool) -> float:
+        tool.empty()
+        return tool.time(["-c", "-O3", "-arch=sm_90", *sorted(file.name for file in checkout.glob("*.cu"))], checkout)
+
+    for name, build in {"call": in_one_call, "make": from_empty}.items():
+        pairs = [(build(ours(f"s3://team/{name}{run}")), build(ours(""))) for run in range(runs)]
+        shared, alone = (statistics.median(times) for times in zip(*pairs))
+        print(
+            f"cold, one {name}: {shared:.2f} s with the shared cache | {alone:.2f} s without ({shared / alone:.3f}x)",
+            flush=True,
+        )
 
     variables = {
         "SCCACHE_BUCKET": "team",
@@ -51,7 +59,7 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
     sccache = Sccache("sccache", ["sccache", "nvcc"], None, variables)
     try:
         from_empty(sccache)
-        pairs = [(from_empty(ours("s3://team/0")), from_empty(sccache)) for _ in range(runs)]
+        pairs = [(from_empty(ours("s3://team/make0")), from_empty(sccache)) for _ in range(runs)]
     finally:
         sccache.close()
     second, theirs = (statistics.median(times) for times in zip(*pairs))

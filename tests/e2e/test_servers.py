@@ -51,7 +51,12 @@ def test_s3_with_a_session_token_and_anonymous_reading(checkouts, s3):
     session = {name: re.search(f"<{tag}>(.*?)<", answer)[1] for name, tag in names.items()}
     reading = {"Effect": "Allow", "Principal": "*", "Action": "s3:GetObject", "Resource": "arn:aws:s3:::team/public/*"}
     policy = json.dumps({"Version": "2012-10-17", "Statement": [reading]})
-    assert servers.s3_request(f"{s3}/team?policy=", "-X", "PUT", "-d", policy).returncode == 0
+    assert (
+        servers.s3_request(
+            f"{s3}/team?policy=", "-X", "PUT", "-d", policy, "-H", "x-amz-content-sha256: UNSIGNED-PAYLOAD"
+        ).returncode
+        == 0
+    )
     endpoint = {"AWS_ENDPOINT_URL": s3}
     assert is_shared(
         checkouts, "s3://team/public", {**session, **endpoint}, {**endpoint, "CUDAC_CACHE_REMOTE_READ_ONLY": "1"}
