@@ -42,13 +42,12 @@ bool MemoryLedger::is_tight(const os::Memory& memory) const {
 }
 
 bool MemoryLedger::admits(const Claim& claim, const os::Memory& memory, unsigned cores) const {
-    if (std::ranges::any_of(claims,
-                            [&](const Claim& other) { return !other.is_running && age_of(other) < age_of(claim); }))
-        return false;
-    if (running() == 0) return true;
+    const auto is_ahead = [&](const Claim& other) { return other.is_running || age_of(other) < age_of(claim); };
+    const auto ahead = std::ranges::count_if(claims, is_ahead);
+    if (ahead == 0) return true;
     const bool is_careful = is_tight(memory);
     // More stages than cores finish no sooner, and only hold their memory for longer.
-    if (is_careful && running() >= cores) return false;
+    if (is_careful && ahead >= cores) return false;
     const auto peak_of = [&](const Claim& each) {
         const auto recent = recent_peaks.find(each.kind);
         const bool is_corrected = each.is_guess && is_careful && recent != recent_peaks.end();
@@ -58,7 +57,7 @@ bool MemoryLedger::admits(const Claim& claim, const os::Memory& memory, unsigned
     };
     auto needed_kb = reserve_kb(memory) + peak_of(claim);
     for (const auto& other : claims) {
-        if (other.is_running) needed_kb += peak_of(other) - other.used_kb;
+        if (is_ahead(other)) needed_kb += peak_of(other) - other.used_kb;
     }
     return needed_kb <= memory.available_kb;
 }

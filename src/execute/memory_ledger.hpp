@@ -53,7 +53,7 @@ struct MemoryLedger {
 
     /// Whether the running stages hold or expect more than half of the memory that they could have.
     [[nodiscard]] bool is_tight(const os::Memory& memory) const;
-    /// A waiting claim starts if no older one is waiting, and it fits or nothing runs at all.
+    /// A waiting claim starts if it fits beside the running ones and the older waiting ones, or if there are none.
     [[nodiscard]] bool admits(const Claim& claim, const os::Memory& memory, unsigned cores) const;
     /// The youngest running stage that can be run again later, if another one would go on running. Otherwise null.
     [[nodiscard]] const Claim* next_to_yield(std::int64_t now_ms) const;

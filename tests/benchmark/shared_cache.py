@@ -82,7 +82,7 @@ def kernel_edit(cudac: str, scratch: Path, endpoint: str) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--cudac", type=os.path.abspath, default=str(ROOT / "build" / "cudac"))
+    parser.add_argument("--cudac", type=lambda name: os.path.abspath(name), default=str(ROOT / "build" / "cudac"))
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as name, servers.minio(Path(name) / "s3") as server:

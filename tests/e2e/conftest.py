@@ -1,7 +1,7 @@
 import signal
 
 import pytest
-from project import KERNEL, Project, toolchains
+from project import KERNEL, Project, long_only, toolchains
 
 # A run in the background ignores SIGINT, and would pass that on to the cudac that some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
@@ -15,6 +15,8 @@ def project(tmp_path):
 @pytest.fixture(params=toolchains(), ids=lambda chain: chain.name)
 def any_toolchain(request, tmp_path):
     """A project for the default nvcc, and for each that TEST_TOOLKITS and TEST_HOST_COMPILERS name."""
+    if request.param.name != "default" and request.module.__name__ in ("test_cache", "test_reports", "test_verify"):
+        long_only()
     return Project(tmp_path, request.param)
 
 

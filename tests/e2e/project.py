@@ -83,7 +83,7 @@ def shortcuts_in_manual():
 
 def long_only():
     if not os.environ.get("TEST_LONG"):
-        pytest.skip("it takes a minute or more; set TEST_LONG=1")
+        pytest.skip("it is left out to keep the suite short; set TEST_LONG=1")
 
 
 def is_sanitized():

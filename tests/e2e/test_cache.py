@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from project import CUDAC, HEAVY, KERNEL, long_only, need
+from project import CUDAC, HEAVY, KERNEL, need
 
 OBJECT = ["--kind", "object"]
 
@@ -53,8 +53,6 @@ def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
 
 
 def test_a_host_edit_skips_the_optimiser_and_keeps_the_device_passes_warnings(any_toolchain):
-    if any_toolchain.toolchain.name != "default":
-        long_only()
     project = any_toolchain
     project.env.update(CUDAC_JOBS="16", CUDAC_SHORTCUTS_ON="optimiser_cutoff")
     project.write("k.cu", HEAVY + "__global__ void f() {\n#ifdef __CUDA_ARCH__\nint unused;\n#endif\n}\n" + KERNEL)

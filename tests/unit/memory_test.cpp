@@ -32,8 +32,9 @@ TEST_CASE("a stage needs room beside what the running ones may still take, unles
     CHECK(is_admitted({claim_of(1, 5000)}, 0));
 }
 
-TEST_CASE("a small stage does not overtake an older one that waits for memory") {
+TEST_CASE("a small stage overtakes an older one only if there is room for both") {
     CHECK(!is_admitted({claim_of(1, 400, 400), claim_of(2, 900), claim_of(3, 1)}, 600));
+    CHECK(is_admitted({claim_of(1, 100, 100), claim_of(2, 100), claim_of(3, 1)}, 900));
 }
 
 TEST_CASE("a guess is corrected by what its kind really uses") {
