@@ -163,7 +163,8 @@ std::vector<Diagnostic> folded(const std::vector<Diagnostic>& messages) {
     auto groups = grouped(messages);
     // Warnings must not push the cause of a failure out of sight.
     if (std::ranges::any_of(messages, [](const auto& message) { return message.severity == "error"; }))
-        std::ranges::stable_partition(groups, [](const Group& group) { return group.first->severity != "warning"; });
+        std::stable_partition(groups.begin(), groups.end(),
+                              [](const Group& group) { return group.first->severity != "warning"; });
 
     std::vector<Diagnostic> result;
     std::size_t errors = 0;
