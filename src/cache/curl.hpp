@@ -14,6 +14,7 @@ namespace cudac::cache {
 /// libcurl and the thirty libraries behind it take several cache hits' time to load, so they load on first use.
 struct CurlLibrary {
     os::Library library{{"libcurl.so.4", "libcurl-gnutls.so.4"}};
+// NOLINTNEXTLINE(bugprone-macro-parentheses): the argument is a name that is being declared
 #define CUDAC_CURL_FUNCTION(name) decltype(&curl_##name) name = library.function<decltype(curl_##name)>("curl_" #name)
     CUDAC_CURL_FUNCTION(global_init);
     CUDAC_CURL_FUNCTION(easy_init);

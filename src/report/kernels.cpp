@@ -69,10 +69,11 @@ bool hides_kernels(const Report& report) {
 
 std::vector<Kernel> kernels_of(const Reports& reports) {
     std::map<std::pair<std::string, std::string>, std::vector<Kernel>> by_name;
-    const auto current = current_reports(reports);
+    auto current = current_reports(reports);
     // The oldest first, so that a device link comes after the compiles that it joins.
-    for (auto report = current.rbegin(); report != current.rend(); ++report) {
-        for (const auto& kernel : (*report)->kernels) {
+    std::reverse(current.begin(), current.end());
+    for (const auto* report : current) {
+        for (const auto& kernel : report->kernels) {
             auto& namesakes = by_name[{kernel.name, kernel.arch}];
             if (kernel.source.empty() && namesakes.size() == 1 && !namesakes[0].source.empty())
                 take_linked_figures(namesakes[0], kernel);

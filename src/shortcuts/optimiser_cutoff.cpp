@@ -100,7 +100,7 @@ class OptimiserCutoff : public execute::StageHook {
               .group = run_.stage.unit,
               .need = execute::Need::spare_core,
               .inputs = run_.stage.inputs(),
-              .demand = [demand] { return demand; },
+              .demand = [demand] { return execute::Demand(demand); },
               .work = [second = second_](execute::JobControl& control) { return second->work(control); }}});
     }
 
