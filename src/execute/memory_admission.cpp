@@ -97,7 +97,10 @@ void MemoryAdmission::release(const MemoryLease& lease) {
 }
 
 void MemoryAdmission::renew() {
-    constexpr double interval_ms = 30;
+    // With dozens of processes, looking often takes a noticeable share of the cores. Only tight memory calls for it.
+    const bool is_tight =
+        std::ranges::any_of(running_, [](const auto& entry) { return entry.second->is_tight.load(); });
+    const double interval_ms = is_tight ? 30 : 250;
     const bool has_left_queue = !std::exchange(has_asked_, false) && std::exchange(waiting_, std::nullopt);
     const bool is_due = !running_.empty() && since_renewal_.elapsed_ms() > interval_ms;
     if (!std::exchange(has_released_, false) && !has_left_queue && !is_due) return;
