@@ -28,7 +28,7 @@ function(cudac_part part)
 endfunction()
 
 # In the order in which data flows. A part uses only those before it.
-set(parts support os flags config toolkit command plan cache execute shortcuts diagnostics report driver builder)
+set(parts support os flags config toolkit command plan cache heads execute shortcuts diagnostics report driver builder)
 add_library(cudac_library STATIC)
 add_library(cudac::cudac ALIAS cudac_library)
 foreach(part IN LISTS parts)

@@ -1,6 +1,7 @@
 #include "builder/doctor.hpp"
 
 #include "builder/build.hpp"
+#include "heads/head_store.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
 #include "toolkit/gpu.hpp"
@@ -92,6 +93,23 @@ Check check_cache(driver::Session& session) {
                         session.settings.cache_max_size >> 20U)};
 }
 
+Check check_resuming(driver::Session& session) {
+    const auto& settings = session.settings;
+    if (!session.cache.is_on()) return {"resume", "skipped", "it needs the cache"};
+    if (!has(session.shortcuts.names(), "resume") || settings.resume_idle_timeout == 0 ||
+        settings.resume_max_memory == 0)
+        return {"resume", "skipped", "it is turned off"};
+    const heads::HeadStore heads(settings.cache_dir, settings.resume_max_memory);
+    auto obstacle = os::SharedDirectory::obstacle();
+    if (obstacle.empty()) obstacle = heads.obstacle();
+    if (obstacle.empty() && !os::can_listen_in(os::heads_directory())) obstacle = "no socket can be made in /tmp";
+    if (!obstacle.empty())
+        return {"resume", "warning", "no compiler can wait after its headers: " + obstacle,
+                "Remove that cause to speed up edits"};
+    return {"resume", "ok",
+            fmt::format("{} heads are kept, within {} MB", heads.list().size(), settings.resume_max_memory >> 20U)};
+}
+
 void add_trial(std::vector<Check>& checks, const Words& set, const driver::Session& session, bool has_gpu) {
     const os::TemporaryDirectory scratch(session.environment.temporary_directory());
     const auto source = scratch.path() + "/trial.cu";
@@ -141,8 +159,9 @@ std::vector<Check> examine_machine(const Words& set) {
     }
     const auto driver = os::CudaDriverQuery().wait();
     toolkit::Version version;
-    std::vector<Check> checks{check_settings(*session), check_toolkit(*session, version), check_driver(driver, version),
-                              check_gpus(driver), check_cache(*session)};
+    std::vector<Check> checks{check_settings(*session),      check_toolkit(*session, version),
+                              check_driver(driver, version), check_gpus(driver),
+                              check_cache(*session),         check_resuming(*session)};
     if (version.major > 0) add_trial(checks, set, *session, !driver.gpus.empty());
     return checks;
 }

@@ -37,7 +37,7 @@ struct InspectOptions {
     bool json = false;
 };
 
-/// For `config`, `cache` and `doctor`.
+/// For `config`, `cache`, `resume` and `doctor`.
 struct QueryOptions {
     std::string subject;
     Words settings;
@@ -68,6 +68,7 @@ int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
 int config_command(const QueryOptions& options);
 int cache_command(const QueryOptions& options);
+int resume_command(const QueryOptions& options);
 int doctor_command(const QueryOptions& options);
 int report_command(const ReportOptions& options);
 int worker_command();

@@ -129,6 +129,7 @@ class Parser {
         add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", nullptr);
         add("config", "Show each setting and where it came from", &Parser::describe_config);
         add("cache", "Look into the cache, or empty it", &Parser::describe_cache);
+        add("resume", "Show or end the compilers that wait after their headers", &Parser::describe_resume);
         add("doctor", "Check the toolkit, host compiler, driver, GPU and cache", &Parser::describe_doctor);
         add("report", "Summarise or compare reports", &Parser::describe_report);
         add("worker", "Run one stage for remote.launcher", &Parser::describe_worker);
@@ -221,6 +222,15 @@ class Parser {
             ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear", "zero", "flush"}));
         add_query_options(*command_, query_);
         action_ = [this] { return cache_command(query_); };
+    }
+
+    void describe_resume() {
+        command_->add_option("action", query_.subject, "What to do")
+            ->type_name("ACTION")
+            ->required()
+            ->check(CLI::IsMember({"list", "stop"}));
+        add_query_options(*command_, query_);
+        action_ = [this] { return resume_command(query_); };
     }
 
     void describe_doctor() {

@@ -101,6 +101,8 @@ RawValue Settings::default_of(const Key& key, const Sources& sources) const {
         value = key.default_text;
     } else if (key.name == "jobs") {
         value = std::to_string(os::usable_cores());
+    } else if (key.name == "resume.max_memory") {
+        value = fmt::format("{}M", os::host().can_trace ? os::memory().total_kb / 1024 / 4 : 0);
     } else if (key.name == "cache.dir") {
         const auto cache_home = environment.get("XDG_CACHE_HOME");
         value = path::join(cache_home.empty() ? "~/.cache" : cache_home, "cudac");

@@ -11,6 +11,8 @@ struct Values {
     double verify = 0;
     std::string shortcuts_off;
     std::string shortcuts_on;
+    std::uint64_t resume_max_memory = 0;
+    std::uint64_t resume_idle_timeout = 0;
     std::string log_file;
     bool explain = false;
     std::string color;

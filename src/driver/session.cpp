@@ -34,7 +34,11 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       shortcuts(settings.shortcuts_on, settings.shortcuts_off),
       warnings(settings.warnings()),
       cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment, shortcuts.names()),
-      context{environment, os::working_directory(), cache, listener.on_inputs} {
+      context{environment,
+              os::working_directory(),
+              cache,
+              listener.on_inputs,
+              {settings.resume_max_memory, settings.resume_idle_timeout}} {
     if (listener.on_inputs)
         cache.observe_with(
             [this](const cache::Dependencies& dependencies) { listener.on_inputs(dependencies.paths()); });

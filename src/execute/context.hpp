@@ -4,6 +4,11 @@
 
 namespace cudac::execute {
 
+struct ResumeLimits {
+    std::uint64_t max_memory = 0;
+    std::uint64_t idle_timeout_s = 0;
+};
+
 /// What every tool of a call is run with.
 struct ExecutionContext {
     const os::Environment& environment;
@@ -11,6 +16,7 @@ struct ExecutionContext {
     cache::ActionCache& cache;
     /// If set, it is told what each tool read or looked for, from any thread.
     std::function<void(const Words& paths)> on_inputs = {};
+    ResumeLimits resume = {};
 };
 
 using Variables = std::map<std::string, std::string>;

@@ -7,6 +7,7 @@
 #include "os/files.hpp"
 #include "os/hasher.hpp"
 #include "os/lock.hpp"
+#include "os/resume.hpp"
 #include "support/record.hpp"
 
 namespace cudac::execute {
@@ -65,6 +66,7 @@ std::shared_ptr<MemoryLease> MemoryAdmission::try_admit(const Demand& demand, bo
     update([&](MemoryLedger& ledger, std::int64_t now) {
         const auto memory = os::memory();
         if (!ledger.admits(*waiting_, memory, cores_) && !(is_nested_ && running_.empty())) {
+            os::remove_heads_for_memory();
             explain_wait(ledger, memory, now);
             if (!keeps_place) waiting_.reset();
             return;
@@ -106,9 +108,11 @@ void MemoryAdmission::renew() {
     if (!std::exchange(has_released_, false) && !has_left_queue && !is_due) return;
     since_renewal_ = {};
     update([&](MemoryLedger& ledger, std::int64_t now_ms) {
-        if (ledger.claims.size() < 2) return;
         const auto memory = os::memory();
-        const auto* youngest = is_short(memory) ? ledger.next_to_yield(now_ms) : nullptr;
+        // Waiting compilers give way before running stages do.
+        const bool has_freed = is_short(memory) && os::remove_heads_for_memory();
+        if (ledger.claims.size() < 2) return;
+        const auto* youngest = is_short(memory) && !has_freed ? ledger.next_to_yield(now_ms) : nullptr;
         for (auto& [claim, lease] : running_) {
             lease->is_tight = ledger.is_tight(memory);
             if (youngest == nullptr || youngest->process != identity_ || youngest->serial != claim.serial) continue;

@@ -20,8 +20,12 @@ class StageHook {
     virtual bool accepts(const cache::Result& /*cached*/) { return true; }
     /// After a cache miss. It may change the run's command and variables, or return a result in the tool's place.
     virtual std::optional<StageResult> prepare() { return std::nullopt; }
+    /// Before the tool starts on this machine. A change here is not seen by the other hooks.
+    virtual void before_launch(os::Launch& /*launch*/) {}
     /// Every 8 to 40 ms while the tool runs on this machine. Returning a result means that the tool was stopped.
     virtual std::optional<StageResult> poll(os::Process& /*tool*/) { return std::nullopt; }
+    /// When that tool has ended, well or not. False makes the stage run again.
+    virtual bool trusts(StageResult& /*result*/) { return true; }
     /// When the stage has succeeded, from the cache or not, and before any other stage reads its outputs.
     virtual void check(StageResult& /*result*/) {}
     /// Asked while the tool runs too. While it is undecided, the outputs are held back. If refuted, the stage runs

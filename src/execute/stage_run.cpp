@@ -119,8 +119,9 @@ void StageRun::put(const cache::Action& action, const StageResult& result, const
 }
 
 StageResult StageRun::run_here() {
-    tool_.emplace(context.workspace, context.workspace.launch_of(command.argv(), variables),
-                  context.cache.is_on() || context.on_inputs);
+    auto launch = context.workspace.launch_of(command.argv(), variables);
+    for (const auto& hook : hooks_) hook->before_launch(launch);
+    tool_.emplace(context.workspace, std::move(launch), context.cache.is_on() || context.on_inputs);
     os::Process process(tool_->launch());
     // In a new cache a large tool's digest takes long to work out, so that is done while the tool runs.
     if (context.cache.is_on() && !stage.kind->tool.empty())
@@ -152,8 +153,17 @@ StageResult StageRun::run_here() {
             context.output.progress(static_cast<std::size_t>(&stage - context.graph.stages.data()), err);
     }
     auto exit = process.wait();
+    StageResult result{exit.ok() ? Status::ran : Status::failed, std::move(exit)};
+    if (!std::ranges::all_of(hooks_, [&](const auto& hook) { return hook->trusts(result); })) {
+        os::throw_if_interrupted();
+        if (!control.memory().can_yield)
+            throw NeedsFallback(FallbackReason::own_trouble,
+                                fmt::format("{} must run again, but its output is in use", stage.kind->name));
+        retry_ = Outcome::run_again;
+        return {};
+    }
     if (context.on_inputs) context.on_inputs(tool_->inputs());
-    return {exit.ok() ? Status::ran : Status::failed, std::move(exit)};
+    return result;
 }
 
 StageResult StageRun::run_elsewhere() {

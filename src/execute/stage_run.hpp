@@ -32,6 +32,9 @@ class StageRun {
     /// Lets the readers of an output start before the tool has ended, as soon as every hook's verdict holds.
     void announce_early(const std::string& file) { early_outputs_.push_back(file); }
 
+    /// The run of the tool, from its start on.
+    ToolRun& tool() { return tool_.value(); }
+
     /// A stage-level action for this stage's command, with `inputs` in the place of its inputs' digests.
     [[nodiscard]] cache::Action action_for(const Digest& inputs) const;
     /// On a hit, the files are in place in `workspace`, and the run has taken over the result's dependencies.

@@ -12,7 +12,14 @@ ToolRun::ToolRun(Workspace& workspace, os::Launch launch, bool is_traced)
 
 const os::Trace& ToolRun::trace() {
     if (log_) trace_ = os::collect_trace(*std::exchange(log_, std::nullopt));
+    os::add_uses(trace_, std::exchange(skipped_, {}));
     return trace_;
+}
+
+os::Trace ToolRun::trace_so_far() const {
+    auto so_far = os::read_trace(log_.value());
+    os::add_uses(so_far, skipped_);
+    return so_far;
 }
 
 Words ToolRun::inputs() {

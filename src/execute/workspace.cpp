@@ -1,6 +1,7 @@
 #include "execute/workspace.hpp"
 
 #include "os/path.hpp"
+#include "os/resume.hpp"
 #include "os/signals.hpp"
 #include "plan/argument.hpp"
 
@@ -31,6 +32,8 @@ std::optional<std::string> Workspace::file_at(const std::string& path) const {
     for (const std::string_view root : {os::SharedDirectory::path_for_children, std::string_view(directory_.path())}) {
         if (path::is_within(path, root)) return path.substr(std::min(root.size() + 1, path.size()));
     }
+    if (path::is_within(path, os::resume_protocol::run_directory))
+        return path::join(plan::temporary_folder, path::name(path));
     return std::nullopt;
 }
 
@@ -66,6 +69,12 @@ void Workspace::remove(const Words& files) {
     for (const auto& file : files) described_.erase(file);
 }
 
+std::string Workspace::make_run_directory() {
+    auto directory = path_of(fmt::format("{}/run{}", plan::temporary_folder, temporaries_++));
+    os::make_directories(directory);
+    return directory;
+}
+
 os::Launch Workspace::launch_of(Words argv, const Variables& variables) const {
     os::Launch launch{std::move(argv), environment_};
     for (const auto& [name, value] : variables) launch.environment.variables[name] = value;
@@ -78,7 +87,7 @@ os::TraceLog Workspace::start_trace(os::Launch& launch) {
     // have changed during the build.
     constexpr int most_waits = 12;
     for (int waits = 0; waits < most_waits && os::file_clock_ns() <= created_ns_; ++waits) os::sleep_ms(1);
-    const auto log = fmt::format("{}/trace{}", plan::temporary_folder, traces_++);
+    const auto log = fmt::format("{}/trace{}", plan::temporary_folder, temporaries_++);
     return tracer_.attach(launch, path_of(log), plan::in_scratch(log));
 }
 

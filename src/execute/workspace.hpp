@@ -28,6 +28,8 @@ class Workspace {
     void note_restored(const Words& files, const std::vector<cache::StoredFile>& descriptions);
     void remove(const Words& files);
 
+    /// A new directory for the temporary files of one tool.
+    std::string make_run_directory();
     /// A launch that reaches this directory by the path that `plan::in_scratch` gives.
     [[nodiscard]] os::Launch launch_of(Words argv, const Variables& variables) const;
     /// Makes the launch leave a trace.
@@ -39,7 +41,7 @@ class Workspace {
     os::Tracer tracer_;
     os::Environment environment_;
     std::int64_t created_ns_ = os::wall_clock_ns();
-    std::atomic<unsigned> traces_ = 0;
+    std::atomic<unsigned> temporaries_ = 0;
     std::mutex mutex_;
     std::map<std::string, cache::StoredFile> described_;
 };

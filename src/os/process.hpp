@@ -68,6 +68,9 @@ class Process {
     Exit exit_;
 };
 
+/// What a process and all that it has started hold now, leaving out mapped files.
+std::uint64_t memory_of_tree_kb(int root);
+
 /// Runs to the end. Throws Interrupted, with the child stopped, if a signal arrives.
 Exit run(const Launch& launch);
 

@@ -43,7 +43,17 @@ struct Trace {
     bool changed_directory = false;
     bool has_failed_write = false;
     std::string gap;  ///< What a tool did that the trace cannot show; empty if the trace is whole.
+
+    /// What the tools used, without the programs themselves.
+    static auto fields(auto& self) {
+        return std::tie(self.read, self.resolved, self.libraries, self.absent, self.probed, self.denied, self.listed,
+                        self.variables);
+    }
 };
+
+/// Adds what an earlier part of the same run used.
+void add_uses(Trace& trace, const Trace& earlier);
+void forget_paths(Trace& trace, const std::function<bool(const std::string&)>& is_forgotten);
 
 struct TraceLog {
     std::string path;  ///< Empty if there is no tracing library.
@@ -57,6 +67,8 @@ class Tracer {
     static constexpr std::string_view library_path = "/proc/self/fd/198";
 
     Tracer();
+    /// The digest of the tracing library.
+    static const Digest& library();
     /// Makes the launch write a log at `log`, which the child reaches as `log_for_child`.
     TraceLog attach(Launch& launch, const std::string& log, const std::string& log_for_child) const;
 
@@ -73,6 +85,8 @@ inline bool complains_of_tracer(std::string_view messages) {
     return false;
 }
 
+/// Reads the log of a launch that is standing still.
+Trace read_trace(const TraceLog& log);
 /// Reads the log of a launch that has ended, and removes it.
 Trace collect_trace(const TraceLog& log);
 

@@ -1,8 +1,9 @@
 // cicc waits for cudafe++ only to read the module id, which it can also work out for itself. So on a core that would
-// otherwise be idle, cicc starts at once.
+// otherwise be idle, cicc starts at once, with the id of the last build or with its own.
 //
 // Guard: its outputs are held back until its id proves to be that of cudafe++. If the two differ, as when only the host
 // pass sees the source's first function, cicc runs again.
+#include "execute/module_id_hook.hpp"
 #include "execute/stage_run.hpp"
 #include "os/path.hpp"
 #include "shortcuts/shortcut.hpp"
@@ -42,15 +43,17 @@ class EarlyCicc : public execute::StageHook {
         std::erase_if(command.arguments,
                       [&](const plan::Argument& each) { return each.is_implicit && each.value == used_id_; });
         is_early_ = !run_.control.is_ready(real_id_);
-        if (!is_early_) {
-            os::copy_file(workspace_.path_of(real_id_), workspace_.path_of(used_id_));
+        auto& id = *command.find(plan::Use::input, plan::Role::module_id);
+        id.value = used_id_;
+        if (is_early_) run_.note_shortcut(early_cicc_name);
+        // With an id to read, the command is the same whether cicc is early or not, and `resume` needs only one head.
+        const auto known = is_early_ ? execute::last_module_id(run_) : os::read_file(workspace_.path_of(real_id_));
+        if (!is_early_ || !known.empty()) {
+            os::write_file(workspace_.path_of(used_id_), known);
             return std::nullopt;
         }
-        auto& id = *command.find(plan::Use::input, plan::Role::module_id);
         id.use = plan::Use::output;
-        id.value = used_id_;
         command.arguments.insert(command.arguments.begin(), {"--gen_module_id_file"});
-        run_.note_shortcut(early_cicc_name);
         return std::nullopt;
     }
 

@@ -2,7 +2,8 @@
 // the line markers. So a host compile that `split_host` has freed of the fatbin gets a second key, which leaves both
 // out.
 //
-// Guards: there is no such key if a flag or the text lets the compiler see line numbers. No result is stored under it
+// Guards: there is no such key if a flag lets the compiler see line numbers, and it holds the number of each line whose
+// text could see it. No result is stored under it
 // if the compiler printed a message, or if the assembly holds line numbers.
 #pragma once
 
@@ -13,8 +14,8 @@
 
 namespace cudac::shortcuts {
 
-/// The digest of generated host code as a compiler sees it that cannot observe line numbers.
-/// Nothing if the text itself could observe them.
+/// The digest of generated host code, with only those line numbers that the text could observe.
+/// Nothing if its lines cannot be told apart from the content of strings.
 std::optional<Digest> digest_ignoring_lines(const Words& paths);
 
 }  // namespace cudac::shortcuts

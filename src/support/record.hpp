@@ -7,6 +7,7 @@
 #include <cstdint>
 #include <map>
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <tuple>
@@ -48,6 +49,7 @@ class Writer {
         put(list.size());
         for (const auto& item : list) put(item);
     }
+    void put(const std::set<std::string>& set) { put(std::vector<std::string>(set.begin(), set.end())); }
     template <typename Key, typename T>
     void put(const std::map<Key, T>& map) {
         put(map.size());
@@ -83,6 +85,9 @@ class Reader {
     template <typename T>
     void get(std::vector<T>& list) {
         for (auto left = count(); left > 0; --left) get(list.emplace_back());
+    }
+    void get(std::set<std::string>& set) {
+        for (auto left = count(); left > 0; --left) set.emplace_hint(set.end(), take(number()));
     }
     template <typename Key, typename T>
     void get(std::map<Key, T>& map) {

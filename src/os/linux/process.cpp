@@ -63,6 +63,16 @@ std::vector<int> children_of(int parent) {
     return children;
 }
 
+void kill_tree(int root) {
+    if (root <= 0) return;
+    // Stopped first, so that it starts nothing new while its children are found.
+    ::kill(root, SIGSTOP);
+    for (const int child : children_of(root)) kill_tree(child);
+    ::kill(root, SIGKILL);
+}
+
+}  // namespace
+
 std::uint64_t memory_of_tree_kb(int root) {
     constexpr std::size_t longest_line = 200;
     // The second and third numbers are the resident pages, and those of them that belong to files.
@@ -73,16 +83,6 @@ std::uint64_t memory_of_tree_kb(int root) {
     for (const int child : children_of(root)) kb += memory_of_tree_kb(child);
     return kb;
 }
-
-void kill_tree(int root) {
-    if (root <= 0) return;
-    // Stopped first, so that it starts nothing new while its children are found.
-    ::kill(root, SIGSTOP);
-    for (const int child : children_of(root)) kill_tree(child);
-    ::kill(root, SIGKILL);
-}
-
-}  // namespace
 
 Process::Process(const Launch& launch) {
     const auto program = find_program(launch.argv.at(0), launch.environment.find("PATH").value_or("/usr/bin:/bin"));

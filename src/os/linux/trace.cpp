@@ -108,13 +108,21 @@ class TraceReader {
     int unaccounted_ = 1;                       ///< Programs that were launched and have not said that they started.
 };
 
+std::string_view library_bytes() {
+    return {cudac_trace_library_start, reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) -
+                                           reinterpret_cast<std::uintptr_t>(cudac_trace_library_start)};
+}
+
 }  // namespace
+
+const Digest& Tracer::library() {
+    static const auto digest = digest_of(library_bytes());
+    return digest;
+}
 
 // The library is kept in memory, since the temporary directory may be mounted noexec.
 Tracer::Tracer() : library_(::memfd_create("cudac-trace", MFD_CLOEXEC)) {
-    const auto size = reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) -
-                      reinterpret_cast<std::uintptr_t>(cudac_trace_library_start);
-    if (!write_all(library_.number(), {cudac_trace_library_start, size})) library_.close();
+    if (!write_all(library_.number(), library_bytes())) library_.close();
 }
 
 TraceLog Tracer::attach(Launch& launch, const std::string& log, const std::string& log_for_child) const {
@@ -128,11 +136,11 @@ TraceLog Tracer::attach(Launch& launch, const std::string& log, const std::strin
     return {library_ ? log : "", launch.argv.at(0), file_clock_ns()};
 }
 
-Trace collect_trace(const TraceLog& log) {
+Trace read_trace(const TraceLog& log) {
     Trace trace{.started_ns = log.started_ns, .programs = {log.program}};
     const auto bytes = read_file_or_nothing(log.path);
     // The tracing library removes a log that it cannot write to.
-    trace.has_failed_write = !log.path.empty() && !remove_file(log.path);
+    trace.has_failed_write = !log.path.empty() && !is_file(log.path);
     TraceReader reader(trace);
     std::string_view rest = bytes;
     while (rest.size() >= sizeof(TraceRecord)) {
@@ -143,6 +151,12 @@ Trace collect_trace(const TraceLog& log) {
         rest.remove_prefix(sizeof record + record.length);
     }
     reader.finish(rest.empty());
+    return trace;
+}
+
+Trace collect_trace(const TraceLog& log) {
+    auto trace = read_trace(log);
+    if (!log.path.empty()) remove_file(log.path);
     return trace;
 }
 

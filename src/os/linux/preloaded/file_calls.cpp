@@ -10,11 +10,13 @@
 #include <cstdio>
 #include <cstring>
 
+#include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses, performance-no-int-to-ptr)
 using namespace cudac::os::tracing;
 using cudac::os::TraceEvent;
+namespace resume = cudac::os::resume;
 
 namespace {
 
@@ -79,6 +81,7 @@ bool writes(const char* mode) { return mode[0] != 'r' || strchr(mode, '+') != nu
 
 #define WRAP_OPEN(name, directory, parameters, ...)                                       \
     WRAP(int, name, parameters) {                                                         \
+        if (const int input = resume::open_whole(path); input >= 0) return input;         \
         va_list rest;                                                                     \
         va_start(rest, flags);                                                            \
         const bool has_mode = (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE; \
@@ -98,8 +101,15 @@ WRAP_OPEN(__openat_2, at, (int at, const char* path, int flags, ...), at, path, 
 WRAP_OPEN(__openat64_2, at, (int at, const char* path, int flags, ...), at, path, flags & ~O_CREAT)
 
 #define NOTE_STREAM note_open(AT_FDCWD, path, writes(mode), result != nullptr ? fileno(result) : -1)
-WRAP_THEN(FILE*, fopen, (const char* path, const char* mode), (path, mode), NOTE_STREAM)
-WRAP_THEN(FILE*, fopen64, (const char* path, const char* mode), (path, mode), NOTE_STREAM)
+#define WRAP_FOPEN(name)                                                                    \
+    WRAP(FILE*, name, (const char* path, const char* mode)) {                               \
+        if (FILE* input = writes(mode) ? nullptr : resume::open_stream(path)) return input; \
+        FILE* result = REAL(name)(path, mode);                                              \
+        NOTE_STREAM;                                                                        \
+        return result;                                                                      \
+    }
+WRAP_FOPEN(fopen)
+WRAP_FOPEN(fopen64)
 WRAP_THEN(FILE*, freopen, (const char* path, const char* mode, FILE* old), (path, mode, old), NOTE_STREAM)
 WRAP_THEN(FILE*, freopen64, (const char* path, const char* mode, FILE* old), (path, mode, old), NOTE_STREAM)
 
@@ -109,6 +119,13 @@ WRAP(int, posix_spawn_file_actions_addopen, (void* actions, int number, const ch
     const bool exists = status_at(AT_FDCWD, path, file);
     note(writes(flags) ? TraceEvent::written : exists ? TraceEvent::read : TraceEvent::absent, path, &file);
     return REAL(posix_spawn_file_actions_addopen)(actions, number, path, flags, mode);
+}
+
+// Not a dependency: it only hands a preprocessor its source. An allocator may call it too early for dlsym.
+WRAP(ssize_t, read, (int file, char* bytes, size_t size)) {
+    if (resume::is_whole_input(file)) return resume::read_whole(file, bytes, size);
+    if (next_read != nullptr) return next_read(file, bytes, size);
+    return direct_call(SYS_read, file, reinterpret_cast<long>(bytes), static_cast<long>(size));
 }
 
 // Asking about a name.

@@ -8,6 +8,7 @@
 #include <cstring>
 #include <ctime>
 
+#include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
@@ -84,10 +85,12 @@ WRAP(int, dlclose, (void* library)) {
 }
 WRAP(void, _exit, (int code)) {
     note_end();
+    cudac::os::resume::report_exit(code);
     REAL(_exit)(code);
 }
 WRAP(void, _Exit, (int code)) {
     note_end();
+    cudac::os::resume::report_exit(code);
     REAL(_Exit)(code);
 }
 

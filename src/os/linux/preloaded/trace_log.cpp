@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/variables.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays)
@@ -43,12 +44,6 @@ bool is_log_replaced() {
            (now.st_ino != log_file.st_ino || now.st_dev != log_file.st_dev);
 }
 
-/// Empty if it is no link.
-void read_link(const char* path, char (&target)[PATH_MAX]) {
-    const long length = direct_call(SYS_readlinkat, AT_FDCWD, address(path), address(target), sizeof target - 1);
-    target[length > 0 ? length : 0] = '\0';
-}
-
 void note_loaded(const char* path) {
     struct stat file {};
     if (status_at(AT_FDCWD, path, file)) note(TraceEvent::loaded, path, &file);
@@ -63,7 +58,7 @@ bool serves_scripts(const char* program) {
     return strncmp(program, "python", strlen("python")) == 0 || strncmp(program, "perl", strlen("perl")) == 0;
 }
 
-__attribute__((constructor)) void start() {
+__attribute__((constructor)) void start(int /*count*/, char** argv) {
     const int saved = errno;
     char path[PATH_MAX];
     read_link("/proc/self/exe", path);
@@ -86,6 +81,8 @@ __attribute__((constructor)) void start() {
             note(TraceEvent::environment, *entry);
         read_link("/proc/self/cwd", path);
         note(TraceEvent::directory, path);
+    } else {
+        resume::start(name, argv);
     }
     errno = saved;
 }
@@ -117,6 +114,32 @@ bool status_at(int directory, const char* path, struct stat& file) {
     const bool found = direct_call(SYS_newfstatat, directory, address(path), address(&file), AT_EMPTY_PATH) == 0;
     errno = saved;
     return found;
+}
+
+int open_unseen(const char* path, int flags) {
+    return static_cast<int>(direct_call(SYS_openat, AT_FDCWD, address(path), flags, S_IRUSR | S_IWUSR));
+}
+
+void read_link(const char* path, char (&target)[PATH_MAX]) {
+    const long length = direct_call(SYS_readlinkat, AT_FDCWD, address(path), address(target), sizeof target - 1);
+    target[length > 0 ? length : 0] = '\0';
+}
+
+bool read_small_file(const char* path, char* text, size_t room) {
+    const int file = open_unseen(path, O_RDONLY | O_CLOEXEC);
+    long size = 0;
+    long got = 0;
+    const auto most = static_cast<long>(room) - 1;
+    while (size < most && (got = direct_call(SYS_read, file, address(text + size), most - size)) > 0) size += got;
+    text[size] = '\0';
+    direct_call(SYS_close, file);
+    return got == 0;
+}
+
+void continue_log_of(long process) {
+    own_process = process;
+    log_path[0] = '\0';
+    open_log();
 }
 
 void note(TraceEvent event, const char* text, const struct stat* file) {

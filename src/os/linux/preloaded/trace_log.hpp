@@ -3,9 +3,13 @@
 // between vfork and exec, and before allocators are ready, so it never allocates and has no C++ library.
 #pragma once
 
+#include <dirent.h>
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/stat.h>
+#include <sys/syscall.h>
+
+#include <climits>
 
 #include "os/linux/trace_record.hpp"
 
@@ -17,11 +21,30 @@ void note(TraceEvent event, const char* text, const struct stat* file = nullptr)
 void note_at(TraceEvent event, int directory, const char* path, const struct stat* file = nullptr);
 void note_libraries();
 void note_end();
+/// For a resumed compiler: its notes now go to the log that its variables name, as those of that process.
+void continue_log_of(long process);
 
 /// A system call that no wrapper sees. It returns -1 and sets errno, as `syscall` does.
 long direct_call(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0, long f = 0);
 /// By a direct call, and without changing errno.
 bool status_at(int directory, const char* path, struct stat& file);
+/// These leave no note either.
+int open_unseen(const char* path, int flags);
+/// Empty if it is no link.
+void read_link(const char* path, char (&target)[PATH_MAX]);  // NOLINT(modernize-avoid-c-arrays)
+/// The text ends with a null. False if it is cut short.
+bool read_small_file(const char* path, char* text, size_t room);
+
+template <typename Visit>
+void for_each_name(int directory, const Visit& visit) {
+    alignas(dirent64) char entries[4096];  // NOLINT(modernize-avoid-c-arrays)
+    while (true) {
+        const long size = direct_call(SYS_getdents64, directory, reinterpret_cast<long>(entries), sizeof entries);
+        if (size <= 0) return;
+        for (long at = 0; at < size; at += reinterpret_cast<const dirent64*>(entries + at)->d_reclen)
+            visit(reinterpret_cast<const dirent64*>(entries + at)->d_name);
+    }
+}
 
 template <typename Function>
 Function next(Function& remembered, const char* name) {

@@ -1,0 +1,43 @@
+#include "cli/commands.hpp"
+#include "cli/console.hpp"
+#include "driver/session.hpp"
+#include "heads/head_store.hpp"
+#include "os/host.hpp"
+#include "report/json.hpp"
+#include "report/views.hpp"
+
+namespace cudac::cli {
+
+int resume_command(const QueryOptions& options) {
+    const auto settings = driver::load_settings(options.settings, os::Environment::current(), true);
+    const auto heads = os::host().can_trace ? heads::HeadStore(settings.cache_dir, settings.resume_max_memory).list()
+                                            : std::vector<heads::Listed>();
+    if (options.subject == "stop") {
+        for (const auto& head : heads) os::remove_head(head.directory);
+        print_result(options.json ? report::to_text({{"stopped", heads.size()}})
+                                  : fmt::format("stopped: {}\n", heads.size()));
+        return 0;
+    }
+    report::Table table{"", {"Stage", "Made for", "State", "Process", "Head bytes", "MB", "Seconds idle"}, 3};
+    auto json = report::Json::array();
+    for (const auto& [directory, head, process, idle_s, was_used, is_ready] : heads) {
+        const std::string state = is_ready ? "waiting" : "being made";
+        json.push_back({{"stage", head.stage},
+                        {"source", head.source},
+                        {"state", state},
+                        {"has_stand_ins", head.is_shared},
+                        {"process", process},
+                        {"head_bytes", head.head_bytes},
+                        {"memory_bytes", head.memory_kb * 1024},
+                        {"seconds_idle", idle_s}});
+        table.rows.push_back({head.stage, head.source + (head.is_shared ? " and others" : ""), state,
+                              fmt::to_string(process), fmt::to_string(head.head_bytes),
+                              fmt::to_string(head.memory_kb / 1024), fmt::to_string(idle_s)});
+    }
+    print_result(options.json    ? report::to_text(json)
+                 : heads.empty() ? "No compiler is waiting.\n"
+                                 : report::as_text(table));
+    return 0;
+}
+
+}  // namespace cudac::cli

@@ -1,0 +1,30 @@
+// Which head a run resumes after, and which one it makes.
+#pragma once
+
+#include "heads/cuts.hpp"
+
+namespace cudac::heads {
+
+struct Candidate {
+    Cut cut;
+    bool is_shared = false;  ///< Other sources can use it too.
+    double worth = 0;        ///< In proportion to the work that it saves.
+    Digest key = {};
+
+    bool was_seen = false;    ///< Before this run; and if it is shared, by another source.
+    bool is_refused = false;  ///< It, or a shorter one of its kind, came to nothing a while ago.
+    bool exists = false;
+    bool is_being_made = false;
+};
+
+/// Each is null if there is none.
+struct Choice {
+    const Candidate* from = nullptr;
+    const Candidate* into = nullptr;
+    const Candidate* awaited = nullptr;  ///< Another run is making this one, which is better than `from`.
+};
+
+/// The candidates of each kind go from short to long.
+Choice choose(const std::vector<Candidate>& candidates);
+
+}  // namespace cudac::heads

@@ -1,0 +1,47 @@
+// Where a tool's input can be cut into a head, which may have been seen before, and a tail. These only read text.
+#pragma once
+
+#include "support/digest.hpp"
+#include "support/text.hpp"
+
+namespace cudac::heads {
+
+struct Cut {
+    std::size_t offset = 0;   ///< The head's length, as the tool gets it.
+    std::size_t skipped = 0;  ///< Where the tail starts in the original text.
+    Digest digest = {};       ///< Of the head.
+};
+
+/// Of the text from `start` up to each cut, whichever other cuts there are.
+void add_digests(std::vector<Cut>& cuts, std::string_view text, std::size_t start);
+
+/// For cudafe++ and cicc: after the large headers, and after those that the source itself includes.
+std::vector<Cut> cuts_of_preprocessed(std::string_view text);
+
+/// The leading headers of a preprocessed source, without what differs between sources that include the same ones: the
+/// source's name, markers that lead to no text, and the nesting in the other markers.
+struct SharedHead {
+    std::string source;  ///< As the first marker names it.
+    std::string text;
+    std::size_t prologue = 0;  ///< The length of the first lines, which hold the stand-in.
+    std::vector<Cut> cuts;
+    bool has_relative_paths = false;
+
+    /// The whole input: the head up to that cut, and the original's tail, whose lines keep their places in the file.
+    [[nodiscard]] std::string input(std::string_view original, const Cut& cut) const;
+};
+SharedHead share_head(std::string_view text, const std::string& stand_in);
+
+/// For the preprocessor: at the start, and after each #include line. None if spaces before or after the text could
+/// change the result.
+std::vector<Cut> cuts_of_source(std::string_view text);
+/// With a last line of spaces, up to a size that edits seldom change.
+std::string padded_source(std::string_view text);
+
+/// For the host compiler: between declarations of the leading headers, where no pragma is in force that a precompiled
+/// header would lose. The first line, which names the source, is no part of the digests.
+std::vector<Cut> cuts_of_host_code(std::string_view text);
+std::string host_head(std::string_view text, const Cut& cut);
+std::string host_tail(std::string_view text, const Cut& cut);
+
+}  // namespace cudac::heads

@@ -1,0 +1,122 @@
+#include "heads/cuts.hpp"
+#include "plan/line_marker.hpp"
+
+namespace cudac::heads {
+namespace {
+
+constexpr std::string_view diagnostic_pragma = "#pragma GCC diagnostic ";
+
+/// Follows the generated host code line by line. If it misjudges a place, the head does not compile, and is not used.
+class Nesting {
+  public:
+    /// False at a line that no head may hold.
+    bool read(std::string_view line) {
+        if (line.starts_with('#')) return read_directive(line);
+        if (skipped_ == 0) read_code(line);
+        return true;
+    }
+
+    [[nodiscard]] bool is_between_declarations() const {
+        return brackets_ == 0 && conditions_ == 0 && pragmas_ == 0 && (last_ == ';' || last_ == '}');
+    }
+
+  private:
+    bool read_directive(std::string_view line) {
+        if (line.starts_with("#if")) {
+            ++conditions_;
+            if (skipped_ > 0 || line == "#if 0") ++skipped_;
+        } else if (line.starts_with("#endif")) {
+            --conditions_;
+            if (skipped_ > 0) --skipped_;
+        } else if (skipped_ == 0 && line.starts_with("#pragma")) {
+            return read_pragma(trim(line.substr(std::string_view("#pragma").size())));
+        } else if (skipped_ == 0) {
+            return plan::read_line_marker(line) || starts_with_any(line, {"#define ", "#undef ", "#include \"crt/"});
+        }
+        return !line.starts_with("#el");
+    }
+
+    bool read_pragma(std::string_view pragma) {
+        const auto words = join(split(pragma, " \t(),"), " ");
+        if (starts_with_any(words, {"GCC visibility push", "GCC push_options", "pack push"})) {
+            ++pragmas_;
+            return true;
+        }
+        if (starts_with_any(words, {"GCC visibility pop", "GCC pop_options", "pack pop"})) return --pragmas_ >= 0;
+        // A lost pragma that ignores a warning shows as that warning. One that asks for a warning would not show.
+        return starts_with_any(words, {"GCC diagnostic push", "GCC diagnostic pop", "GCC diagnostic ignored", "unroll",
+                                       "GCC unroll", "GCC ivdep", "nv_", "diag_", "clang ", "warning "}) ||
+               (words.starts_with("omp ") && brackets_ > 0 && !contains_any(words, {"declare", "begin", "requires"}));
+    }
+
+    void read_code(std::string_view line) {
+        for (std::size_t i = 0; i < line.size(); ++i) {
+            const char c = line[i];
+            if (c == ' ') continue;
+            last_ = c;
+            if (c == '{' || c == '(') ++brackets_;
+            if (c == '}' || c == ')') --brackets_;
+            if (c != '"' && (c != '\'' || (i > 0 && is_digit(line[i - 1])))) continue;
+            for (++i; i < line.size() && line[i] != c; ++i) i += line[i] == '\\' ? 1 : 0;
+        }
+    }
+
+    int brackets_ = 0;
+    int conditions_ = 0;
+    int skipped_ = 0;
+    int pragmas_ = 0;
+    char last_ = ' ';
+};
+
+std::size_t first_line_size(std::string_view text) { return text.find('\n') + 1; }
+
+}  // namespace
+
+std::vector<Cut> cuts_of_host_code(std::string_view text) {
+    constexpr std::size_t least_step = 64'000;
+    constexpr std::size_t steps_in_head = 24;
+    auto rest = text;
+    const auto source = plan::read_line_marker(take_line(rest));
+    if (!source) return {};
+    std::vector<Cut> cuts;
+    Nesting nesting;
+    std::size_t last_place = 0;
+    for (std::size_t next = least_step; !rest.empty();) {
+        const auto start = text.size() - rest.size();
+        const auto line = take_line(rest);
+        if (const auto marker = plan::read_line_marker(line); marker && !marker->file.empty()) {
+            if (nesting.is_between_declarations()) last_place = start;
+            if (marker->file == source->file) break;
+            if (last_place < next) continue;
+            cuts.push_back({start, start});
+            next = start + std::max(least_step, start / steps_in_head);
+        } else if (!nesting.read(line)) {
+            break;
+        }
+    }
+    if (!cuts.empty() && last_place > cuts.back().offset) cuts.push_back({last_place, last_place});
+    add_digests(cuts, text, first_line_size(text));
+    return cuts;
+}
+
+std::string host_head(std::string_view text, const Cut& cut) {
+    return fmt::format("# 1 \"head.cu\"\n{}", text.substr(0, cut.offset).substr(first_line_size(text)));
+}
+
+std::string host_tail(std::string_view text, const Cut& cut) {
+    // Before version 15, gcc keeps these pragmas out of a precompiled header.
+    std::string tail;
+    const auto head = text.substr(0, cut.offset);
+    int skipped = 0;
+    for (auto at = head.find("\n#"); at != std::string_view::npos; at = head.find("\n#", at + 1)) {
+        if (head[at + 2] == ' ') continue;
+        auto rest = head.substr(at + 1);
+        const auto line = take_line(rest);
+        if (skipped > 0 ? line.starts_with("#if") : line == "#if 0") ++skipped;
+        if (skipped > 0 && line.starts_with("#endif")) --skipped;
+        if (skipped == 0 && line.starts_with(diagnostic_pragma)) tail.append(line) += '\n';
+    }
+    return tail += text.substr(cut.offset);
+}
+
+}  // namespace cudac::heads

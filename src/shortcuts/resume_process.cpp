@@ -1,0 +1,185 @@
+#include "shortcuts/resume_process.hpp"
+
+#include "os/path.hpp"
+#include "os/signals.hpp"
+#include "support/log.hpp"
+
+namespace cudac::shortcuts {
+
+namespace protocol = os::resume_protocol;
+
+bool ResumedProcess::pick(std::vector<heads::Candidate>& all, bool can_do_both) {
+    constexpr int most_rounds = 3;
+    constexpr double patience_ms = 120'000;
+    constexpr unsigned pause_ms = 5;
+    const Stopwatch waited;
+    for (int round = 1; round <= most_rounds; ++round) {
+        const auto choice = choose_valid(all, offered_);
+        from = choice.from != nullptr ? std::optional(*choice.from) : std::nullopt;
+        const auto* awaited = choice.awaited;
+        if (awaited == nullptr && choice.into != nullptr) {
+            claim_ = head_store->try_claim(choice.into->key);
+            if (claim_) into = *choice.into;
+            awaited = claim_ ? nullptr : choice.into;
+        }
+        if (awaited == nullptr || round == most_rounds) break;
+        // Waiting takes no longer than parsing the same head, and leaves the core to others.
+        while (head_store->is_claimed(awaited->key) && waited.elapsed_ms() < patience_ms &&
+               !run.control.stop_token().stop_requested())
+            os::sleep_ms(pause_ms);
+    }
+    if (into && !can_do_both) from.reset();
+    candidates_ = std::move(all);
+    return from || into;
+}
+
+std::string ResumedProcess::path_here(const std::string& tools_path) {
+    if (!path::is_within(tools_path, protocol::run_directory))
+        return workspace.path_of(workspace.file_at(tools_path).value());
+    return own_file(path::relative(tools_path, protocol::run_directory));
+}
+
+bool ResumedProcess::is_valid(const heads::Record& record) {
+    return std::all_of(record.scratch_reads.begin(), record.scratch_reads.end(), [&](const auto& read) {
+        return os::is_file(path_here(read.first)) && os::digest_of_file(path_here(read.first)) == read.second;
+    });
+}
+
+void ResumedProcess::attach(os::Launch& launch, const std::string& program, const std::string& input) {
+    input_ = input;
+    // Copies of one compiler have the same temporary names, so each needs a directory of its own.
+    execute::Variables variables{{protocol::program_variable, program},
+                                 {protocol::input_variable, input},
+                                 {protocol::idle_variable, fmt::to_string(run.context.resume.idle_timeout_s)},
+                                 {"TMPDIR", protocol::run_directory}};
+    if (from) {
+        const auto directory = head_store->directory_of(from->key);
+        for (std::size_t i = 0; i < offered_->scratch_writes.size(); ++i)
+            os::copy_file(path::join(directory, fmt::to_string(i)), path_here(offered_->scratch_writes[i]));
+        if (!offered_->messages.empty()) os::write_file(path_here(protocol::messages_file), offered_->messages);
+        head_store->note_use(from->key);
+        variables[protocol::from_variable] = directory;
+    }
+    if (into) {
+        variables[protocol::into_variable] = head_store->directory_of(into->key);
+        variables[protocol::cut_variable] = fmt::to_string(into->cut.offset);
+    }
+    channel_.emplace(launch, own_file());
+    for (const auto& [name, value] : variables) launch.environment.variables[name] = value;
+    is_attached = true;
+}
+
+std::optional<execute::StageResult> ResumedProcess::poll(os::Process& tool) {
+    if (!is_attached) {
+        claim_.reset();
+        return std::nullopt;
+    }
+    read_events(&tool);
+    if (copy_ != 0)
+        peak_kb_ = std::max<std::uint64_t>(peak_kb_, run.control.memory().used_kb += os::memory_of_tree_kb(copy_));
+    return std::nullopt;
+}
+
+void ResumedProcess::read_events(os::Process* tool) {
+    constexpr std::uint64_t no_room_s = 60;
+    using enum protocol::Event;
+    while (const auto message = channel_->receive()) {
+        switch (message->event) {
+            case resumed:
+                copy_ = static_cast<int>(message->value);
+                head = std::move(offered_);
+                os::add_uses(run.tool().skipped(), head->trace);
+                run.note_shortcut(resume_name);
+                log::debug("{} resumes after {} bytes", run.stage.kind->name, from->cut.offset);
+                break;
+            case not_resumed: head_store->remove(from->key); break;
+            case at_cut: {
+                const bool is_left = tool != nullptr && leave_head(*tool, static_cast<int>(message->value));
+                channel_->answer(is_left);
+                if (is_left) break;
+                head_store->refuse(into->key, no_room_s);
+                claim_.reset();
+                break;
+            }
+            case waiting: claim_.reset(); break;
+            case named: has_real_names = true; break;
+            case name_used:
+                refuse_after(static_cast<std::size_t>(message->value));
+                trouble_ = "it used one of its file names within the head";
+                break;
+            case lost: trouble_ = "the resumed compiler was killed or stopped"; break;
+        }
+    }
+}
+
+void ResumedProcess::refuse_after(std::size_t offset) {
+    constexpr std::uint64_t day_s = 86'400;
+    const auto first = std::find_if(candidates_.begin(), candidates_.end(), [&](const heads::Candidate& each) {
+        return each.is_shared && each.cut.offset >= offset;
+    });
+    if (first != candidates_.end()) head_store->refuse(first->key, day_s);
+}
+
+bool ResumedProcess::leave_head(os::Process& tool, int process) {
+    const auto decline = [&](std::string_view reason) {
+        log::debug("{} does not wait after its head: {}", run.stage.kind->name, reason);
+        return false;
+    };
+    tool.pump(0);
+    if (!os::has_one_thread(process)) return decline("it has several threads");
+    if (tool.output_size() != tool.err_so_far().size()) return decline("it has written to its standard output");
+    try {
+        heads::Record record{.trace = run.tool().trace_so_far(), .messages = std::string(tool.err_so_far())};
+        auto& trace = record.trace;
+        const auto is_scratch = [&](const std::string& path) { return workspace.file_at(path).has_value(); };
+        // A copy could not follow a path into this build's scratch directory.
+        const auto is_real_scratch = [&](const std::string& path) {
+            return path::is_within(path, workspace.directory());
+        };
+        if (head) {
+            record.scratch_reads = head->scratch_reads;
+            trace.written.insert(head->scratch_writes.begin(), head->scratch_writes.end());
+        }
+        std::uint64_t file_bytes = 0;
+        for (const auto& path : trace.written) {
+            if (is_real_scratch(path)) return decline("it knows where its scratch directory is");
+            if (!is_scratch(path) || !os::is_file(path_here(path))) continue;
+            record.scratch_writes.push_back(path);
+            file_bytes += os::status(path_here(path)).stamp.size;
+        }
+        for (const auto& [path, stamp] : trace.read) {
+            if (is_real_scratch(path) || path == input_) return decline("it has read its input in another way");
+            if (is_scratch(path) && !trace.written.contains(path))
+                record.scratch_reads[path] = os::digest_of_file(path_here(path));
+        }
+        if (trace.has_failed_write || !may_wait(record)) return decline("it has printed a message, or failed to write");
+        record.dependencies = run.context.cache.tracker().observe(
+            trace, run.tool().launch().environment, {.preprocesses = run.stage.kind->preprocesses}, is_scratch);
+        os::forget_paths(trace, is_scratch);
+        if (!head_store->create(into->key, summary_of(*into, os::memory_of_tree_kb(process) + file_bytes / 1024),
+                                record))
+            return decline("there is no room for it");
+        for (std::size_t i = 0; i < record.scratch_writes.size(); ++i)
+            os::copy_file(path_here(record.scratch_writes[i]),
+                          path::join(head_store->directory_of(into->key), fmt::to_string(i)));
+    } catch (const cache::Uncacheable& reason) {
+        return decline(reason.what());
+    } catch (const Failure& error) {
+        head_store->remove(into->key);
+        return decline(error.what());
+    }
+    log::debug("{} waits after {} bytes", run.stage.kind->name, into->cut.offset);
+    return true;
+}
+
+std::string ResumedProcess::doubt_about(execute::StageResult& result) {
+    if (!is_attached) return "";
+    read_events(nullptr);
+    claim_.reset();
+    result.exit.peak_rss_kb = std::max(result.exit.peak_rss_kb, peak_kb_);
+    if (!trouble_.empty()) return trouble_;
+    const bool has_compile_error = result.exit.signal == 0 && contains(result.exit.err, "): error");
+    return result.exit.ok() || has_compile_error ? "" : "it failed, and named no line of the source";
+}
+
+}  // namespace cudac::shortcuts
