@@ -106,6 +106,7 @@ int cache_command(const QueryOptions& options) {
         print_list(store, options.json);
     } else {
         os::remove_abandoned_directories(environment.temporary_directory());
+        if (action == "clear") stop_heads(settings);
         const auto removal = action == "verify"  ? cache::verify(store)
                              : action == "clear" ? cache::clear(store)
                                                  : cache::shrink(store, max_size == 0 ? UINT64_MAX : max_size);

@@ -68,6 +68,8 @@ int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
 int config_command(const QueryOptions& options);
 int cache_command(const QueryOptions& options);
+/// Ends the waiting compilers of the settings' cache, and counts them.
+std::size_t stop_heads(const config::Settings& settings);
 int resume_command(const QueryOptions& options);
 int doctor_command(const QueryOptions& options);
 int report_command(const ReportOptions& options);

@@ -7,17 +7,29 @@
 #include "report/views.hpp"
 
 namespace cudac::cli {
+namespace {
+
+std::vector<heads::Listed> list_heads(const config::Settings& settings) {
+    if (!os::host().can_trace) return {};
+    return heads::HeadStore(settings.cache_dir, settings.resume_max_memory).list();
+}
+
+}  // namespace
+
+std::size_t stop_heads(const config::Settings& settings) {
+    const auto heads = list_heads(settings);
+    for (const auto& head : heads) os::remove_head(head.directory);
+    return heads.size();
+}
 
 int resume_command(const QueryOptions& options) {
     const auto settings = driver::load_settings(options.settings, os::Environment::current(), true);
-    const auto heads = os::host().can_trace ? heads::HeadStore(settings.cache_dir, settings.resume_max_memory).list()
-                                            : std::vector<heads::Listed>();
     if (options.subject == "stop") {
-        for (const auto& head : heads) os::remove_head(head.directory);
-        print_result(options.json ? report::to_text({{"stopped", heads.size()}})
-                                  : fmt::format("stopped: {}\n", heads.size()));
+        const auto count = stop_heads(settings);
+        print_result(options.json ? report::to_text({{"stopped", count}}) : fmt::format("stopped: {}\n", count));
         return 0;
     }
+    const auto heads = list_heads(settings);
     report::Table table{"", {"Stage", "Made for", "State", "Process", "Head bytes", "MB", "Seconds idle"}, 3};
     auto json = report::Json::array();
     for (const auto& [directory, head, process, idle_s, was_used, is_ready] : heads) {

@@ -32,11 +32,10 @@ struct SharedHead {
 };
 SharedHead share_head(std::string_view text, const std::string& stand_in);
 
-/// For the preprocessor: at the start, and after each #include line. None if spaces before or after the text could
-/// change the result.
-std::vector<Cut> cuts_of_source(std::string_view text);
-/// With a last line of spaces, up to a size that edits seldom change.
+/// With blank lines at its end, up to a size that edits seldom change.
 std::string padded_source(std::string_view text);
+/// For the preprocessor: near the start, and just after each #include line. None if the padding could show.
+std::vector<Cut> cuts_of_source(std::string_view padded);
 
 /// For the host compiler: between declarations of the leading headers, where no pragma is in force that a precompiled
 /// header would lose. The first line, which names the source, is no part of the digests.

@@ -125,7 +125,7 @@ class LineBlindHasher {
                          return contains(line, word);
                      });
         if (is_asking_ && line != "}") hasher_.add(fmt::to_string(line_number_));
-        if (trim(line).ends_with(';')) is_asking_ = false;
+        if (ends_with_any(trim(line), {";", "; }"})) is_asking_ = false;
         if (next_file_ != file_) hasher_.add(file_ = next_file_);
         hasher_.update(line);
         hasher_.update("\n");

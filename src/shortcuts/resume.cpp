@@ -58,10 +58,11 @@ std::string ResumeHook::own_file(std::string_view name) {
     return name.empty() ? own_directory_ : path::join(own_directory_, name);
 }
 
-void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates) const {
+void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates, std::size_t input_size) const {
     const auto& source = run.context.graph.units[run.stage.unit].source;
     head_store->note_sightings(candidates, cache::History::label_of(run.stage),
                                path::join(run.context.working_directory, source));
+    std::erase_if(candidates, [&](const heads::Candidate& each) { return each.cut.skipped < input_size / 5; });
 }
 
 heads::Choice ResumeHook::choose_valid(std::vector<heads::Candidate>& candidates,

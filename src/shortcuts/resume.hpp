@@ -30,7 +30,8 @@ class ResumeHook : public execute::StageHook {
     [[nodiscard]] Digest digest_of_command(const plan::Stage& command, const os::Launch& launch) const;
     /// A file in the directory that the tool knows as `os::resume_protocol::run_directory`, or that directory.
     std::string own_file(std::string_view name = "");
-    void note_sightings(std::vector<heads::Candidate>& candidates) const;
+    /// It then drops the heads that are too small a part of `input_size` to pay.
+    void note_sightings(std::vector<heads::Candidate>& candidates, std::size_t input_size = 0) const;
     /// Leaves out the candidates that prove to be out of date, until `from` has a record or there is none.
     heads::Choice choose_valid(std::vector<heads::Candidate>& candidates, std::optional<heads::Record>& record);
     virtual bool is_valid(const heads::Record& /*record*/) { return true; }

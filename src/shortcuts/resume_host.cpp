@@ -2,7 +2,8 @@
 // host code becomes a precompiled header, which is made in the background after a compile that could have used it.
 //
 // Guards: it is only for the compiles that `split_host` has made, so for gcc with no debug data. A head ends before any
-// pragma that gcc would lose. The plain stage runs after any message, from the head or from the tail.
+// pragma that gcc would lose. Messages from the head are replayed only if a plain compile began with the same.
+// The plain stage runs after any message from the tail that does not concern the source's own lines alone.
 #include "os/file_system.hpp"
 #include "os/path.hpp"
 #include "shortcuts/resume.hpp"
@@ -27,14 +28,16 @@ class PrecompiledHead : public ResumeHook {
         for (const auto& cut : heads::cuts_of_host_code(text.bytes()))
             all.push_back(
                 {cut, false, static_cast<double>(cut.offset), os::Hasher().add(command).add(cut.digest).digest()});
-        note_sightings(all);
+        note_sightings(all, text.bytes().size());
         if (head_store->is_refused(source_key_)) return;
         std::optional<heads::Record> record;
         const auto choice = choose_valid(all, record);
         if (choice.into != nullptr) into_ = *choice.into;
         if (choice.from == nullptr) return;
         const auto directory = head_store->directory_of(choice.from->key);
-        if (os::status(path::join(directory, "messages")).stamp.size > 0) return;
+        head_messages_ = os::read_file(path::join(directory, path::name(os::resume_protocol::messages_file)));
+        if (!record->messages.starts_with(head_messages_)) return;
+        source_name_ = between(text.bytes(), "\"", "\"");
 
         if (!run.dependencies.merge(record->dependencies)) return;
 
@@ -55,16 +58,27 @@ class PrecompiledHead : public ResumeHook {
 
     std::string doubt_about(execute::StageResult& result) override {
         constexpr std::uint64_t noisy_s = 600;
-        const bool is_silent = result.exit.ok() && result.exit.out.empty() && result.exit.err.empty();
-        if (!is_silent) into_.reset();
-        if (!is_silent && result.exit.ok() && head_store) head_store->refuse(source_key_, noisy_s);
         peak_kb_ = result.exit.peak_rss_kb;
         if (!is_in_doubt) return "";
-        if (!is_silent) return "it printed a message";
+        if (!result.exit.ok() || !result.exit.out.empty()) return "it failed";
+        if (!would_follow_head(result.exit.err)) {
+            head_store->refuse(source_key_, noisy_s);
+            return "it printed a message that may differ from a plain compile's";
+        }
+        result.exit.err.insert(0, head_messages_);
         const os::MappedFile assembly(workspace.path_of(run.stage.file(plan::Use::output, plan::Role::assembly)));
         return contains_any(assembly.bytes(), {os::resume_protocol::run_directory, "head.cu"})
                    ? "the head's name reached the output"
                    : "";
+    }
+
+    /// gcc words a message after the one before it, and about a place in the head after how that was included.
+    [[nodiscard]] bool would_follow_head(const std::string& messages) const {
+        const auto lines = split(messages, "\n");
+        return lines.empty() ||
+               (head_messages_.empty() && std::all_of(lines.begin(), lines.end(), [&](const auto& line) {
+                    return line.starts_with(' ') || line.starts_with(source_name_ + ':');
+                }));
     }
 
     [[nodiscard]] plan::Stage precompiler() const {
@@ -80,16 +94,16 @@ class PrecompiledHead : public ResumeHook {
         return command;
     }
 
-    void store(const execute::StageResult& /*result*/) override {
+    void store(const execute::StageResult& result) override {
         try {
-            if (into_) precompile(*into_);
+            if (into_) precompile(*into_, result.exit.err);
         } catch (const Failure& error) {
             log::debug("the head is not precompiled: {}", error.what());
         }
     }
 
     /// The head depends on nothing that the compile which has just ended did not.
-    void precompile(const heads::Candidate& head) {
+    void precompile(const heads::Candidate& head, const std::string& messages) {
         constexpr std::uint64_t bytes_per_head_byte = 50;
         constexpr unsigned cores_per_compiler = 4;
         const auto expected_bytes = head.cut.offset * bytes_per_head_byte;
@@ -101,7 +115,8 @@ class PrecompiledHead : public ResumeHook {
             os::free_bytes(os::heads_directory()) < 4 * expected_bytes)
             return;
         const auto claim = head_store->try_claim(head.key);
-        if (!claim || !head_store->create(head.key, summary_of(head, expected_bytes / 1024), {run.dependencies}))
+        if (!claim || !head_store->create(head.key, summary_of(head, expected_bytes / 1024),
+                                          {.dependencies = run.dependencies, .messages = messages}))
             return;
         const auto directory = head_store->directory_of(head.key);
         const os::MappedFile text(workspace.path_of(run.stage.file(plan::Use::input, plan::Role::host_code)));
@@ -117,6 +132,8 @@ class PrecompiledHead : public ResumeHook {
     }
 
     Digest source_key_;
+    std::string source_name_;
+    std::string head_messages_;
     std::optional<heads::Candidate> into_;
     std::optional<os::ResumeChannel> channel_;
     std::uint64_t peak_kb_ = 0;

@@ -1,8 +1,8 @@
-// `resume` for gcc's preprocessor. It gets the source with spaces before and after, and waits when it first touches the
-// tail. Every header that it has read by then is checked before it is resumed.
+// `resume` for gcc's preprocessor. It gets a copy of the source with blank lines at the end, and waits when it first
+// touches the tail. Every header that it has read by then is checked before it is resumed.
 //
-// Guards: the spaces could show in a message's column, and the source's date in __TIMESTAMP__. So the plain stage runs
-// after any message, and if the tool asked for a date.
+// Guards: the copy's end could show in an error, and its date in __TIMESTAMP__. So the plain stage runs after a
+// failure, and if the tool asked for a date.
 #include <cmath>
 
 #include "shortcuts/resume_process.hpp"
@@ -22,15 +22,14 @@ class ResumedPreprocessor : public ResumedProcess {
         const auto status = os::status(source_);
         stamp_ = status.stamp;
         if (status.type != os::FileType::regular || stamp_.size > largest_source) return;
-        const auto text = os::read_file(source_);
-        const auto padded = heads::padded_source(text);
+        const auto padded = heads::padded_source(os::read_file(source_));
         command_ = os::Hasher()
                        .add(digest_of_command(run.command, launch))
                        .add(os::inherited_state())
                        .add(cache::recorded_directory(run.context.working_directory, run.context.environment))
                        .add(fmt::to_string(padded.size()))
                        .digest();
-        auto cuts = heads::cuts_of_source(text);
+        auto cuts = heads::cuts_of_source(padded);
         if (cuts.size() > most_cuts) cuts.erase(cuts.begin() + 1, cuts.end() - most_cuts);
         std::vector<heads::Candidate> all;
         for (auto cut : cuts) {
@@ -53,14 +52,14 @@ class ResumedPreprocessor : public ResumedProcess {
     }
 
     std::string doubt_about(execute::StageResult& result) override {
-        constexpr std::uint64_t noisy_s = 300;
+        constexpr std::uint64_t dated_s = 300;
         if (!is_attached) return "";
         // The tool reads cudac's copy of the source, which the trace does not show.
         run.tool().skipped().read.emplace(source_, stamp_);
         if (auto doubt = ResumedProcess::doubt_about(result); !doubt.empty()) return doubt;
-        if (result.exit.ok() && result.exit.err.empty() && !run.tool().trace().used_clock) return "";
-        head_store->refuse(command_, noisy_s);
-        return "it printed a message, or asked for a date";
+        if (result.exit.ok() && !run.tool().trace().used_clock) return "";
+        if (result.exit.ok()) head_store->refuse(command_, dated_s);
+        return "it failed, or asked for a date";
     }
 
     std::string source_;
@@ -72,10 +71,10 @@ class ResumedPreprocessor : public ResumedProcess {
 
 std::unique_ptr<execute::StageHook> make_resumed_preprocessor(execute::StageRun& run) {
     const auto& stage = run.stage;
-    // These flags keep spaces, or read the source in another way.
+    // These flags show the padding, or read the source in another way.
     const bool applies =
         stage.option_value("-x") == "c++" && stage.find(plan::Use::literal, plan::Role::source) != nullptr &&
-        !stage.has_flag_starting({"-C", "-traditional", "-fdirectives-only", "-fpreprocessed", "-fdebug-cpp",
+        !stage.has_flag_starting({"-traditional", "-fdirectives-only", "-fpreprocessed", "-fdebug-cpp",
                                   "-finput-charset", "-Wp,", "-Xpreprocessor", "-fplugin", "-fmodule", "-wrapper"});
     return applies ? std::make_unique<ResumedPreprocessor>(run) : nullptr;
 }

@@ -23,11 +23,24 @@ COMMON = ["-O3", "-Xcompiler", "-fPIC"]
 ONE_ARCHITECTURE = ["-arch=sm_90"]
 FOUR_ARCHITECTURES = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 86, 89, 90)]
 HIT_RUNS = 31
+SHORTEST_BUILD = 0.1
 EDIT_MARKS = {"kernel": "DEVICE_EDIT", "host": "HOST_EDIT"}
+EDIT_PLACES = ["in-line", "new-line", "header"]
+FIRST_TIMED_EDIT = 3
+TORCH_FLAGS = """import sysconfig, torch.utils.cpp_extension as torch
+for folder in *torch.include_paths(), sysconfig.get_path("include"): print("-isystem", folder, sep="\\n")"""
+
+
+def flags_of(workload: str) -> list[str]:
+    if workload != "torch":
+        return COMMON
+    folders = subprocess.check_output([os.environ.get("BENCHMARK_PYTHON", "python3"), "-c", TORCH_FLAGS], text=True)
+    return [*COMMON, "-std=c++20", "--expt-relaxed-constexpr", "-DTORCH_EXTENSION_NAME=leaky", *folders.splitlines()]
 
 
 class Benchmark:
-    def __init__(self, cudac: str, scratch: Path, runs: int, baseline: str | None, edit_kinds: list[str]) -> None:
+    def __init__(self, scratch: Path, options: argparse.Namespace) -> None:
+        cudac, runs, baseline = os.path.abspath(options.cudac), options.runs, options.baseline
         nvcc = shutil.which("nvcc")
         if not nvcc:
             raise SystemExit("nvcc is not on PATH")
@@ -35,10 +48,10 @@ class Benchmark:
         self.nvcc = Tool("nvcc", [nvcc])
         self.threads = Tool("--threads 0", [nvcc, "--threads", "0"])
         self.cudac = cudac_tool("cudac", [cudac, nvcc], scratch)
-        self.peers = peers(nvcc, scratch)
+        self.peers = [tool for tool in peers(nvcc, scratch) if tool.name in options.peers]
         self.versions = [self.cudac, *([cudac_tool("baseline", [baseline, nvcc], scratch)] if baseline else [])]
         self.caches = [*self.versions, *self.peers]
-        self.edit_kinds = edit_kinds
+        self.edit_kinds, self.edit_places = options.edits, options.places
         self.edits = 0
 
     def place(self, workload: str, name: str | None = None) -> Path:
@@ -57,7 +70,14 @@ class Benchmark:
         known: dict[str, float] | None = None,
     ) -> dict[str, float]:
         """The tools take turns, so that a drift in the machine's speed falls on all alike."""
-        rounds = [[once(tool) for tool in tools] for _ in range(runs)]
+
+        def undisturbed(tool: Tool) -> float:
+            seconds = once(tool)
+            if seconds > SHORTEST_BUILD:
+                tool.settle()
+            return seconds
+
+        rounds = [[undisturbed(tool) for tool in tools] for _ in range(runs)]
         medians = {**(known or {}), **{tool.name: statistics.median(times) for tool, times in zip(tools, zip(*rounds))}}
         ours = medians[tools[0].name]
         cells = [
@@ -77,7 +97,7 @@ class Benchmark:
 
     def cold(self, workload: str) -> None:
         directory = self.place(workload)
-        flags = [*COMMON, *ONE_ARCHITECTURE]
+        flags = [*flags_of(workload), *ONE_ARCHITECTURE]
         arguments = [*flags, "-c", f"{workload}.cu"]
         single = cudac_tool("cudac -j1", self.cudac.prefix, self.scratch, CUDAC_JOBS="1")
         build = cudac_tool(
@@ -108,7 +128,7 @@ class Benchmark:
         return peak_kb / 1024
 
     def architectures(self, workload: str) -> None:
-        once = self.from_empty([*COMMON, *FOUR_ARCHITECTURES, "-c", f"{workload}.cu"], self.place(workload))
+        once = self.from_empty([*flags_of(workload), *FOUR_ARCHITECTURES, "-c", f"{workload}.cu"], self.place(workload))
         self.compare(
             f"{workload}: cold, four architectures", [*self.versions, self.nvcc, self.threads], once, self.runs
         )
@@ -124,7 +144,7 @@ class Benchmark:
         file.write_text("".join(lines))
 
     def cached(self, workload: str) -> None:
-        for in_header in (False, True):
+        for in_header in sorted({place == "header" for place in self.edit_places}):
             edited = f"{workload}.cuh" if in_header else f"{workload}.cu"
             directory = self.place(workload, edited)
             if in_header:
@@ -132,7 +152,7 @@ class Benchmark:
             self.edit_loop(workload, directory / edited, in_header)
 
     def edit_loop(self, workload: str, file: Path, in_header: bool) -> None:
-        arguments = [*COMMON, *ONE_ARCHITECTURE, "-c", f"{workload}.cu", "-o", "out.o"]
+        arguments = [*flags_of(workload), *ONE_ARCHITECTURE, "-c", f"{workload}.cu", "-o", "out.o"]
 
         def build(tool: Tool) -> float:
             return tool.time(arguments, file.parent)
@@ -148,8 +168,13 @@ class Benchmark:
             }
             quick = [tool for tool in self.caches if tool.name not in slow]
             self.compare(f"{workload}: unchanged", quick, build, HIT_RUNS, slow)
-        for new_line in (True,) if in_header else (False, True):
+        for new_line in [place != "in-line" for place in self.edit_places if (place == "header") == in_header]:
             for kind in self.edit_kinds:
+                for _ in range(1, FIRST_TIMED_EDIT):
+                    self.edit(file, EDIT_MARKS[kind], new_line)
+                    for version in self.versions:
+                        build(version)
+                        version.settle()
 
                 def once(tool: Tool, mark: str = EDIT_MARKS[kind], new_line: bool = new_line) -> float:
                     if tool is self.cudac:
@@ -158,6 +183,37 @@ class Benchmark:
 
                 row = f"{workload}: {kind} edit{', new line' * new_line}{', header' * in_header}"
                 self.compare(row, [*self.caches, self.nvcc], once, self.runs)
+
+    def build_hit(self, workload: str) -> None:
+        directory = self.place(workload)
+        flags = [*flags_of(workload), *ONE_ARCHITECTURE]
+        build = cudac_tool("cudac build", [self.program, "build", "--kind", "object"], self.scratch)
+        tools = [build, *(tool for tool in self.peers if not isinstance(tool, Sccache))]
+
+        def once(tool: Tool) -> float:
+            return tool.time([*flags, *["-c"] * (tool is not build), f"{workload}.cu"], directory)
+
+        for tool in tools:
+            once(tool)
+        self.compare(f"{workload}: unchanged", tools, once, 10 * HIT_RUNS)
+
+    def many(self, workload: str) -> None:
+        """Two dozen sources with a common header, built by make with every core busy."""
+        directory = self.place(workload)
+        head, body = (directory / f"{workload}.cu").read_text().split("\nstatic __global__", 1)
+        (directory / "common.h").write_text(f"#pragma once\n{head}")
+        names = [f"part{number}" for number in range(24)]
+        for number, name in enumerate(names):
+            own = body.replace(" run(", f" {name}(").replace("0.0f /*", f"{number}.0f /*")
+            (directory / f"{name}.cu").write_text(f'#include "common.h"\nstatic __global__{own}')
+        rule = f"%.o: %.cu\n\t$(NVCC) {' '.join([*COMMON, *ONE_ARCHITECTURE])} -c $< -o $@\n"
+        (directory / "Makefile").write_text(f"all: {' '.join(f'{name}.o' for name in names)}\n{rule}")
+
+        def once(tool: Tool) -> float:
+            tool.empty()
+            return tool.run(["make", "-B", f"-j{len(os.sched_getaffinity(0))}", f"NVCC={' '.join(tool.prefix)}"], directory)
+
+        self.compare(f"{workload}: 24 sources, cold", [*self.caches, self.nvcc], once, self.runs)
 
     def full_store(self, workload: str) -> None:
         directory = self.place(workload)
@@ -224,6 +280,8 @@ def main() -> None:
         "cold": Benchmark.cold,
         "architectures": Benchmark.architectures,
         "cached": Benchmark.cached,
+        "build-hit": Benchmark.build_hit,
+        "many": Benchmark.many,
         "store": Benchmark.full_store,
         "library": Benchmark.library,
     }
@@ -234,25 +292,25 @@ def main() -> None:
         "--baseline", type=lambda name: os.path.abspath(name), help="another build of cudac, to time beside it"
     )
     parser.add_argument("--edits", nargs="+", choices=list(EDIT_MARKS), default=list(EDIT_MARKS))
+    parser.add_argument("--places", nargs="+", choices=EDIT_PLACES, default=EDIT_PLACES)
+    parser.add_argument("--peers", nargs="*", choices=["ccache", "sccache"], default=["ccache", "sccache"])
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))
-    parser.add_argument("--workloads", nargs="+", choices=workloads, default=workloads)
+    parser.add_argument("--workloads", nargs="+", choices=[*workloads, "torch"], default=workloads)
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:
-        benchmark = Benchmark(
-            os.path.abspath(options.cudac), Path(scratch), options.runs, options.baseline, options.edits
-        )
-        missing = {"ccache", "sccache"} - {tool.name for tool in benchmark.peers}
+        benchmark = Benchmark(Path(scratch), options)
+        missing = set(options.peers) - {tool.name for tool in benchmark.peers}
         print(
             f"{len(os.sched_getaffinity(0))} cores. A ratio is that tool's time over cudac's.",
             *(f"Skipped, not on PATH: {name}." for name in sorted(missing)),
         )
         try:
             for part in options.parts:
-                for workload in options.workloads[: 1 if part in ("store", "library") else None]:
+                for workload in options.workloads[: 1 if part in ("build-hit", "many", "store", "library") else None]:
                     parts[part](benchmark, workload)
         finally:
-            for tool in benchmark.peers:
+            for tool in benchmark.caches:
                 tool.close()
 
 

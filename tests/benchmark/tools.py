@@ -2,9 +2,11 @@
 
 from __future__ import annotations
 
+import json
 import os
 import shutil
 import subprocess
+import tempfile
 import time
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -35,6 +37,9 @@ class Tool:
         if self.cache:
             shutil.rmtree(self.cache, ignore_errors=True)
 
+    def settle(self) -> None:
+        """Waits for work in the background, which would slow the next tool down."""
+
     def close(self) -> None:
         """Stops whatever the tool has left running."""
 
@@ -57,9 +62,32 @@ class Sccache(Tool):
         )
 
 
+class Cudac(Tool):
+    def empty(self) -> None:
+        """cudac remembers which heads it has seen under a cache's path, so the path changes too."""
+        assert self.cache
+        self.close()
+        super().empty()
+        self.cache.parent.mkdir(parents=True, exist_ok=True)
+        self.cache = Path(tempfile.mkdtemp(dir=self.cache.parent))
+        self.variables["CUDAC_CACHE_DIR"] = str(self.cache)
+
+    def settle(self) -> None:
+        while any(head["state"] != "waiting" for head in json.loads(self.resume("list") or "[]")):
+            time.sleep(0.2)
+
+    def close(self) -> None:
+        self.resume("stop")
+
+    def resume(self, action: str) -> bytes:
+        """Empty from a release that has no such command."""
+        command = [self.prefix[0], "resume", action, "--json"]
+        return subprocess.run(command, env={**os.environ, **self.variables}, capture_output=True, check=False).stdout
+
+
 def cudac_tool(name: str, prefix: list[str], scratch: Path, **settings: str) -> Tool:
     cache = scratch / "cache" / "".join(c for c in name if c.isalnum())
-    return Tool(name, prefix, cache, {"CUDAC_CACHE_DIR": str(cache), **settings})
+    return Cudac(name, prefix, cache, {"CUDAC_CACHE_DIR": str(cache), **settings})
 
 
 def peers(nvcc: str, scratch: Path) -> list[Tool]:

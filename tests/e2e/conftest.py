@@ -1,10 +1,18 @@
 import signal
+import subprocess
 
 import pytest
-from project import KERNEL, Project, long_only, toolchains
+from project import CUDAC, KERNEL, Project, long_only, toolchains
 
 # A run in the background ignores SIGINT, and would pass that on to the cudac that some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+@pytest.fixture(autouse=True)
+def no_compiler_outlives_its_test():
+    yield
+    while Project.made:
+        subprocess.run([CUDAC, "resume", "stop"], env={"CUDAC_CACHE_DIR": str(Project.made.pop().cache)}, capture_output=True)
 
 
 @pytest.fixture

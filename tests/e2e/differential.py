@@ -93,7 +93,7 @@ class Walk:
     def __init__(self, project, seed, light):
         self.project, self.random = project, random.Random(seed)
         self.flags = [choices[0] for choices in FLAGS]
-        self.variables, self.past = {}, []
+        self.variables, self.past, self.source = {}, [], "k.cu"
         self.fixed_flags = LIGHT_FLAGS if light else []
         project.write("light.h", LIGHT_HEADER)
         # Cutting the optimiser short takes more work for it than running beside it does.
@@ -141,6 +141,10 @@ class Walk:
             [{}, {"CPATH": "path"}, {"NVCC_APPEND_FLAGS": "--fmad=false"}, {"NVCC_PREPEND_FLAGS": "-Ipath"}]
         )
 
+    def switch_source(self):
+        """Another name for the same text, so that heads are shared."""
+        self.source = self.random.choice(["k.cu", "twin.cu", "third_one.cu"])
+
     def evict(self):
         for entry in self.project.entries():
             if self.random.random() < 0.3:
@@ -168,7 +172,7 @@ class Walk:
         self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
         moves = (
             [self.edit_statement] * 5
-            + [self.edit_header, self.undo] * 2
+            + [self.edit_header, self.undo, self.switch_source] * 2
             + [
                 self.edit_declaration,
                 self.edit_keeping_size_and_time,
@@ -180,7 +184,9 @@ class Walk:
         )
         move = move or self.random.choice(moves)
         move()
-        arguments = ["-c", "-MD", "k.cu", "-Iearly", "-Ilate", *self.fixed_flags, *filter(None, self.flags)]
+        if self.source != "k.cu":
+            self.project.write(self.source, "// A copy.\n" + self.project.read("k.cu").decode())
+        arguments = ["-c", "-MD", self.source, "-o", "k.o", "-Iearly", "-Ilate", *self.fixed_flags, *filter(None, self.flags)]
         theirs = self.project.nvcc_with_our_names(*arguments, env=self.variables)
         expected = (theirs.stderr, self.take("k.d"), self.take("k.o"))
         report = self.project.launch(*arguments, env={**self.variables, "CUDAC_JOBS": "16"})

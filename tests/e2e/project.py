@@ -136,6 +136,8 @@ class Report(dict):
 
 
 class Project:
+    made = []  # noqa: RUF012
+
     def __init__(self, top, toolchain=None):
         self.top, self.toolchain = top, toolchain or Toolchain()
         self.dir, self.cache, self.tmp = top / "work", top / "cache", top / "tmp"
@@ -146,6 +148,8 @@ class Project:
         )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
+        self.env["CUDAC_RESUME_IDLE_TIMEOUT"] = "60"
+        Project.made.append(self)
         self.env["PATH"] = f"{Path(self.toolchain.nvcc).parent}:{BUILD}:{self.env['PATH']}"
 
     def write(self, name, text):
@@ -230,6 +234,9 @@ class Project:
 
     def stats(self):
         return json.loads(self.cudac("cache", "stats", "--json").stdout)
+
+    def heads(self):
+        return json.loads(self.cudac("resume", "list", "--json").stdout)
 
     def entries(self):
         return sorted(self.cache.glob("v1/??/*.[mnf]"))

@@ -23,9 +23,9 @@ struct OpenFile {
     int descriptor;
     int flags;
     off_t offset;
-    char path[NAME_MAX + 64];
+    char path[PATH_MAX];
 };
-OpenFile open_files[16];
+OpenFile open_files[128];
 size_t open_count = 0;
 bool is_inherited[first_reserved];
 
@@ -47,22 +47,24 @@ void path_of(int descriptor, char (&path)[PATH_MAX]) {
 }
 
 bool remember(int descriptor) {
-    char path[PATH_MAX];
-    char root[PATH_MAX];
-    path_of(descriptor, path);
+    if (open_count == sizeof open_files / sizeof *open_files) return false;
+    auto& file = open_files[open_count++];
+    file = {descriptor, fcntl(descriptor, F_GETFL), lseek(descriptor, 0, SEEK_CUR), {}};
+    path_of(descriptor, file.path);
+    struct stat status {};
+    if (!tracing::status_at(descriptor, "", status) || !S_ISREG(status.st_mode) || status.st_nlink == 0) return false;
     // The run's directory lies within the scratch directory.
     for (const int directory : {directory_descriptor, scratch_descriptor}) {
+        char root[PATH_MAX];
         path_of(directory, root);
         const size_t length = strlen(root);
-        if (strncmp(path, root, length) != 0 || path[length] != '/') continue;
-        if (open_count == sizeof open_files / sizeof *open_files) return false;
-        auto& file = open_files[open_count++];
-        file = {descriptor, fcntl(descriptor, F_GETFL), lseek(descriptor, 0, SEEK_CUR), {}};
-        const size_t size = snprintf(file.path, sizeof file.path, "/proc/self/fd/%d%s", directory, path + length);
-        struct stat status {};
-        return size < sizeof file.path && tracing::status_at(AT_FDCWD, file.path, status) && S_ISREG(status.st_mode);
+        if (strncmp(file.path, root, length) != 0 || file.path[length] != '/') continue;
+        const size_t size = snprintf(root, sizeof root, "/proc/self/fd/%d%s", directory, file.path + length);
+        memcpy(file.path, root, sizeof root);
+        return size < sizeof root;
     }
-    return false;
+    // gcc leaves a header open that __has_include has found. cudac checks that it is unchanged.
+    return (file.flags & O_ACCMODE) == O_RDONLY;
 }
 
 }  // namespace

@@ -74,14 +74,33 @@ int close_stream(void* cookie) {
     return close(stream.file);
 }
 
-// gcc's preprocessor reads the source in one call, and then goes through it line by line. So spaces are put before the
-// text until the tail starts on a new page, and the tail's pages are inaccessible until the tool touches them.
-// cudac has padded the text to a fixed size with a last line of spaces.
+// gcc's preprocessor reads the source into one buffer, and then goes through it line by line. So the buffer is placed
+// where the tail starts on a new page, and the tail's pages are inaccessible until the tool touches them.
+// cudac has brought the text to a fixed size with blank lines at its end.
 
 int whole_file = -1;
 bool was_whole_opened = false;
 char* tail = nullptr;
 size_t tail_size = 0;
+
+/// Leaves the heap so that glibc's malloc will put a buffer of this size in that place. `read_whole` checks it.
+void place_next_buffer(size_t size) {
+    constexpr size_t chunk_header = 8;
+    constexpr size_t small_block = 64U << 10U;
+    static void* volatile kept[4];
+    const size_t page = getpagesize();
+    // After this, a block of that size comes from the heap, and gets no mapping of its own.
+    kept[0] = malloc(2 * size);
+    free(kept[0]);
+    kept[0] = malloc(small_block);
+    kept[1] = malloc(small_block);
+    kept[2] = malloc(size + 4 * page);
+    kept[3] = malloc(size);
+    // Small blocks that the tool asks for meanwhile come from this gap.
+    free(kept[0]);
+    const size_t before = page + -(reinterpret_cast<size_t>(kept[2]) + run.cut) % page;
+    kept[2] = realloc(kept[2], before - chunk_header);
+}
 
 void on_tail_touched(const char* address) {
     stop_catching_faults();
@@ -158,7 +177,10 @@ FILE* open_stream(const char* path) {
 int open_whole(const char* path) {
     if (!run.reads_whole || run.cut < 0 || was_whole_opened || !is_input(path)) return -1;
     was_whole_opened = true;
-    return whole_file = open_unseen(source_file, O_RDONLY);
+    whole_file = open_unseen(source_file, O_RDONLY);
+    struct stat source {};
+    if (tracing::status_at(whole_file, "", source)) place_next_buffer(source.st_size);
+    return whole_file;
 }
 
 bool is_whole_input(int descriptor) { return whole_file >= 0 && descriptor == whole_file; }
@@ -167,17 +189,15 @@ ssize_t read_whole(int descriptor, char* buffer, size_t size) {
     whole_file = -1;
     const size_t page = getpagesize();
     const auto cut = static_cast<size_t>(run.cut);
-    if (static_cast<size_t>(lseek(descriptor, 0, SEEK_END)) != size || size < cut + 4 * page) raise(SIGKILL);
-    const size_t spaces = -(reinterpret_cast<size_t>(buffer) + cut) % page;
-    memset(buffer, ' ', spaces);
-    if (pread(descriptor, buffer + spaces, size - spaces, 0) != static_cast<ssize_t>(size - spaces)) raise(SIGKILL);
-    buffer[size - 1] = '\n';
-    tail = buffer + spaces + cut;
+    const ssize_t got = read(descriptor, buffer, size);
+    tail = buffer + cut;
+    if (got != static_cast<ssize_t>(size) || size < cut + 2 * page || reinterpret_cast<size_t>(tail) % page != 0)
+        return got;
     // The tool looks at the last byte at once.
-    tail_size = (size - spaces - cut - 1) / page * page;
+    tail_size = (size - cut - 1) / page * page;
     catch_faults(on_tail_touched);
     mprotect(tail, tail_size, PROT_NONE);
-    return static_cast<ssize_t>(size);
+    return got;
 }
 
 }  // namespace cudac::os::resume

@@ -1,0 +1,247 @@
+"""Compilers that wait after their headers: the result is plain nvcc's, and they are good guests."""
+
+import os
+import random
+import shutil
+import signal
+import time
+from pathlib import Path
+
+import pytest
+from differential import LIGHT_FLAGS, LIGHT_HEADER
+from project import CUDAC, descendants, long_only, wait_until
+
+FRONT_ENDS = {"cudafe", "cicc"}
+LIBRARY = """#pragma once
+#pragma GCC diagnostic ignored "-Wunused-variable"
+static int unused_in_header(int v) { return v; }
+template <class T> __host__ __device__ T twice(T v) { return v + v; }
+#pragma pack(push, 1)
+struct Packed { char c; int i; };
+#pragma pack(pop)
+enum { counted = __COUNTER__ };
+""" + "".join(f"inline int filler{n}(int v) {{ return v * {n}; }}\n" for n in range(3000))
+SOURCE = """#include "library.h"
+#include "own.h"
+struct Loose { char c; int i; };
+static __device__ int table[2] = {1, 2};
+namespace { __global__ void kernel(int* x) { *x = twice(table[*x]) + OWN + 1 /*kernel*/; } }
+int run(int* x) {
+    kernel<<<1, 1>>>(x);
+    return sizeof(Packed) + sizeof(Loose) + filler7(__COUNTER__) + __INCLUDE_LEVEL__ + sizeof __BASE_FILE__ + 2 /*host*/;
+}
+"""
+
+
+class Builds:
+    def __init__(self, project, *flags):
+        self.project, self.flags, self.edits = project, [*LIGHT_FLAGS, "-O2", *flags], 100
+        project.write("light.h", LIGHT_HEADER)
+        project.write("library.h", LIBRARY)
+        project.write("own.h", "#define OWN 1\n")
+        project.write("k.cu", SOURCE)
+
+    def edit(self, source="k.cu"):
+        self.edits += 1
+        for mark in ("/*kernel*/", "/*host*/"):
+            self.project.edit(source, mark, f"+ {self.edits} {mark}")
+
+    def take(self, source, code):
+        files = [self.project.dir / Path(source).with_suffix(suffix).name for suffix in (".o", ".d")]
+        contents = [file.read_bytes() if code == 0 else None for file in files]
+        for file in files:
+            file.unlink(missing_ok=True)
+        return contents
+
+    def compare(self, source="k.cu", **options):
+        """Builds with both, and returns the kinds of the stages that were resumed."""
+        arguments = ["-c", "-MD", source, *self.flags]
+        theirs = self.project.nvcc_with_our_names(*arguments, code=None)
+        expected = [theirs.stderr, *self.take(source, theirs.returncode)]
+        self.report = self.project.launch(*arguments, code=theirs.returncode, **options)
+        assert [self.report.stderr, *self.take(source, theirs.returncode)] == expected
+        return {stage["kind"] for stage in self.report["stages"] if "resume" in stage["shortcuts"]}
+
+    def warm_up(self):
+        for _ in range(2):
+            self.edit()
+            self.project.launch("-c", "-MD", "k.cu", *self.flags)
+        wait_until(lambda: all(head["state"] == "waiting" for head in self.project.heads()))
+        self.edit()
+        return self
+
+
+def is_running(process):
+    try:
+        return Path(f"/proc/{process}/stat").read_text().rsplit(")")[-1].split()[0] != "Z"
+    except OSError:
+        return False
+
+
+def test_every_stage_resumes_through_edits_in_the_tail_the_head_and_across_the_cut(any_toolchain):
+    project = any_toolchain
+    builds = Builds(project, "-Xcompiler=-Wreturn-type,-Wunused-variable").warm_up()
+    everything = FRONT_ENDS if project.toolchain.flags else FRONT_ENDS | {"preprocess", "host_compile"}
+    assert builds.compare() == everything
+
+    project.edit("k.cu", "int run(", "static int idle;\nint lacks(int v) { if (v) return 1; }\nint run(")
+    assert builds.compare() >= FRONT_ENDS and "idle" in builds.report.stderr and "lacks" in builds.report.stderr
+    project.edit("k.cu", "twice(table", "thrice(table")
+    builds.compare()
+    assert builds.report.code != 0
+    project.edit("k.cu", "thrice(table", "twice(table")
+
+    project.write("own.h", "#define OWN 2\ninline void warns() { int never_used; }\n")
+    assert builds.compare() >= FRONT_ENDS
+    project.edit("k.cu", '#include "own.h"\n', '#include "own.h"\n#warning here\n#pragma pack(1)\n')
+    assert builds.compare() >= FRONT_ENDS
+    project.edit("library.h", "v + v", "v * 3")
+    builds.compare()
+
+
+def test_messages_from_the_head_are_repeated(project):
+    builds = Builds(project, "-Xcompiler=-Wunused-parameter")
+    project.edit("library.h", "enum {", "inline void warns(int idle) { int never_used; }\nenum {")
+    assert builds.warm_up().compare() >= FRONT_ENDS | {"host_compile"}
+    assert "never_used" in builds.report.stderr and "idle" in builds.report.stderr
+
+
+@pytest.mark.parametrize("flags", [["-G"], ["-lineinfo", "-rdc=true"]], ids=" ".join)
+def test_debug_builds_resume_from_heads_of_their_own(project, flags):
+    assert Builds(project, *flags).warm_up().compare() >= FRONT_ENDS | {"preprocess"}
+    assert not any(head["has_stand_ins"] for head in project.heads())
+
+
+def test_a_resumed_build_depends_on_the_heads_files(project):
+    builds = Builds(project, "-Ifirst", "-Isecond")
+    (project.dir / "second").mkdir()
+    (project.dir / "own.h").rename(project.dir / "second/own.h")
+    assert "preprocess" in builds.warm_up().compare()
+    project.write("first/own.h", "#define OWN 7\n")
+    builds.compare()
+    assert "appeared" in builds.report["cache"]["reason"]
+
+
+def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
+    project = any_toolchain
+    builds = Builds(project)
+    project.env["CUDAC_JOBS"] = "1"
+    project.write("through.h", '#pragma once\n\n#include "library.h"\nstatic __device__ int more;\n')
+    project.write("b.cu", "// Another.\n\n" + SOURCE.replace("library.h", "through.h"))
+    project.write("warns.cu", SOURCE + "static int idle_function() { return 1; }\nstatic int idle_variable;\n")
+    project.write("broken.cu", SOURCE + "int broken = nothing;\n")
+    project.write("a much longer näme.cu", SOURCE.replace("run", "other"))
+    assert builds.compare("k.cu") == set() and project.heads() == []
+    builds.compare("b.cu")
+    for source in ("warns.cu", "a much longer näme.cu"):
+        assert builds.compare(source) >= FRONT_ENDS
+    builds.compare("broken.cu")
+    assert "broken.cu(" in builds.report.stderr
+    assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} == FRONT_ENDS
+
+
+def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
+    builds = Builds(project, "-rdc=true")
+    needs_module_id = "#include <typeinfo>\nnamespace { struct Hidden {}; }\ninline auto name() { return typeid(Hidden).name(); }\n"
+    project.edit("library.h", "template <class T>", needs_module_id + "template <class T>")
+    project.env["CUDAC_LOG_FILE"] = "log"
+    for name in ("a.cu", "b.cu", "c.cu"):
+        project.write(name, SOURCE)
+        builds.compare(name)
+    assert "used one of its file names" in project.read("log").decode()
+
+
+def test_jobs_that_want_one_head_make_it_once_and_killed_compilers_spoil_no_build(project):
+    count = 32 if os.environ.get("TEST_LONG") else 12
+    builds, chance = Builds(project), random.Random(1)
+    names = [f"s{n}.cu" for n in range(count)]
+    project.env.update(CUDAC_LOG_FILE="log", CUDAC_RESUME_IDLE_TIMEOUT="3", CUDAC_JOBS="1")
+
+    def start_all():
+        return [project.start(CUDAC, "nvcc", "-c", name, *builds.flags) for name in names]
+
+    for name in names:
+        project.write(name, SOURCE.replace("run", name[:-3]))
+    assert [job.communicate()[1] for job in start_all()] == [""] * count
+    assert project.read("log").decode().count("cudafe waits after") == 1
+
+    for name in names:
+        builds.edit(name)
+    jobs, seen = start_all(), set()
+    while any(job.poll() is None for job in jobs):
+        time.sleep(chance.uniform(0, 0.3))
+        keepers = [head["process"] for head in project.heads() if head["process"]]
+        victims = keepers + [copy for keeper in keepers for copy in descendants(keeper)]
+        seen.update(victims)
+        try:
+            os.kill(chance.choice(victims), chance.choice([signal.SIGKILL, signal.SIGTERM]))
+        except (IndexError, ProcessLookupError):
+            pass
+    assert seen and [(job.communicate()[1], job.returncode) for job in jobs] == [("", 0)] * count
+    for name in names:
+        ours = project.read(name[:-2] + "o")
+        project.nvcc_with_our_names("-c", name, *builds.flags)
+        # A build that went to nvcc whole has its temporary names.
+        assert ours == project.read(name[:-2] + "o") or b"tmpxft_" in ours
+    wait_until(lambda: not any(map(is_running, seen)) and project.heads() == [])
+
+
+def test_a_stopped_compiler_is_passed_over_and_removed(project):
+    builds = Builds(project).warm_up()
+    (stopped,) = [head["process"] for head in project.heads() if head["stage"] == "cudafe"]
+    os.kill(stopped, signal.SIGSTOP)
+    assert "cudafe" not in builds.compare()
+    wait_until(lambda: not is_running(stopped))
+
+
+def test_waiting_compilers_hold_nothing_and_can_be_stopped(project):
+    Builds(project).warm_up()
+    processes = [head["process"] for head in project.heads()]
+    assert len(processes) == 5 and "cudafe" in project.cudac("resume", "list").stdout
+    for process in processes:
+        held = {os.readlink(link).split(":")[0] for link in Path(f"/proc/{process}/fd").iterdir()}
+        assert held == {"socket"} and os.readlink(f"/proc/{process}/cwd") == "/" and os.getsid(process) == process
+    assert project.cudac("resume", "stop").stdout == "stopped: 5\n"
+    wait_until(lambda: not any(map(is_running, processes)))
+    assert project.heads() == []
+
+
+def test_a_caller_with_other_limits_is_not_resumed(project):
+    builds = Builds(project).warm_up()
+    assert builds.compare(preexec_fn=lambda: os.nice(1)) <= {"host_compile"}
+
+
+def test_an_interrupt_ends_the_resumed_compiler(project):
+    builds = Builds(project).warm_up()
+    (keeper,) = [head["process"] for head in project.heads() if head["stage"].startswith("cicc")]
+    slow = "__global__ void slow(float* x) {\n#pragma unroll\nfor (int i = 0; i < 20000; ++i) x[i] = x[i + 1] / x[i + 2]; }\n"
+    project.write("k.cu", SOURCE + slow)
+    job = project.start(CUDAC, "nvcc", "-c", "-MD", "k.cu", *builds.flags)
+    (copy,) = wait_until(lambda: descendants(keeper))
+    job.send_signal(signal.SIGINT)
+    job.communicate()
+    wait_until(lambda: not is_running(copy), seconds=3)
+    assert is_running(keeper)
+
+
+@pytest.mark.parametrize("setting", ["RESUME_MAX_MEMORY=1M", "SHORTCUTS_OFF=resume"])
+def test_nothing_waits_without_room_or_leave(project, setting):
+    project.env.update([f"CUDAC_{setting}".split("=")])
+    assert Builds(project).warm_up().compare() == set() and project.heads() == []
+
+
+def test_a_toolkit_that_is_replaced_in_place_is_not_resumed(project):
+    long_only()
+    root, toolkit = project.toolchain.bin.parent, project.top / "toolkit"
+    shutil.copytree(root / "bin", toolkit / "bin")
+    for other in set(root.iterdir()) - {root / "bin"}:
+        (toolkit / other.name).symlink_to(other)
+    project.toolchain.nvcc = str(toolkit / "bin/nvcc")
+    project.env["PATH"] = f"{toolkit}/bin:{project.env['PATH']}"
+    builds = Builds(project).warm_up()
+    (old,) = [head["process"] for head in project.heads() if head["stage"] == "cudafe"]
+    newer = Path(shutil.copy(toolkit / "bin/cudafe++", toolkit / "newer"))
+    newer.write_bytes(newer.read_bytes() + b"\0")
+    newer.replace(toolkit / "bin/cudafe++")
+    assert builds.compare() & FRONT_ENDS == {"cicc"}
+    wait_until(lambda: not is_running(old))

@@ -1,0 +1,83 @@
+#include "heads/choice.hpp"
+#include "testing.hpp"
+
+namespace cudac {
+namespace {
+
+const std::string long_text = std::string(200'000, 'a') + ";\n";
+
+std::string preprocessed(const std::string& source, const std::string& before, const std::string& tail) {
+    return fmt::format("# 0 \"{0}\"\n{1}# 1 \"/big.h\" 1 3\n{2}# 2 \"{0}\" 2\n{3}", source, before, long_text, tail);
+}
+
+std::size_t host_head_end(const std::string& middle) {
+    const auto cuts = heads::cuts_of_host_code(fmt::format(
+        "# 1 \"k.cu\"\n# 1 \"a.h\"\n{0}# 1 \"b.h\"\n{1}\n# 1 \"c.h\"\n{0}# 1 \"k.cu\"\n", long_text, middle));
+    return cuts.empty() ? 0 : cuts.back().offset / long_text.size();
+}
+
+}  // namespace
+
+TEST_CASE("a source's own head is its bytes up to the end of a header") {
+    const auto text = preprocessed("a.cu", "", "int x;\n");
+    const auto cuts = heads::cuts_of_preprocessed(text);
+    REQUIRE(cuts.size() == 1);
+    CHECK(text.substr(cuts[0].offset) == "# 2 \"a.cu\" 2\nint x;\n");
+    CHECK(cuts[0].digest == heads::cuts_of_preprocessed(preprocessed("a.cu", "", "int y;\n")).at(0).digest);
+    CHECK(cuts[0].digest != heads::cuts_of_preprocessed(preprocessed("b.cu", "", "int x;\n")).at(0).digest);
+}
+
+TEST_CASE("a shared head leaves out names and nesting, and no text") {
+    const auto digest = [](const std::string& text) { return heads::share_head(text, "name").cuts.at(0).digest; };
+    const auto text = preprocessed("b.cu", "\n\n\n\n# 1 \"/through.h\" 1\n\n\n", "int y;\n");
+    CHECK(digest(text) == digest(preprocessed("a.cu", "", "int x;\n")));
+    CHECK(digest(text) != digest(preprocessed("b.cu", "# 1 \"/through.h\" 1\nint z;\n", "int y;\n")));
+    CHECK(heads::share_head(preprocessed("a.cu", "int own;\n", ""), "name").cuts.empty());
+    CHECK(heads::share_head(preprocessed("a.cu", "# 1 \"/r.h\" 1\nauto s = R\"x(\n# 1 \"no\"\n)x\";\n", ""), "name")
+              .cuts.empty());
+
+    const auto head = heads::share_head(text, "name");
+    const auto input = head.input(text, head.cuts[0]);
+    CHECK(input.ends_with("# 2 \"b.cu\" 2\nint y;\n"));
+    CHECK(contains(input, "# 1 \"/big.h\" 3\n"));
+    CHECK(std::count(input.begin(), input.end(), '\n') == std::count(text.begin(), text.end(), '\n'));
+}
+
+TEST_CASE("a source is padded at its end, and only where that cannot show") {
+    const auto cuts = [](const char* text) { return heads::cuts_of_source(heads::padded_source(text)); };
+    CHECK(cuts("// a comment\n#include <a>\n #  include <b>\nint x;").size() == 3);
+    CHECK(cuts("#define A \\\n").empty());
+    CHECK(trim(heads::padded_source("int x;")) == "int x;");
+    CHECK(heads::padded_source("int x;").starts_with("int x;\n"));
+    CHECK(heads::padded_source("int x;").size() == heads::padded_source("int longer;\n").size());
+}
+
+TEST_CASE("a precompiled head ends before any state that gcc would lose") {
+    CHECK(host_head_end("#pragma pack(push, 1)\nchar c = '{';\n#pragma pack(pop)\n#if 0\n{\n#endif") == 2);
+    for (const auto* middle :
+         {"#pragma pack(1)", "#pragma pack(push, 1)", "#pragma GCC visibility push(hidden)", "namespace a {",
+          "#pragma GCC diagnostic error \"-Wall\"", "#pragma GCC optimize(\"O0\")", "#include \"other.h\""}) {
+        INFO(middle);
+        CHECK(host_head_end(middle) == 1);
+    }
+}
+
+TEST_CASE("a head is made when it was seen before, and is clearly better than what there is") {
+    std::vector<heads::Candidate> all{
+        {.worth = 100}, {.worth = 110}, {.worth = 200}, {.is_shared = true, .worth = 190}};
+    CHECK(heads::choose(all).into == nullptr);
+    all[0].exists = all[1].was_seen = true;
+    CHECK(heads::choose(all).from == all.data());
+    CHECK(heads::choose(all).into == nullptr);
+    all[2].was_seen = true;
+    CHECK(heads::choose(all).from == all.data());
+    CHECK(heads::choose(all).into == &all[2]);
+    all[3].was_seen = true;
+    CHECK(heads::choose(all).from == nullptr);
+    CHECK(heads::choose(all).into == &all[3]);
+    all[3].is_being_made = true;
+    CHECK(heads::choose(all).awaited == &all[3]);
+    CHECK(heads::choose(all).into == nullptr);
+}
+
+}  // namespace cudac
