@@ -10,9 +10,9 @@ conda_install linting ruff
 git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' ':!tests/benchmark/workloads' |
     xargs -0 clang-format --dry-run --Werror
 shellcheck -x scripts/*.sh .ci/run kernels/bench/*.sh
-"$tools/linting/bin/ruff" check --quiet tests
-"$tools/linting/bin/ruff" format --quiet --check tests
-mypy --strict --cache-dir build/mypy tests/benchmark tests/e2e/mutation.py
+"$tools/linting/bin/ruff" check --quiet tests python
+"$tools/linting/bin/ruff" format --quiet --check tests python
+mypy --strict --cache-dir build/mypy tests/benchmark tests/e2e/mutation.py python/cudac
 
 tidy() {
     xargs -d '\n' -I FILE -P "$(nproc)" clang-tidy FILE --quiet --config-file=.clang-tidy --extra-arg=-Wno-error \

@@ -33,7 +33,8 @@ Words clang_flags(const flags::Groups& groups, bool is_c, bool has_gnu_tools) {
 void add_compile_commands(const Request& request, const Preparation& preparation, flags::Groups groups) {
     // clang reads neither nvcc's options files nor its variables.
     for (const auto& item : preparation.indirect_flags) {
-        if (item.option != nullptr && !item.lacks_value()) flags::add_flags(groups, flags::sort_flags(item.spelling));
+        if (item.option != nullptr && !item.is("learnt") && !item.lacks_value())
+            flags::add_flags(groups, flags::sort_flags(item.spelling));
     }
     const auto& root = preparation.toolkit->root;
     const auto target = path::parent(preparation.toolkit->own_library_dir());

@@ -6,6 +6,7 @@
 #include "diagnostics/messages.hpp"
 #include "driver/destinations.hpp"
 #include "flags/architectures.hpp"
+#include "flags/learnt_options.hpp"
 #include "os/path.hpp"
 #include "plan/depfile.hpp"
 #include "support/shell.hpp"
@@ -49,7 +50,7 @@ void require_sources(const Request& request) {
 }
 
 flags::Groups gather_flags(const Request& request, const config::Settings& settings, const command::Platform& platform,
-                           Words& inputs) {
+                           Words& inputs, const std::function<std::string()>& nvccs_help) {
     auto groups = flags::sort_flags(flags::cut_setting(settings.nvcc_flags), platform.shell);
     if (settings.nvcc_fastmath) add_words(groups, {"-use_fast_math"});
     if (const auto& compiler = settings.nvcc_compiler_bindir;
@@ -59,7 +60,9 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
     auto words = flag_words_of(request, platform);
     for (const auto& define : request.defines) append(words, {"-D", define});
     if (words.size() > most_flags) throw UsageError(fmt::format("more flags than the limit of {}", most_flags));
+    const auto learnt = flags::take_learnt_options(words, nvccs_help);
     add_words(groups, words, platform.shell);
+    append(groups.nvcc, learnt);
     for (const auto& word : std::exchange(groups.stray, {})) {
         if (!platform.has_gnu_tools && word.starts_with('/')) {
             groups.host.push_back(word);
@@ -207,7 +210,12 @@ void prepare(Preparation& preparation, const Request& request, driver::Session& 
               .inputs = request.sources,
               .hide_symbols = request.hide_symbols,
               .drop_optimisation = settings.cmodule_remove_gxx_opt};
-    recipe.flags = gather_flags(request, settings, platform, recipe.inputs);
+    recipe.flags = gather_flags(request, settings, platform, recipe.inputs, [&] {
+        if (&platform != &command::find_platform("")) return std::string();
+        return execute::ToolQuery(session.context)
+            .ask({{toolkit::find_toolkit(settings, session.environment).nvcc, "--help"}})
+            .exit.out;
+    });
     preparation.indirect_flags = flags::make_call("", recipe.flags.nvcc, session.environment).indirect;
     recipe.add_default_optimisation = !chooses_optimisation(preparation.indirect_flags);
     gather_linkage(recipe, request, settings);

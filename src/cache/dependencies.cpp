@@ -52,7 +52,8 @@ bool Dependencies::merge(const Dependencies& other) {
            merge_maps(directories, other.directories, merge_directories) && merge_maps(dates, other.dates) &&
            merge_maps(types, other.types) && merge_maps(programs, other.programs) &&
            merge_maps(variables, other.variables) && merge_maps(real_paths, other.real_paths, merge_real_paths) &&
-           merge_maps(executables, other.executables) && merge_maps(circumstances, other.circumstances);
+           merge_maps(executables, other.executables) && merge_maps(circumstances, other.circumstances) &&
+           merge_maps(libraries, other.libraries);
 }
 
 bool Dependencies::forget_stamps() {

@@ -59,10 +59,11 @@ struct Dependencies {
     std::map<std::string, RealPathDependency> real_paths;
     std::map<std::string, bool> executables;  ///< Whether a file that was asked about could be run.
     std::map<Circumstance, Digest> circumstances;
+    std::map<std::string, std::string> libraries;  ///< What a search of LD_LIBRARY_PATH found for a name, if anything.
 
     static auto fields(auto& self) {
         return std::tie(self.files, self.directories, self.dates, self.types, self.programs, self.variables,
-                        self.real_paths, self.executables, self.circumstances);
+                        self.real_paths, self.executables, self.circumstances, self.libraries);
     }
 
     /// False if the two disagree, as when a header changed between two passes.

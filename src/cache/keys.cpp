@@ -9,16 +9,19 @@ namespace cudac::cache {
 bool shapes_results(std::string_view variable) {
     // gcc reads these only when it colours its messages, and then the trace shows it.
     if (is_one_of(variable, {"GCC_COLORS", "GCC_URLS"})) return false;
-    return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NVCC_", "NIX_", "GLIBC_"}) ||
-           is_one_of(variable, {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
-                                "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES",
-                                "CUDAFE_FLAGS", "PTXAS_FLAGS", "BASH_ENV"});
+    // Which libraries it leads to is among the dependencies.
+    if (variable == "LD_LIBRARY_PATH") return false;
+    return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NIX_", "GLIBC_"}) ||
+           is_one_of(variable,
+                     {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",
+                      "COMPILER_PATH", "SOURCE_DATE_EPOCH", "INCLUDES", "SYSTEM_INCLUDES", "LIBRARIES", "CUDAFE_FLAGS",
+                      "PTXAS_FLAGS", "BASH_ENV", "NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS", "NVCC_CCBIN"});
 }
 
 Digest base_key(const os::Environment& environment, const Words& shortcuts) {
     os::Hasher hasher;
     // This is not cudac's version, so that the cache outlives an upgrade. Raise it when a stored result may be wrong.
-    hasher.add("results 3").add(shortcuts);
+    hasher.add("results 4").add(shortcuts);
     for (const auto& [name, value] : environment.variables) {
         if (shapes_results(name)) hasher.add(name).add(value);
     }
@@ -37,8 +40,8 @@ CommandDigests::CommandDigests(const plan::Graph& graph, const std::string& reco
     : graph_(graph), directory_(recorded_directory) {
     os::Hasher hasher;
     for (const auto& [name, value] : graph.variables) {
-        // What a search of PATH finds is among the dependencies.
-        if (name != "PATH") hasher.add(name).add(value);
+        // What a search of these finds is among the dependencies.
+        if (name != "PATH" && name != "LD_LIBRARY_PATH") hasher.add(name).add(value);
     }
     variables_ = hasher.digest();
 }

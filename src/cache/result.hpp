@@ -38,8 +38,8 @@ struct Result {
     static auto fields(auto& self) {
         auto& on = self.dependencies;
         return std::tie(self.label, on.files, on.directories, on.dates, on.types, on.programs, on.variables, self.files,
-                        self.transcripts, self.notes, on.real_paths, on.executables, on.circumstances,
-                        self.provenances);
+                        self.transcripts, self.notes, on.real_paths, on.executables, on.circumstances, self.provenances,
+                        on.libraries);
     }
 };
 

@@ -25,6 +25,7 @@ struct Sensitivity {
 struct Situation {
     std::string search_path = {};
     std::optional<Digest> output_paths = {};
+    std::optional<std::string> library_path = {};
 };
 
 /// True of the files in the build's own scratch directory.
@@ -57,6 +58,9 @@ class DependencyTracker {
     FileDigests digests_;
     const os::Environment& environment_;
 };
+
+/// Where the loader would take a library from, in a path like LD_LIBRARY_PATH; empty if from none of its directories.
+std::string find_library(const std::string& name, const std::string& library_path);
 
 /// Of a directory's names.
 Digest digest_of_listing(const std::string& directory);

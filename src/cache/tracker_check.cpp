@@ -24,6 +24,17 @@ std::string check_directory(const std::string& path, DirectoryDependency& direct
 
 }  // namespace
 
+std::string find_library(const std::string& name, const std::string& library_path) {
+    if (library_path.empty()) return "";
+    for (auto& candidate : os::program_candidates(name, replace_all(library_path, ";", ":"))) {
+        // The loader expands these names, and tries folders for particular processors first.
+        const auto has_variants = os::is_directory(path::parent(candidate) + "/glibc-hwcaps");
+        if (contains(candidate, '$') || has_variants || os::name_exists(candidate))
+            return has_variants ? library_path : candidate;
+    }
+    return "";
+}
+
 Digest digest_of_listing(const std::string& directory) {
     return os::Hasher().add(os::list_directory(directory)).digest();
 }
@@ -73,6 +84,11 @@ DependencyTracker::Verdict DependencyTracker::check(Dependencies& dependencies, 
     check_all(dependencies.programs, [&](const auto& name, const auto& found) {
         const auto& search_path = situation.search_path;
         return search_path.empty() || os::find_program(name, search_path) == found ? "" : "PATH finds another " + name;
+    });
+    check_all(dependencies.libraries, [&](const auto& name, const auto& found) {
+        const auto& library_path = situation.library_path;
+        return !library_path || find_library(name, *library_path) == found ? ""
+                                                                           : "LD_LIBRARY_PATH finds another " + name;
     });
     // Relative paths, which are the ones that people edit, sort last.
     check_range(dependencies.files.rbegin(), dependencies.files.rend(),

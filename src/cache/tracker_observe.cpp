@@ -259,9 +259,10 @@ class Observer {
 
     /// The loader's own search is hidden from the trace, and it looks in LD_LIBRARY_PATH first.
     void add_shadowing_libraries(const std::string& library_path) {
-        if (library_path.empty()) return;
         for (const auto& library : trace_.libraries) {
             if (!is_ordinary(library) || !contains(path::name(library), ".so")) continue;
+            found_.libraries[path::name(library)] = find_library(path::name(library), library_path);
+            if (library_path.empty()) continue;
             for (const auto& candidate : os::program_candidates(path::name(library), library_path)) {
                 if (!os::name_exists(candidate)) add_absence(candidate);
             }

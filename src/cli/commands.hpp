@@ -66,6 +66,7 @@ int watch(BuildOptions options, const std::function<void()>& after_build);
 int build_command(const BuildOptions& options);
 int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
+int exec_command(const Words& command);
 int config_command(const QueryOptions& options);
 int cache_command(const QueryOptions& options);
 /// Ends the waiting compilers of the settings' cache, and counts them.

@@ -127,6 +127,8 @@ class Parser {
         add("inspect", "Show the kernels of a source, object or library: cudac inspect FILE",
             &Parser::describe_inspect);
         add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", nullptr);
+        add("g++", "Stand in for a C or C++ compiler: cudac g++ ARG...", nullptr);
+        add("exec", "Run any build so that it compiles through cudac: cudac exec -- COMMAND...", nullptr);
         add("config", "Show each setting and where it came from", &Parser::describe_config);
         add("cache", "Look into the cache, or empty it", &Parser::describe_cache);
         add("resume", "Show or end the compilers that wait after their headers", &Parser::describe_resume);
@@ -318,6 +320,11 @@ int parse_and_run(Words arguments) {
         arguments.erase(arguments.begin());
         arguments.emplace_back("--help");
     }
+    // All that follows is the command's own.
+    if (!arguments.empty() && arguments[0] == "exec" &&
+        !(arguments.size() > 1 && is_one_of(arguments[1], {"--help", "-h"})))
+        return exec_command(
+            {arguments.begin() + (arguments.size() > 1 && arguments[1] == "--" ? 2 : 1), arguments.end()});
     Parser parser(arguments.empty() ? "" : arguments[0]);
     return parser.run(std::move(arguments));
 }

@@ -4,8 +4,10 @@
 #include "driver/compile.hpp"
 #include "driver/fallback.hpp"
 #include "driver/findings.hpp"
+#include "driver/tally.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
+#include "plan/plain_compile.hpp"
 #include "report/report_file.hpp"
 #include "report/summary.hpp"
 #include "toolkit/toolkit.hpp"
@@ -41,7 +43,9 @@ std::string find_compiler(const Words& command, const Session& session) {
         if (named.empty()) return toolkit::find_nvcc_for_drop_in(session.settings, session.environment);
     }
     auto found = os::find_program(named, session.environment.get("PATH"));
-    if (found.empty()) throw Error(ExitCode::no_nvcc, "no such nvcc: " + quoted_text(named));
+    if (found.empty())
+        throw Error(ExitCode::no_nvcc,
+                    fmt::format("no such {}: {}", names_nvcc(named) ? "nvcc" : "compiler", quoted_text(named)));
     return found;
 }
 
@@ -94,13 +98,14 @@ std::optional<Words> find_compiler_command(const Words& argv) {
     command.erase(command.begin());
     const auto is_before_program = [&] { return command.size() > 1 && !command[1].starts_with('-'); };
     while (is_before_program() && is_caching_launcher(command[0]) &&
-           (names_nvcc(command[1]) || is_caching_launcher(command[1])))
+           (names_nvcc(command[1]) || plan::names_host_compiler(command[1]) || is_caching_launcher(command[1])))
         command.erase(command.begin());
     if (command.empty() || command[0].starts_with('-') || command[0].ends_with(".cu")) return std::nullopt;
     const bool is_other_launcher =
         is_before_program() &&
         (is_caching_launcher(command[0]) || is_one_of(command[0], {"distcc", "icecc", "env", "nice", "time"}));
-    return command[0].starts_with("nvcc") || path::has_directory(command[0]) || is_other_launcher
+    return command[0].starts_with("nvcc") || plan::names_host_compiler(command[0]) || path::has_directory(command[0]) ||
+                   is_other_launcher
                ? std::optional(command)
                : std::nullopt;
 }
@@ -109,16 +114,26 @@ int run_drop_in(const Words& command) {
     Session session({}, true, {[](const std::string& notice) { say("note", notice); }});
     const bool wants_report = !session.settings.report_dir.empty();
     const auto compiler = find_compiler(command, session);
-    auto call =
-        flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}), session.environment);
+    auto argv = command;
+    argv[0] = compiler;
+    const auto plain = plan::names_host_compiler(command[0]) && !toolkit::is_cudac(compiler)
+                           ? plan::read_plain_compile(argv, session.environment)
+                           : std::nullopt;
+    auto call = plain ? *plain
+                      : flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}),
+                                         session.environment);
     MessagePrinter printer(call, session.settings, session.environment);
-    const Invocation invocation{
-        .mode = Mode::drop_in, .call = std::move(call), .printer = &printer, .list_resources = wants_report};
+    const Invocation invocation{.mode = Mode::drop_in,
+                                .call = std::move(call),
+                                .printer = &printer,
+                                .list_resources = wants_report && !plain,
+                                .is_plain_compile = plain.has_value()};
     session.note_call_of(compiler);
     CallResult result;
     // CMake puts its launcher before whichever CUDA compiler it has.
-    if (names_nvcc(command[0]) || toolkit::is_cudac(command[0])) {
+    if (plain || names_nvcc(command[0]) || toolkit::is_cudac(command[0])) {
         result = compile(invocation, session);
+        add_to_tally(result, session.environment);
     } else {
         result.fallback = {FallbackReason::not_nvcc, "the compiler is not nvcc"};
         run_plain_nvcc(invocation, session, result);

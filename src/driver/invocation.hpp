@@ -68,6 +68,7 @@ struct Invocation {
     MessagePrinter* printer = nullptr;
     bool list_resources = false;
     bool plan_only = false;
+    bool is_plain_compile = false;  ///< The call is one of a C or C++ compiler, and not of nvcc.
     /// Asked before any output is written. If the answer is no, none is, and the call is not cached as a whole.
     std::function<bool(const KernelList&)> is_wanted = [](const KernelList&) { return true; };
 };

@@ -21,6 +21,7 @@ cache::Action action_of(const Invocation& invocation, const Session& session) {
     const auto words = flags::spelling(invocation.call.all);
     os::Hasher identity;
     identity.add(environment.get("PATH"))
+        .add(environment.get("LD_LIBRARY_PATH"))
         .add(cache::recorded_directory(session.context.working_directory, environment))
         .add(session.settings.cache_base_dir)
         .add(invocation.call.nvcc)

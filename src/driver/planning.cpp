@@ -1,20 +1,27 @@
 #include "driver/planning.hpp"
 
+#include "os/host.hpp"
 #include "os/path.hpp"
+#include "plan/plain_compile.hpp"
 #include "plan/planner.hpp"
 
 namespace cudac::driver {
 namespace {
 
+Words base_dirs_of(const std::string& setting) {
+    auto directories = os::is_directory(setting) ? Words{setting} : split(setting, os::host().list_separator);
+    for (auto& directory : directories) directory = os::real_path(directory);
+    return directories;
+}
+
 plan::Options options_for(const Invocation& invocation, const Session& session) {
     const auto& directory = session.context.working_directory;
-    const auto& base_dir = session.settings.cache_base_dir;
     const bool is_build = invocation.mode == Mode::build;
     const auto inputs = invocation.call.inputs();
     return {.files = {inputs, is_build ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
                       invocation.destinations},
             .working_directory = directory,
-            .base_dir = base_dir.empty() ? "" : os::real_path(base_dir),
+            .base_dirs = base_dirs_of(session.settings.cache_base_dir),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
             .list_resources = invocation.list_resources};
 }
@@ -54,6 +61,7 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
     const auto& call = invocation.call;
     const auto options = options_for(invocation, session);
+    if (invocation.is_plain_compile) return PlannedCall{plan::make_plain_graph(call, options)};
     const auto [list, wrapper] = list_stages(call, options.files, session.environment, query);
     if (!list.ok()) {
         if (wrapper.outlives_nvcc || !wrapper.obstacle.empty()) leave_to_wrapper(call, "may act on nvcc's refusal");

@@ -71,6 +71,8 @@ bool has_renamed_files(const plan::Graph& graph) {
 ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph,
                                      const std::set<std::string>& seeds) {
     const auto& call = invocation.call;
+    if (invocation.is_plain_compile)
+        return {.argv = call.argv(), .excuse = graph.moved_paths.empty() ? "" : "cache.base_dir has changed its paths"};
     ReferenceRecipe recipe{{call.nvcc}};
     for (const auto& item : call.given) {
         if (!item.has_role(flags::Role::scheduling)) append(recipe.argv, item.spelling);

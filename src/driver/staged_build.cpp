@@ -153,6 +153,16 @@ void take_results(CallResult& result, const plan::Graph& graph, execute::Executi
     if (execution.failure) result.exit_code = result.stages[*execution.failure].exit.code;
 }
 
+/// The compiler was given another name for its output than the user's.
+void require_same_as_direct(const plan::Graph& graph, const execute::Execution& execution,
+                            const execute::Workspace& workspace) {
+    const os::MappedFile object(workspace.path_of(graph.deliverables[0].file));
+    if (contains(object.bytes(), plan::in_scratch(plan::output_folder)))
+        throw NotUnderstood("the object holds its own path");
+    if (execution.stages[0].exit.signal != 0)
+        throw NeedsFallback(FallbackReason::own_trouble, "the compiler was killed");
+}
+
 void add_query_dependencies(execute::MergedDependencies& dependencies, execute::ToolQuery& query) {
     try {
         dependencies.add(query.dependencies(), "");
@@ -181,6 +191,7 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
     if (execution.failure && wrapper_handles_failure)
         throw NeedsFallback(FallbackReason::wrapper,
                             fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
+    if (invocation.is_plain_compile) require_same_as_direct(graph, execution, workspace);
     result.kernels = read_kernels(graph, execution, workspace);
     const bool is_wanted = execution.failure || invocation.is_wanted(result.kernels);
     if (is_wanted) result.outputs = deliver(invocation.mode, graph, execution, workspace);

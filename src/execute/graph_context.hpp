@@ -22,9 +22,13 @@ struct GraphContext : ExecutionContext {
     bool needs_provenance = false;
 
     cache::CommandDigests commands{graph, cache::recorded_directory(working_directory, environment)};
-    cache::Situation situation{graph.variables.contains("PATH") ? graph.variables.at("PATH") : environment.get("PATH"),
-                               os::digest_of(graph.output_paths)};
+    cache::Situation situation{tools_variable("PATH"), os::digest_of(graph.output_paths),
+                               tools_variable("LD_LIBRARY_PATH")};
     std::uint64_t earlier_memory_kills = os::out_of_memory_kills();
+
+    [[nodiscard]] std::string tools_variable(const std::string& name) const {
+        return graph.variables.contains(name) ? graph.variables.at(name) : environment.get(name);
+    }
 };
 
 }  // namespace cudac::execute

@@ -242,9 +242,10 @@ void StageRun::record(StageResult& result) {
         log::debug("{} cannot be cached: {}", stage.kind->name, uncacheable_reason);
         return;
     }
-    if (!action_ || result.status != Status::ran || !is_worth_storing) return;
+    if (result.status != Status::ran || !is_worth_storing) return;
     // The hooks go first, so that the stage's own entry names their keys.
     for (const auto& hook : hooks_) hook->store(result);
+    if (!action_) return;
     result.provenance = record::encode(provenance);
     put(*action_, result, outputs_);
     result.provenance = record::encode(provenance);

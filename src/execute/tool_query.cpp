@@ -10,6 +10,7 @@ Answer ToolQuery::ask(const Question& question) {
     const auto& environment = context_.environment;
     os::Hasher identity;
     identity.add(environment.get("PATH"))
+        .add(environment.get("LD_LIBRARY_PATH"))
         .add(context_.working_directory)
         .add(question.argv)
         .add(question.circumstances);

@@ -1,5 +1,6 @@
-// Every option of nvcc 12.0 to 13.2. A test holds it against `nvcc --help`, which leaves out -Xcicc, -Xcudafe
-// and -Xfatbin. --cl-version is from older toolkits, and still stands in people's settings.
+// Every option of nvcc 12.0 to 13.2, and the everyday ones for tile kernels. A test holds it against `nvcc --help`,
+// which leaves out -Xcicc, -Xcudafe and -Xfatbin. --cl-version is from older toolkits, and still stands in people's
+// settings.
 #include <array>
 
 #include "flags/options.hpp"
@@ -146,6 +147,10 @@ constexpr auto table = std::to_array<OptionSpec>({
     {"std", "std", one},
     {"system-include", "isystem", list},
     {"target-directory", "target-dir", one},
+    {"enable-tile", "enable-tile"},
+    {"simt-only", "simt-only"},
+    {"tile-only", "tile-only"},
+    {"tileiras-options", "Xtileiras", list},
     {"threads", "t", one, scheduling},
     {"time", "time", one, own_files},
     {"undefine-macro", "U", list},

@@ -43,4 +43,12 @@ std::vector<Cut> cuts_of_host_code(std::string_view text);
 std::string host_head(std::string_view text, const Cut& cut);
 std::string host_tail(std::string_view text, const Cut& cut);
 
+/// For a C++ compiler: after each `#include <...>` with which a source starts. Comments are no part of the digests.
+std::vector<Cut> cuts_of_includes(std::string_view text);
+std::string includes_before(std::string_view text, const Cut& cut);
+/// The lines keep their numbers.
+std::string without_includes(std::string_view text, const Cut& cut);
+/// Whether preprocessed text leaves no pragma in force that a precompiled header would lose.
+bool keeps_no_pragma(std::string_view text);
+
 }  // namespace cudac::heads

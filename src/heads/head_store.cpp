@@ -45,7 +45,7 @@ std::uint64_t now_s() { return static_cast<std::uint64_t>(os::wall_clock_ns() / 
 bool is_held(const std::string& lock) { return os::name_exists(lock) && !os::FileLock::try_take(lock); }
 
 bool is_being_precompiled(const std::string& head) {
-    return os::is_file(path::join(head, "head.h")) &&
+    return os::is_file(path::join(head, header_name)) &&
            !os::is_file(path::join(head, os::resume_protocol::finished_name)) &&
            !os::is_file(path::join(head, os::resume_protocol::failed_name));
 }
@@ -162,7 +162,7 @@ std::optional<Record> HeadStore::open(const Digest& key, cache::DependencyTracke
 }
 
 void HeadStore::note_use(const Digest& key) const {
-    os::open_file(path::join(directory_of(key), used_name), os::Opening::to_append);
+    os::open_file(path::join(directory_of(key), used_name), os::Opening::to_create);
     os::touch(directory_of(key));
 }
 

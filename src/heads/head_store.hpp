@@ -44,6 +44,7 @@ struct Record {
     }
 };
 
+constexpr std::string_view header_name = "head.h";
 constexpr std::string_view precompiled_name = "head.h.gch";
 
 class HeadStore {

@@ -20,6 +20,8 @@ class Nesting {
         return brackets_ == 0 && conditions_ == 0 && pragmas_ == 0 && (last_ == ';' || last_ == '}');
     }
 
+    [[nodiscard]] bool has_pragma_in_force() const { return pragmas_ != 0; }
+
   private:
     bool read_directive(std::string_view line) {
         if (line.starts_with("#if")) {
@@ -97,6 +99,14 @@ std::vector<Cut> cuts_of_host_code(std::string_view text) {
     if (!cuts.empty() && last_place > cuts.back().offset) cuts.push_back({last_place, last_place});
     add_digests(cuts, text, first_line_size(text));
     return cuts;
+}
+
+bool keeps_no_pragma(std::string_view text) {
+    Nesting nesting;
+    while (!text.empty()) {
+        if (!nesting.read(take_line(text))) return false;
+    }
+    return !nesting.has_pragma_in_force();
 }
 
 std::string host_head(std::string_view text, const Cut& cut) {

@@ -14,7 +14,8 @@ struct Host {
     std::string_view program_suffix;
     bool can_trace = false;  ///< Without a trace of what the tools read, nothing can be cached.
     const char* temporary_variable = "";
-    /// Where CUDA toolkits are installed. A pattern may start with a $VARIABLE, and a name in it end in *.
+    /// Where CUDA toolkits are installed. A pattern may start with a $VARIABLE or with $0, which is cudac's own prefix,
+    /// and a name in it end in *.
     std::string_view toolkit_places;
     /// Past this, as `command_line` counts it, nvcc's arguments must travel in files.
     std::size_t longest_command = 0;

@@ -30,6 +30,7 @@ enum class Role : std::uint8_t {
     fatbin_source,  ///< The fatbin as C. The stub includes it.
     object,
     assembly,
+    depfile,
     resources,  ///< What the kernels of a cubin use.
 };
 

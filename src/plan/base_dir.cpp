@@ -33,7 +33,8 @@ std::optional<Respellings> header_respellings(const std::vector<UsersPath>& path
     std::set<std::string> given_as_relative;
     for (const auto& [stage, argument, moved] : paths) {
         // nvcc adds this header itself, and finds it in the toolkit.
-        if (!stage->is(kinds::preprocess) || argument->value == "cuda_runtime.h") continue;
+        if ((!stage->is(kinds::preprocess) && !stage->is(kinds::plain_compile)) || argument->value == "cuda_runtime.h")
+            continue;
         const auto given = name_prefix(argument->role, argument->value);
         if (!moved.empty())
             respellings.emplace(name_prefix(argument->role, moved), given);
@@ -50,19 +51,25 @@ std::optional<Respellings> header_respellings(const std::vector<UsersPath>& path
 
 }  // namespace
 
-void make_paths_relative(Graph& graph, const std::string& working_directory, const std::string& base_dir) {
-    if (!path::is_within(working_directory, base_dir)) return;
+std::string base_of(const std::string& path, const Words& base_dirs) {
+    const auto found =
+        std::find_if(base_dirs.begin(), base_dirs.end(), [&](const auto& each) { return path::is_within(path, each); });
+    return found == base_dirs.end() ? "" : *found;
+}
+
+void make_paths_relative(Graph& graph, const std::string& working_directory, const Words& base_dirs) {
+    if (base_of(working_directory, base_dirs).empty()) return;
     std::vector<bool> is_movable(graph.units.size(), true);
     bool has_depfile = false;
     for (const auto& stage : graph.stages) {
         if (stage.traits.records_paths) is_movable[stage.unit] = false;
-        has_depfile = has_depfile || stage.is(kinds::dependencies);
+        has_depfile = has_depfile || stage.is(kinds::dependencies) || stage.is(kinds::depfile);
     }
     std::vector<UsersPath> paths;
     for (auto& stage : graph.stages) {
         for (auto& argument : stage.arguments) {
             if (!is_movable[stage.unit] || argument.use != Use::literal || argument.role == Role::none) continue;
-            const bool is_below = path::is_within(argument.value, base_dir);
+            const bool is_below = !base_of(argument.value, base_dirs).empty();
             paths.push_back({&stage, &argument, is_below ? moved_path(stage, argument, working_directory) : ""});
         }
     }

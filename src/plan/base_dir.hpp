@@ -5,8 +5,11 @@
 
 namespace cudac::plan {
 
-/// Names the inputs and search directories below `base_dir` relative to the working directory. A source whose flags
+/// The one that holds the path; empty if none does.
+std::string base_of(const std::string& path, const Words& base_dirs);
+
+/// Names the inputs and search directories below `base_dirs` relative to the working directory. A source whose flags
 /// record or remap absolute paths is left as it is, and so is a call whose depfile could not be put right again.
-void make_paths_relative(Graph& graph, const std::string& working_directory, const std::string& base_dir);
+void make_paths_relative(Graph& graph, const std::string& working_directory, const Words& base_dirs);
 
 }  // namespace cudac::plan

@@ -25,17 +25,6 @@ std::string unescaped(std::string_view name) {
     return plain;
 }
 
-/// make may read the depfile in another directory, and knows a generated header by one spelling only.
-std::string as_nvcc_names_it(const std::string& file, const Respellings& respellings) {
-    if (respellings.empty() || path::is_absolute(file)) return file;
-    const auto plain = unescaped(file);
-    for (auto end = plain.rfind('/') + 1;; end = end < 2 ? 0 : plain.rfind('/', end - 2) + 1) {
-        if (const auto found = respellings.find(plain.substr(0, end)); found != respellings.end())
-            return backslash_before(found->second + plain.substr(end), "\\\"");
-        if (end == 0) return file;
-    }
-}
-
 /// The work of a `dependencies` stage: the files that its inputs name, one a line.
 void list_dependencies(const Stage& stage, const std::string& directory) {
     const bool with_system = stage.has_flag("-MD");
@@ -71,7 +60,8 @@ struct DepfileWriter {
         for (const auto& list : stage.inputs()) {
             auto files = split(os::read_file(path::join(directory, list)), "\n");
             for (auto& file : files) {
-                file = as_nvcc_names_it(file, respellings);
+                file = as_the_call_names_it(file, respellings,
+                                            [](std::string_view path) { return backslash_before(path, "\\\""); });
                 if (!seen.insert(file).second) continue;
                 prerequisites.push_back(is_complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
                 if (with_phony_targets && (is_complete || &file != files.data()))
@@ -92,6 +82,17 @@ std::string target_of(const flags::Call& call, const std::string& source) {
 }
 
 }  // namespace
+
+std::string as_the_call_names_it(const std::string& file, const Respellings& respellings,
+                                 std::string (*escaped)(std::string_view)) {
+    if (respellings.empty() || path::is_absolute(file)) return file;
+    const auto plain = unescaped(file);
+    for (auto end = plain.rfind('/') + 1;; end = end < 2 ? 0 : plain.rfind('/', end - 2) + 1) {
+        if (const auto found = respellings.find(plain.substr(0, end)); found != respellings.end())
+            return escaped(found->second + plain.substr(end));
+        if (end == 0) return file;
+    }
+}
 
 std::string escaped_for_make(std::string_view file) {
     // make looks for a recipe's semicolon before and after it expands a line, and removes escapes each time.

@@ -14,6 +14,11 @@ enum class DepfileStyle : std::uint8_t {
 /// Gives each source a `dependencies` stage that lists its files, and each depfile a stage that writes it.
 void plan_depfiles(Graph& graph, const flags::Call& call, DepfileStyle style);
 
+/// Undoes cache.base_dir for a name with backslash escapes. make may read a depfile in another directory, and knows a
+/// generated header by one spelling only.
+std::string as_the_call_names_it(const std::string& file, const Respellings& respellings,
+                                 std::string (*escaped)(std::string_view));
+
 /// For a target or a prerequisite.
 std::string escaped_for_make(std::string_view file);
 

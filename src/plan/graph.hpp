@@ -34,7 +34,8 @@ struct Graph {
     Respellings moved_paths;
     /// Under cache.base_dir, from the start of a header's name to the start that nvcc would have given it.
     Respellings header_respellings;
-    /// The deliverables' destinations, spelled the same in every checkout under cache.base_dir.
+    /// What tells two objects of one source apart: the deliverables' destinations, spelled the same in every checkout
+    /// under cache.base_dir, and the preprocessor's flags.
     std::string output_paths;
     std::set<std::string> strays;                  ///< Files that a stage may leave, which nvcc would remove.
     std::map<std::string, std::string> variables;  ///< What nvcc adds to its tools' environment.

@@ -2,6 +2,7 @@
 
 #include "os/hasher.hpp"
 #include "os/path.hpp"
+#include "plan/base_dir.hpp"
 
 namespace cudac::plan {
 namespace {
@@ -25,20 +26,18 @@ bool has_unnamed_namespace(std::string_view text) {
 
 }  // namespace
 
-void seed_module_ids(Graph& graph, const std::string& working_directory, const std::string& base_dir) {
+void seed_module_ids(Graph& graph, const std::string& working_directory, const Words& base_dirs) {
     for (const auto& deliverable : graph.deliverables) {
         const auto absolute = path::normal(path::join(working_directory, deliverable.destination));
-        graph.output_paths += path::is_within(absolute, base_dir) ? path::relative(absolute, base_dir) : absolute;
+        const auto base_dir = base_of(absolute, base_dirs);
+        graph.output_paths += base_dir.empty() ? absolute : path::relative(absolute, base_dir);
         graph.output_paths += '\n';
     }
-    std::map<std::size_t, Words> first_preprocess;
     for (auto& stage : graph.stages) {
-        if (stage.is(kinds::preprocess) && !first_preprocess.contains(stage.unit))
-            first_preprocess[stage.unit] = stage.argv();
+        if (stage.is(kinds::preprocess)) graph.output_paths += os::Hasher().add(stage.argv()).digest().view();
         const bool has_users_seed = !stage.option_value(seed_option).empty() || stage.has_flag_starting({seed_option});
         if ((!stage.is(kinds::cudafe) && !stage.is(kinds::cicc)) || has_users_seed) continue;
-        stage.seed =
-            seed_from(os::Hasher().add(first_preprocess[stage.unit]).add(stage.option_value("--module_id_file_name")));
+        stage.seed = seed_from(os::Hasher().add(stage.option_value("--module_id_file_name")));
         if (graph.version >= toolkit::Version{12, 9})
             stage.arguments.insert(stage.arguments.begin(), {.value = stage.seed, .option = seed_option});
     }

@@ -17,24 +17,6 @@ constexpr std::string_view side_file_flags =
     "-fsave-optimization-record -fdiagnostics-format=sarif-file -fdiagnostics-format=json-file -MD -MMD -Wp,-M "
     "--dependency-file -Wl,--dependency-file";
 
-void refuse_side_files(const Graph& graph) {
-    const auto prefixes = split(side_file_flags);
-    for (const auto& stage : graph.stages) {
-        if (!stage.kind->preprocesses && !stage.is(kinds::link)) continue;
-        for (const auto& argument : stage.arguments) {
-            const auto& word = argument.value;
-            if (!argument.is_flag() && !is_one_of(argument.option, {"-Xlinker", "-Xclang"})) continue;
-            if (std::any_of(prefixes.begin(), prefixes.end(),
-                            [&](const auto& each) { return word.starts_with(each); })) {
-                throw NeedsFallback(FallbackReason::writes_other_files,
-                                    fmt::format("the host flag {} makes files that are named after the output", word));
-            }
-            if (word.starts_with('@') && !stage.is(kinds::link))
-                throw NotUnderstood(fmt::format("the host flags in {} cannot be seen", word));
-        }
-    }
-}
-
 /// A stage that reads resource use from a cubin. Cubins do not record spills, so if ptxas wrote it, the stage keeps
 /// ptxas's command to rerun with -v.
 Stage resource_stage(const Stage& writer, const std::string& cubin) {
@@ -63,6 +45,21 @@ void add_resource_stages(Graph& graph) {
 }
 
 }  // namespace
+
+void refuse_side_files(const Stage& stage) {
+    static const auto prefixes = split(side_file_flags);
+    if (!stage.kind->preprocesses && !stage.is(kinds::link)) return;
+    for (const auto& argument : stage.arguments) {
+        const auto& word = argument.value;
+        if (!argument.is_flag() && !is_one_of(argument.option, {"-Xlinker", "-Xclang"})) continue;
+        if (std::any_of(prefixes.begin(), prefixes.end(), [&](const auto& each) { return word.starts_with(each); })) {
+            throw NeedsFallback(FallbackReason::writes_other_files,
+                                fmt::format("the host flag {} makes files that are named after the output", word));
+        }
+        if (word.starts_with('@') && !stage.is(kinds::link))
+            throw NotUnderstood(fmt::format("the host flags in {} cannot be seen", word));
+    }
+}
 
 Words listing_command(const flags::Call& call, const CallFiles& files) {
     const auto& stand_ins = files.stand_ins;
@@ -96,9 +93,9 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
 
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options) {
     auto graph = read_graph(std::move(listing), options.files);
-    refuse_side_files(graph);
-    make_paths_relative(graph, options.working_directory, options.base_dir);
-    seed_module_ids(graph, options.working_directory, options.base_dir);
+    for (const auto& stage : graph.stages) refuse_side_files(stage);
+    make_paths_relative(graph, options.working_directory, options.base_dirs);
+    seed_module_ids(graph, options.working_directory, options.base_dirs);
     plan_depfiles(graph, call, options.depfile_style);
     if (options.list_resources) add_resource_stages(graph);
     return graph;

@@ -9,7 +9,7 @@ namespace cudac::plan {
 struct Options {
     CallFiles files;
     std::string working_directory;
-    std::string base_dir;
+    Words base_dirs;
     DepfileStyle depfile_style = DepfileStyle::nvcc;
     bool list_resources = false;
 };
@@ -19,6 +19,9 @@ Words listing_command(const flags::Call& call, const CallFiles& files);
 
 /// Stand-ins for the inputs whose paths nvcc's shell would change, for a caller to whom every path is literal.
 std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& working_directory);
+
+/// Throws NeedsFallback if a host flag makes files beside the output, or hides other flags.
+void refuse_side_files(const Stage& stage);
 
 /// Throws NeedsFallback when the call must go to plain nvcc.
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options);

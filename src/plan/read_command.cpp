@@ -10,13 +10,13 @@ namespace {
 
 // Options whose value is the next word. That word is then never taken for an option itself, as in -Xlinker -E.
 constexpr auto host_options = std::to_array<std::string_view>(
-    {"-o",       "-x",       "-D",          "-U",         "-I",       "-L",        "-B",        "-include",
-     "-imacros", "-isystem", "-iquote",     "-idirafter", "-iprefix", "-isysroot", "--sysroot", "--param",
-     "-target",  "-Xlinker", "-Xassembler", "-Xclang",    "-mllvm",   "-u",        "-z",        "-T"});
+    {"-o",          "-x",      "-D",         "-U",       "-I",        "-L",        "-B",      "-include", "-imacros",
+     "-isystem",    "-iquote", "-idirafter", "-iprefix", "-isysroot", "--sysroot", "--param", "-target",  "-Xlinker",
+     "-Xassembler", "-Xclang", "-mllvm",     "-u",       "-z",        "-T",        "-MF",     "-MT",      "-MQ"});
 constexpr auto toolkit_options = std::to_array<std::string_view>(
     {"-o", "-olto", "-arch", "-L", "--host-ccbin", "--frandom-seed", "--orig_src_file_name", "--orig_src_path_name",
-     "--gen_c_file_name", "--gen_device_file_name", "--stub_file_name", "--include_file_name",
-     "--module_id_file_name"});
+     "--gen_c_file_name", "--gen_device_file_name", "--stub_file_name", "--include_file_name", "--module_id_file_name",
+     "--include_alt_file_name", "--tile_bc_file_name"});
 
 std::vector<Argument> pair_options(const Words& argv, std::span<const std::string_view> options) {
     std::vector<Argument> arguments;
@@ -58,7 +58,7 @@ Traits traits_of(const Stage& stage) {
 
 std::string architecture_of(const Stage& stage) {
     if (stage.is(kinds::cicc)) return stage.option_value("-arch");
-    if (stage.is(kinds::ptxas)) return stage.flag_value("-arch=");
+    if (stage.is(kinds::ptxas) || stage.is(kinds::tileiras)) return stage.flag_value("-arch=");
     if (stage.is(kinds::device_link)) return stage.flag_value("--arch=");
     const auto number = stage.is(kinds::preprocess) ? leading_number(stage.flag_value("-D__CUDA_ARCH__=")) : 0;
     return number == 0 ? "" : fmt::format("compute_{}", number / 10);
@@ -81,6 +81,8 @@ constexpr auto output_options = std::to_array<OutputOption>({
     {&kinds::cicc, "--gen_device_file_name", Role::device_text},
     {&kinds::cicc, "--stub_file_name", Role::stub},
     {&kinds::cicc, "--module_id_file_name", Role::module_id},
+    {&kinds::cicc, "--tile_bc_file_name"},
+    {&kinds::tileiras, "-o"},
     {&kinds::ptxas, "-o", Role::cubin},
     {&kinds::fatbinary, "--create="},
     {&kinds::fatbinary, "--embedded-fatbin=", Role::fatbin_source},
@@ -145,6 +147,13 @@ void mark_users_path(Argument& argument, const std::set<std::string>& inputs) {
 }
 
 }  // namespace
+
+Stage read_host_command(const Words& argv, const std::set<std::string>& inputs) {
+    Stage stage{.kind = &kinds::plain_compile, .tool = argv.at(0), .arguments = pair_options(argv, host_options)};
+    stage.traits = traits_of(stage);
+    for (auto& argument : stage.arguments) mark_users_path(argument, inputs);
+    return stage;
+}
 
 ReadCommand read_command(const Words& argv, const std::set<std::string>& inputs) {
     ReadCommand read{{.tool = argv.at(0)}, {}};

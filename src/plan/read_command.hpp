@@ -17,4 +17,7 @@ struct ReadCommand {
 /// `inputs` are those of the call. Throws NotUnderstood for an unknown tool.
 ReadCommand read_command(const Words& argv, const std::set<std::string>& inputs);
 
+/// For a command of the user's own to a C or C++ compiler. Its outputs are still literals.
+Stage read_host_command(const Words& argv, const std::set<std::string>& inputs);
+
 }  // namespace cudac::plan

@@ -59,7 +59,8 @@ class GraphReader {
         const auto destination = files_.destinations.empty() ? output.value : files_.destinations[index];
         // The linker writes the output's name into version definitions, and ptxas and nvlink into debug data.
         // Elsewhere the name would only spoil keys.
-        const bool records_name = stage.is(kinds::link) || stage.is(kinds::ptxas) || stage.is(kinds::device_link);
+        const bool records_name = stage.is(kinds::link) || stage.is(kinds::ptxas) || stage.is(kinds::tileiras) ||
+                                  stage.is(kinds::device_link);
         output.value =
             path::join(output_folder, records_name ? path::name(destination) : fmt::format("result{}", index));
         output.use = Use::output;
@@ -71,8 +72,12 @@ class GraphReader {
         const auto inputs = stage.inputs();
         if (!stage.kind->preprocesses || inputs.size() != 1 || writer_of(inputs[0]).role != Role::host_code) return;
         const auto stub = graph.stages[writer_of(inputs[0]).stage].option_value("--stub_file_name");
-        const auto fatbin = graph.stages[writer_of(stub).stage].option_value("--include_file_name");
-        append(stage.arguments, {implicit_file(stub, Use::input), implicit_file(fatbin, Use::input)});
+        stage.arguments.push_back(implicit_file(stub, Use::input));
+        // The second holds the tile kernels.
+        for (const auto* option : {"--include_file_name", "--include_alt_file_name"}) {
+            const auto fatbin = graph.stages[writer_of(stub).stage].option_value(option);
+            if (!fatbin.empty()) stage.arguments.push_back(implicit_file(fatbin, Use::input));
+        }
     }
 
     [[nodiscard]] const Writer& writer_of(const std::string& file) const {
@@ -119,6 +124,7 @@ class GraphReader {
         for (const auto& argument : stage.arguments) {
             if (!argument.prefix.starts_with("--image3=")) continue;
             const auto kind = between(argument.prefix, "kind=", ",");
+            if (kind == "tileir") continue;
             const auto* family = kind == "elf" ? "sm" : kind == "ptx" ? "compute" : "lto";
             add_once(graph.architectures, fmt::format("{}_{}", family, between(argument.prefix, "sm=", ",")));
         }

@@ -37,8 +37,16 @@ inline constexpr StageKind cudafe{
 inline constexpr StageKind cicc{.name = "cicc", .tool = "cicc", .cost = {1000, 300, 250, 150}, .can_travel = true};
 inline constexpr StageKind ptxas{
     .name = "ptxas", .tool = "ptxas", .cost = {250, 1000, 100, 200}, .can_travel = true, .records_file_dates = true};
+inline constexpr StageKind tileiras{.name = "tileiras",
+                                    .tool = "tileiras",
+                                    .cost = {250, 1000, 100, 200},
+                                    .can_travel = true,
+                                    .records_file_dates = true};
 inline constexpr StageKind fatbinary{.name = "fatbinary", .tool = "fatbinary"};
 inline constexpr StageKind host_compile{.name = "host_compile", .cost = {400, 200, 150, 120}, .preprocesses = true};
+// All the work of `cudac g++`. Its unit's entry serves for it.
+inline constexpr StageKind plain_compile{
+    .name = "host_compile", .cost = {2000, 0, 300, 0}, .is_cached = false, .preprocesses = true};
 inline constexpr StageKind device_link{
     .name = "device_link", .tool = "nvlink", .cost = {100, 10, 200, 5}, .joins_units = true};
 inline constexpr StageKind archive{.name = "archive", .joins_units = true};
@@ -49,7 +57,7 @@ inline constexpr StageKind dependencies{.name = "dependencies", .is_cached = fal
 inline constexpr StageKind depfile{.name = "depfile", .is_cached = false, .is_auxiliary = true};
 inline constexpr StageKind resources{.name = "resources", .is_auxiliary = true};
 
-inline constexpr std::array of_toolkit{&cudafe, &cicc, &ptxas, &fatbinary, &device_link};
+inline constexpr std::array of_toolkit{&cudafe, &cicc, &ptxas, &tileiras, &fatbinary, &device_link};
 
 }  // namespace kinds
 }  // namespace cudac::plan

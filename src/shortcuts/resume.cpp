@@ -10,7 +10,8 @@ namespace {
 std::unique_ptr<execute::StageHook> make_resume(execute::StageRun& run) {
     if (!run.context.cache.is_on() || run.context.resume.idle_timeout_s == 0) return nullptr;
     if (run.stage.is(plan::kinds::preprocess)) return make_resumed_preprocessor(run);
-    if (run.stage.is(plan::kinds::host_compile)) return make_precompiled_head(run);
+    if (run.stage.is(plan::kinds::host_compile)) return make_precompiled_host_code(run);
+    if (run.stage.is(plan::kinds::plain_compile)) return make_precompiled_includes(run);
     return run.stage.is(plan::kinds::cudafe) || run.stage.is(plan::kinds::cicc) ? make_resumed_front_end(run) : nullptr;
 }
 

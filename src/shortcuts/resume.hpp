@@ -51,6 +51,7 @@ class ResumeHook : public execute::StageHook {
 
 std::unique_ptr<execute::StageHook> make_resumed_front_end(execute::StageRun& run);
 std::unique_ptr<execute::StageHook> make_resumed_preprocessor(execute::StageRun& run);
-std::unique_ptr<execute::StageHook> make_precompiled_head(execute::StageRun& run);
+std::unique_ptr<execute::StageHook> make_precompiled_host_code(execute::StageRun& run);
+std::unique_ptr<execute::StageHook> make_precompiled_includes(execute::StageRun& run);
 
 }  // namespace cudac::shortcuts

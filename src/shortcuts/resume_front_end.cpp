@@ -19,7 +19,8 @@ bool stores_names_as_they_are(toolkit::Version version) {
 
 bool names_the_source(const plan::Argument& argument) {
     return argument.use != plan::Use::literal || argument.role == plan::Role::source_name ||
-           is_one_of(argument.option, {plan::seed_option, "--stub_file_name", "--include_file_name"});
+           is_one_of(argument.option,
+                     {plan::seed_option, "--stub_file_name", "--include_file_name", "--include_alt_file_name"});
 }
 
 class ResumedFrontEnd : public ResumedProcess {

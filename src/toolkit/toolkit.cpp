@@ -55,8 +55,9 @@ Words usual_roots(const os::Environment& environment) {
     for (auto pattern : split(os::host().toolkit_places, ";")) {
         if (pattern.starts_with('$')) {
             const auto name = pattern.substr(1, pattern.find('/') - 1);
-            if (environment.get(name).empty()) continue;
-            pattern.replace(0, name.size() + 1, environment.get(name));
+            const auto value = name == "0" ? path::parent(path::parent(os::own_executable())) : environment.get(name);
+            if (value.empty()) continue;
+            pattern.replace(0, name.size() + 1, value);
         }
         append(roots, places_matching(pattern));
     }

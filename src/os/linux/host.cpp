@@ -22,6 +22,7 @@ const Host& host() {
                                 .toolkit_places =
                                     "$CONDA_PREFIX;$CONDA_PREFIX/lib/python*/site-packages/nvidia/cu1*;"
                                     "$VIRTUAL_ENV;$VIRTUAL_ENV/lib/python*/site-packages/nvidia/cu1*;"
+                                    "$0/lib/python*/site-packages/nvidia/cu1*;"
                                     "/usr/local/cuda;/opt/cuda;/usr/local/cuda-*;/usr/lib/cuda",
                                 // No limit: arguments that fitted on cudac's command line are taken to fit on nvcc's.
                                 .longest_command = std::string::npos};
@@ -59,6 +60,8 @@ std::string Environment::home() const {
     const passwd* user = getpwuid(geteuid());
     return user != nullptr ? user->pw_dir : "/";
 }
+
+void set_variable(const std::string& name, const std::string& value) { ::setenv(name.c_str(), value.c_str(), 1); }
 
 std::string own_executable() { return real_path("/proc/self/exe"); }
 

@@ -22,6 +22,8 @@ std::string SharedDirectory::obstacle() { return "cudac runs no stages of its ow
 SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
 void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
+void set_variable(const std::string& /*name*/, const std::string& /*value*/) { absent(); }
+
 Tracer::Tracer() { absent(); }
 TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
     absent();

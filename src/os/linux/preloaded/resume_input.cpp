@@ -175,8 +175,9 @@ FILE* open_stream(const char* path) {
 }
 
 int open_whole(const char* path) {
-    if (!run.reads_whole || run.cut < 0 || was_whole_opened || !is_input(path)) return -1;
+    if (!run.reads_whole || was_whole_opened || !is_input(path)) return -1;
     was_whole_opened = true;
+    if (run.cut < 0) return open_unseen(source_file, O_RDONLY);
     whole_file = open_unseen(source_file, O_RDONLY);
     struct stat source {};
     if (tracing::status_at(whole_file, "", source)) place_next_buffer(source.st_size);

@@ -1,0 +1,86 @@
+#include "shortcuts/precompiled_header.hpp"
+
+#include "os/file_system.hpp"
+#include "os/path.hpp"
+#include "support/log.hpp"
+
+namespace cudac::shortcuts {
+
+bool rules_out_precompiling(const plan::Stage& stage) {
+    return stage.traits.debug_data || !stage.option_value("-include").empty() ||
+           !stage.option_value("-imacros").empty() ||
+           stage.has_flag_starting({"-include", "-imacros", "-fsanitize", "-fplugin", "-fmodule", "-fopenacc",
+                                    "-fopt-info", "-fprofile", "-Wp,", "-Xpreprocessor", "-finput-charset",
+                                    "-Wunused-macros"});
+}
+
+std::string PrecompiledHeader::in_run_directory(std::string_view name) {
+    return path::join(os::resume_protocol::run_directory, name);
+}
+
+plan::Stage PrecompiledHeader::precompiler(plan::Stage command) {
+    std::erase_if(command.arguments, [](const plan::Argument& each) {
+        return each.option == "-x" || (each.is_flag() && is_one_of(each.value, {"-S", "-c"}));
+    });
+    append(command.arguments, {{.value = "c++-header", .option = "-x"},
+                               {in_run_directory(heads::header_name)},
+                               {.value = in_run_directory(heads::precompiled_name), .option = "-o"}});
+    return command;
+}
+
+std::string PrecompiledHeader::messages_of(const heads::Candidate& head) const {
+    return os::read_file(
+        path::join(head_store->directory_of(head.key), path::name(os::resume_protocol::messages_file)));
+}
+
+bool PrecompiledHeader::include(const heads::Candidate& head, const heads::Record& record, plan::Stage& command) {
+    if (!run.dependencies.merge(record.dependencies)) return false;
+    // The header's text is not beside it, so gcc fails where it cannot use the precompiled one.
+    os::replace_with_link(own_file(heads::precompiled_name),
+                          path::join(head_store->directory_of(head.key), heads::precompiled_name));
+    head_store->note_use(head.key);
+    command.arguments.insert(command.arguments.begin(),
+                             {.value = in_run_directory(heads::header_name), .option = "-include"});
+    return true;
+}
+
+void PrecompiledHeader::store(const execute::StageResult& result) {
+    try {
+        if (into && has_capacity(result)) make_head(result);
+    } catch (const Failure& error) {
+        log::debug("the head is not precompiled: {}", error.what());
+    } catch (const cache::Uncacheable& reason) {
+        log::debug("the head is not precompiled: {}", reason.what());
+    }
+}
+
+bool PrecompiledHeader::has_capacity(const execute::StageResult& result) const {
+    constexpr unsigned cores_per_compiler = 4;
+    const auto others = head_store->list();
+    const auto under_way = std::count_if(others.begin(), others.end(), [](const heads::Listed& each) {
+        return !each.is_ready && each.summary.stage == plan::kinds::host_compile.name;
+    });
+    return under_way <= 1 + os::usable_cores() / cores_per_compiler &&
+           os::memory().available_kb > 3 * result.exit.peak_rss_kb;
+}
+
+void PrecompiledHeader::precompile(const plan::Stage& command, std::string_view text, std::size_t preprocessed_bytes,
+                                   const heads::Record& record) {
+    constexpr std::uint64_t bytes_per_head_byte = 40;
+    const auto expected_bytes = preprocessed_bytes * bytes_per_head_byte;
+    if (os::free_bytes(os::heads_directory()) < 4 * expected_bytes) return;
+    const auto claim = head_store->try_claim(into->key);
+    if (!claim || !head_store->create(into->key, summary_of(*into, expected_bytes / 1024), record)) return;
+    const auto directory = head_store->directory_of(into->key);
+    os::write_file(path::join(directory, heads::header_name), text);
+    auto variables = run.variables;
+    variables[os::resume_protocol::program_variable] = "";
+    variables[os::resume_protocol::into_variable] = directory;
+    variables[os::resume_protocol::idle_variable] = fmt::to_string(run.context.resume.idle_timeout_s);
+    variables["TMPDIR"] = os::resume_protocol::run_directory;
+    // The preloaded library moves the compiler into the background, so this returns at once.
+    os::run(execute::ToolRun(workspace, workspace.launch_of(command.argv(), variables), true).launch());
+    log::debug("a head of {} bytes is being precompiled", preprocessed_bytes);
+}
+
+}  // namespace cudac::shortcuts

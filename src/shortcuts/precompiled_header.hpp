@@ -1,0 +1,38 @@
+// The part of `resume` for gcc's compiler proper, which reads all its input before it parses any, and so cannot wait.
+// Its head becomes a precompiled header, which is made in the background after a compile that could have used it.
+#pragma once
+
+#include "shortcuts/resume.hpp"
+
+namespace cudac::shortcuts {
+
+class PrecompiledHeader : public ResumeHook {
+  public:
+    using ResumeHook::ResumeHook;
+
+    void store(const execute::StageResult& result) final;
+
+  protected:
+    static std::string in_run_directory(std::string_view name);
+    /// `command` must have no source and no output.
+    static plan::Stage precompiler(plan::Stage command);
+
+    /// What making the header printed.
+    [[nodiscard]] std::string messages_of(const heads::Candidate& head) const;
+    /// Makes the command start from the head. False if the head's dependencies disagree with the run's.
+    bool include(const heads::Candidate& head, const heads::Record& record, plan::Stage& command);
+    /// It is called for `into`, after a compile that can be cached.
+    virtual void make_head(const execute::StageResult& result) = 0;
+    [[nodiscard]] bool has_capacity(const execute::StageResult& result) const;
+    /// `preprocessed_bytes` is the size of the text with what it includes.
+    void precompile(const plan::Stage& command, std::string_view text, std::size_t preprocessed_bytes,
+                    const heads::Record& record);
+
+    std::optional<heads::Candidate> into;
+    std::optional<os::ResumeChannel> channel;
+};
+
+/// Whether the flags bring in a header before the first line, or keep state that a precompiled header lacks.
+bool rules_out_precompiling(const plan::Stage& stage);
+
+}  // namespace cudac::shortcuts

@@ -1,0 +1,136 @@
+// `resume` for `cudac g++`. The head is the `#include <...>` lines with which a source starts. The compiler gets the
+// precompiled header, and a copy of the source in which those lines are empty.
+//
+// Guards: a head is refused if it leaves a pragma in force that gcc would lose. The plain compile runs after any
+// message, and if the compiler asked for a date. The depfile comes from a run of the preprocessor on the real source.
+#include <cmath>
+
+#include "os/path.hpp"
+#include "shortcuts/precompiled_header.hpp"
+
+namespace cudac::shortcuts {
+namespace {
+
+class PrecompiledIncludes : public PrecompiledHeader {
+  public:
+    using PrecompiledHeader::PrecompiledHeader;
+
+  private:
+    static bool concerns_depfile(const plan::Argument& each) {
+        return each.option.starts_with("-M") || (each.is_flag() && each.value.starts_with("-M"));
+    }
+
+    /// These macros differ between the targets that share a head. gcc refuses the head if it mentions one.
+    static bool names_target(const plan::Argument& each) {
+        return each.is_flag() && each.value.starts_with("-D") &&
+               (each.value.starts_with("-DTORCH_EXTENSION_NAME=") || each.value.ends_with("_EXPORTS"));
+    }
+
+    [[nodiscard]] plan::Stage flags_of_head() const {
+        auto command = run.command;
+        std::erase_if(command.arguments, [](const plan::Argument& each) {
+            return each.use != plan::Use::literal || each.role == plan::Role::source || concerns_depfile(each) ||
+                   names_target(each);
+        });
+        return command;
+    }
+
+    void take(os::Launch& launch) override {
+        constexpr std::uint64_t largest_source = 8U << 20U;
+        source_ = run.stage.file(plan::Use::literal, plan::Role::source);
+        stamp_ = os::status(source_).stamp;
+        if (stamp_.size > largest_source) return;
+        text_ = os::read_file(source_);
+        const auto command = digest_of_command(flags_of_head(), launch);
+        source_key_ = os::Hasher().add(command).add(run.context.working_directory).add(source_).digest();
+        std::vector<heads::Candidate> all;
+        for (auto cut : heads::cuts_of_includes(text_)) {
+            cut.digest = os::Hasher().add(command).add(cut.digest).digest();
+            all.push_back({cut, false, std::exp2(all.size()), cut.digest});
+        }
+        note_sightings(all);
+        if (head_store->is_refused(source_key_)) return;
+        std::optional<heads::Record> record;
+        const auto choice = choose_valid(all, record);
+        if (choice.into != nullptr) into = *choice.into;
+        auto tail = run.command;
+        std::erase_if(tail.arguments, concerns_depfile);
+        if (choice.from == nullptr || !messages_of(*choice.from).empty() || !include(*choice.from, *record, tail))
+            return;
+        os::write_file(own_file(path::name(os::resume_protocol::source_file)),
+                       heads::without_includes(text_, choice.from->cut));
+        channel.emplace(launch, own_file());
+        launch.argv = tail.argv();
+        launch.environment.variables[os::resume_protocol::program_variable] = "cc1plus";
+        launch.environment.variables[os::resume_protocol::input_variable] = source_;
+        run.note_shortcut(resume_name);
+        is_in_doubt = true;
+    }
+
+    std::string doubt_about(execute::StageResult& result) override {
+        constexpr std::uint64_t noisy_s = 600;
+        if (!is_in_doubt) return "";
+        if (!result.exit.ok() && !contains(result.exit.err, heads::header_name)) return "it failed";
+        const os::MappedFile object(workspace.path_of(run.stage.file(plan::Use::output, plan::Role::object)));
+        // The compiler reads the copy, which the trace does not show.
+        const bool has_read_copy = !run.tool().trace().read.contains(source_);
+        run.tool().skipped().read.emplace(source_, stamp_);
+        if (result.exit.ok() && result.exit.out.empty() && result.exit.err.empty() && has_read_copy &&
+            !run.tool().trace().used_clock && !contains(object.bytes(), os::resume_protocol::run_directory) &&
+            write_depfile())
+            return "";
+        head_store->refuse(source_key_, noisy_s);
+        return "it printed a message, or may have seen that its source was a copy";
+    }
+
+    bool write_depfile() {
+        if (run.stage.find(plan::Use::output, plan::Role::depfile) == nullptr) return true;
+        auto command = run.command;
+        std::erase_if(command.arguments, [](const plan::Argument& each) {
+            return each.option == "-o" || (each.is_flag() && each.value == "-c");
+        });
+        for (auto& argument : command.arguments) {
+            if (argument.is_flag() && is_one_of(argument.value, {"-MD", "-MMD"})) argument.value.pop_back();
+        }
+        return os::run(workspace.launch_of(command.argv(), run.variables)).ok();
+    }
+
+    void make_head(const execute::StageResult& result) override {
+        constexpr std::size_t least_head = 1'000'000;
+        constexpr double least_compile_ms = 500;
+        constexpr std::uint64_t day_s = 86'400;
+        const auto& started = run.tool().trace().started;
+        const auto is_gcc = [](const os::TracedProgram& each) { return path::name(each.path) == "cc1plus"; };
+        if (result.duration_ms < least_compile_ms || std::none_of(started.begin(), started.end(), is_gcc)) return;
+        // Preprocessing the head shows its size, its pragmas and what it depends on.
+        const auto head = heads::includes_before(text_, into->cut);
+        const auto file = path::join(plan::temporary_folder, heads::header_name);
+        os::write_file(workspace.path_of(file), head);
+        auto command = flags_of_head();
+        append(command.arguments, {{"-E"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
+        execute::ToolRun preprocessor(workspace, workspace.launch_of(command.argv(), run.variables), true);
+        const auto exit = os::run(preprocessor.launch());
+        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out))
+            return head_store->refuse(into->key, day_s);
+        if (exit.out.size() < least_head) return head_store->refuse(source_key_, day_s);
+        const auto dependencies = preprocessor.dependencies(
+            run.context.cache.tracker(), [](const std::string&) { return false; }, {.preprocesses = true});
+        precompile(precompiler(flags_of_head()), head, exit.out.size(), {dependencies});
+    }
+
+    std::string source_;
+    std::string text_;
+    os::Stamp stamp_;
+    Digest source_key_;
+};
+
+}  // namespace
+
+std::unique_ptr<execute::StageHook> make_precompiled_includes(execute::StageRun& run) {
+    const auto& stage = run.stage;
+    const bool is_c =
+        stage.file(plan::Use::literal, plan::Role::source).ends_with(".c") || stage.option_value("-x") == "c";
+    return is_c || rules_out_precompiling(stage) ? nullptr : std::make_unique<PrecompiledIncludes>(run);
+}
+
+}  // namespace cudac::shortcuts
