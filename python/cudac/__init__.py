@@ -83,6 +83,8 @@ def load(
             file.write_text(code, encoding="utf-8")
         library = directory / f"{name}.so"
         arguments = [str(file.absolute()), "--name", name, "-o", str(library), "--kind", "shared"]
+        # Otherwise the statics of inline functions and templates would be those of the copy that was loaded first.
+        arguments += ["--flags", "-Wl,-Bsymbolic"]
         for each in [libs] if isinstance(libs, str) else libs:
             arguments += ["--libs", each]
         arguments += ["--flags", flags if isinstance(flags, str) else shlex.join(flags)]
@@ -104,7 +106,11 @@ def _locked_directory(name: str) -> Iterator[Path]:
     directory.mkdir(parents=True, exist_ok=True)
     with (directory / "lock").open("w") as lock:
         fcntl.flock(lock, fcntl.LOCK_EX)
-        yield directory
+        try:
+            yield directory
+        finally:
+            # A process that was forked meanwhile would keep it.
+            fcntl.flock(lock, fcntl.LOCK_UN)
 
 
 def _build(arguments: list[str]) -> None:

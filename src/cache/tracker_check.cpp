@@ -28,7 +28,10 @@ std::string find_library(const std::string& name, const std::string& library_pat
     if (library_path.empty()) return "";
     for (auto& candidate : os::program_candidates(name, replace_all(library_path, ";", ":"))) {
         // The loader expands these names, and tries folders for particular processors first.
-        const auto has_variants = os::is_directory(path::parent(candidate) + "/glibc-hwcaps");
+        const Names variants{"glibc-hwcaps", "tls", "x86_64", "haswell", "avx512_1", "xeon_phi", "aarch64", "atomics"};
+        const auto has_variants = std::any_of(variants.begin(), variants.end(), [&](std::string_view folder) {
+            return os::is_directory(path::join(path::parent(candidate), folder));
+        });
         if (contains(candidate, '$') || has_variants || os::name_exists(candidate))
             return has_variants ? library_path : candidate;
     }

@@ -3,6 +3,7 @@
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "plan/plain_compile.hpp"
+#include "support/log.hpp"
 #include "support/shell.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -24,11 +25,30 @@ bool belongs_to_toolkit(std::string_view name) {
                                   "nsys", "nsight", "tile", "__nv"});
 }
 
+/// Build tools look for these beside the compiler.
+bool belongs_to_compiler(const std::string& name) {
+    const auto parts = split(name, "-.");
+    return starts_with_any(name, {"llvm-", "clang-"}) || std::any_of(parts.begin(), parts.end(), [](const auto& part) {
+               return is_one_of(part, {"ar", "as", "ld", "lld", "nm", "ranlib", "strip", "objcopy", "objdump",
+                                       "readelf", "addr2line", "gcov"});
+           });
+}
+
 class StandIns {
   public:
     explicit StandIns(const os::Environment& environment) {
         const auto data = environment.get("XDG_DATA_HOME");
         root = path::join(path::is_absolute(data) ? data : environment.home() + "/.local/share", "cudac/stand-ins");
+        try {
+            // Makefiles seldom quote CUDA_HOME.
+            if (shell::quote(root) == root && !contains(root, ':')) os::make_directories(root);
+        } catch (const Failure& error) {
+            log::debug("{}", error.what());
+        }
+        if (os::is_writable_directory(root)) return;
+        if (os::user_runtime_directory().empty())
+            throw Failure(fmt::format("cannot make {}; set XDG_DATA_HOME", quoted_text(root)));
+        root = os::user_runtime_directory() + "/stand-ins";
     }
 
     /// The stand-in for a directory of programs; empty if that holds no compiler.
@@ -62,7 +82,7 @@ class StandIns {
         for (const auto& name : names) {
             if (is_real_compiler(name))
                 write_script(path::join(bin, name), path::join(programs, name));
-            else if (is_toolkit && belongs_to_toolkit(name))
+            else if (belongs_to_compiler(name) || (is_toolkit && belongs_to_toolkit(name)))
                 link(path::join(bin, name), path::join(programs, name));
         }
         for (const auto& name : os::list_directory(bin)) {
@@ -137,7 +157,7 @@ os::Environment with_stand_ins(os::Environment environment) {
         const auto value = environment.get(name);
         const auto program = value.substr(0, value.find(' '));
         if (!is_compiler(path::name(program)) || !os::is_program(program)) continue;
-        if (const auto bin = stand_ins.for_programs(path::parent(program)); !bin.empty() && !contains(bin, ' '))
+        if (const auto bin = stand_ins.for_programs(path::parent(program)); !bin.empty())
             variables[name] = path::join(bin, path::name(program)) + value.substr(program.size());
     }
     variables[stand_ins_variable] = stand_ins.root;

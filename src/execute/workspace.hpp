@@ -34,6 +34,8 @@ class Workspace {
     [[nodiscard]] os::Launch launch_of(Words argv, const Variables& variables) const;
     /// Makes the launch leave a trace.
     os::TraceLog start_trace(os::Launch& launch);
+    /// The same, for a launch that outlives this directory.
+    void start_trace_at(os::Launch& launch, const std::string& log) const { tracer_.attach(launch, log, log); }
 
   private:
     os::TemporaryDirectory directory_;

@@ -46,7 +46,7 @@ std::string host_tail(std::string_view text, const Cut& cut);
 /// For a C++ compiler: after each `#include <...>` with which a source starts. Comments are no part of the digests.
 std::vector<Cut> cuts_of_includes(std::string_view text);
 std::string includes_before(std::string_view text, const Cut& cut);
-/// The lines keep their numbers.
+/// With spaces in their place.
 std::string without_includes(std::string_view text, const Cut& cut);
 /// Whether preprocessed text leaves no pragma in force that a precompiled header would lose.
 bool keeps_no_pragma(std::string_view text);

@@ -50,6 +50,16 @@ bool is_being_precompiled(const std::string& head) {
            !os::is_file(path::join(head, os::resume_protocol::failed_name));
 }
 
+/// The record is taken before the compiler runs, and a header may have shadowed another just meanwhile.
+bool was_precompiled_from(const std::string& head, const cache::Dependencies& dependencies) {
+    if (!os::is_file(path::join(head, header_name))) return true;
+    const auto trace = os::read_trace({path::join(head, trace_name)});
+    return !trace.has_failed_write && std::all_of(trace.read.begin(), trace.read.end(), [&](const auto& file) {
+        return starts_with_any(file.first, {"/proc/", "/sys/", "/dev/", head}) ||
+               dependencies.files.contains(file.first);
+    });
+}
+
 }  // namespace
 
 HeadStore::HeadStore(const std::string& cache_directory, std::uint64_t max_memory)
@@ -152,7 +162,8 @@ bool HeadStore::create(const Digest& key, const Summary& summary, const Record& 
 std::optional<Record> HeadStore::open(const Digest& key, cache::DependencyTracker& tracker,
                                       const cache::Situation& situation) const {
     auto record = record::decode<Record>(os::read_file_or_nothing(path::join(directory_of(key), record_name)));
-    if (!record) return std::nullopt;
+    if (!record || (!was_used(key) && !was_precompiled_from(directory_of(key), record->dependencies)))
+        return std::nullopt;
     // The tool remembers the dates of what it has read, so a file with a new date and the old content counts as
     // changed.
     const auto verdict = tracker.check(record->dependencies, situation);

@@ -45,6 +45,7 @@ struct Record {
 };
 
 constexpr std::string_view header_name = "head.h";
+constexpr std::string_view trace_name = "trace";  ///< Of the compiler that has made the precompiled header.
 constexpr std::string_view precompiled_name = "head.h.gch";
 
 class HeadStore {

@@ -43,7 +43,11 @@ std::string includes_before(std::string_view text, const Cut& cut) {
 }
 
 std::string without_includes(std::string_view text, const Cut& cut) {
-    return std::string(std::count(text.begin(), text.begin() + cut.offset, '\n'), '\n').append(text.substr(cut.offset));
+    std::string tail(text);
+    for_leading_includes(text.substr(0, cut.offset), [&](std::string_view line, std::size_t) {
+        std::fill_n(tail.begin() + (line.data() - text.data()), line.size(), ' ');
+    });
+    return tail;
 }
 
 }  // namespace cudac::heads

@@ -15,6 +15,7 @@ bool is_beyond_plain_compile(const Argument& argument) {
     const auto& word = argument.value;
     if (argument.option == "-x") return word != "c" && word != "c++";
     if (os::names_standard_input(word) || word == "-") return true;
+    if ((argument.option == "-Xassembler" || word.starts_with("-Wa,")) && contains(word, "-MD")) return true;
     if (!argument.is_flag()) return false;
     return is_one_of(word, {"-E", "-S", "-M", "-MM", "-MG", "-v", "-###", "-H", "-Q", "-fsyntax-only", "-o", "-MF"}) ||
            starts_with_any(word, {"--help",
@@ -93,6 +94,8 @@ bool names_host_compiler(std::string_view program) {
 }
 
 std::optional<flags::Call> read_plain_compile(const Words& argv, const os::Environment& environment) {
+    // A script may choose its flags by the output's name, which cudac changes.
+    if (os::read_head(argv[0], 4) != "\177ELF") return std::nullopt;
     const auto stage = read_host_command(argv, {});
     flags::Call call{argv[0]};
     for (const auto& argument : stage.arguments) {

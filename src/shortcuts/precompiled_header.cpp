@@ -78,8 +78,10 @@ void PrecompiledHeader::precompile(const plan::Stage& command, std::string_view 
     variables[os::resume_protocol::into_variable] = directory;
     variables[os::resume_protocol::idle_variable] = fmt::to_string(run.context.resume.idle_timeout_s);
     variables["TMPDIR"] = os::resume_protocol::run_directory;
+    auto launch = workspace.launch_of(command.argv(), variables);
+    workspace.start_trace_at(launch, path::join(directory, heads::trace_name));
     // The preloaded library moves the compiler into the background, so this returns at once.
-    os::run(execute::ToolRun(workspace, workspace.launch_of(command.argv(), variables), true).launch());
+    os::run(launch);
     log::debug("a head of {} bytes is being precompiled", preprocessed_bytes);
 }
 

@@ -1,8 +1,9 @@
 // `resume` for `cudac g++`. The head is the `#include <...>` lines with which a source starts. The compiler gets the
 // precompiled header, and a copy of the source in which those lines are empty.
 //
-// Guards: a head is refused if it leaves a pragma in force that gcc would lose. The plain compile runs after any
-// message, and if the compiler asked for a date. The depfile comes from a run of the preprocessor on the real source.
+// Guards: a head is refused if it leaves a pragma in force that gcc would lose, or names its own file. The plain
+// compile runs after any message, if the compiler asked for a date, and if it read a copy of one of the head's headers.
+// The depfile comes from a run of the preprocessor on the real source.
 #include <cmath>
 
 #include "os/path.hpp"
@@ -59,6 +60,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
             return;
         os::write_file(own_file(path::name(os::resume_protocol::source_file)),
                        heads::without_includes(text_, choice.from->cut));
+        head_files_ = std::move(record->dependencies.files);
         channel.emplace(launch, own_file());
         launch.argv = tail.argv();
         launch.environment.variables[os::resume_protocol::program_variable] = "cc1plus";
@@ -76,11 +78,34 @@ class PrecompiledIncludes : public PrecompiledHeader {
         const bool has_read_copy = !run.tool().trace().read.contains(source_);
         run.tool().skipped().read.emplace(source_, stamp_);
         if (result.exit.ok() && result.exit.out.empty() && result.exit.err.empty() && has_read_copy &&
-            !run.tool().trace().used_clock && !contains(object.bytes(), os::resume_protocol::run_directory) &&
-            write_depfile())
+            !run.tool().trace().used_clock && !has_read_duplicate() &&
+            !contains(object.bytes(), os::resume_protocol::run_directory) && write_depfile())
             return "";
         head_store->refuse(source_key_, noisy_s);
         return "it printed a message, or may have seen that its source was a copy";
+    }
+
+    /// After a precompiled header, gcc skips any copy of a `#pragma once` header. Without one it also compares dates.
+    bool has_read_duplicate() {
+        std::multimap<std::string_view, os::Stamp> of_head;
+        for (const auto& [path, file] : head_files_) {
+            if (file.digest) of_head.emplace(file.digest->view(), file.stamp);
+        }
+        const auto& read = run.tool().trace().read;
+        return std::any_of(read.begin(), read.end(), [&](const auto& file) {
+            if (workspace.file_at(file.first) || file.second.size == 0) return false;
+            const auto digest = run.context.cache.tracker().digest_now(file.first);
+            const auto [first, last] = of_head.equal_range(digest ? digest->view() : "");
+            return std::any_of(first, last, [&](const auto& same) { return same.second != file.second; });
+        });
+    }
+
+    static bool names_own_file(std::string_view preprocessed) {
+        while (!preprocessed.empty()) {
+            const auto line = take_line(preprocessed);
+            if (!line.starts_with("# ") && contains(line, os::SharedDirectory::path_for_children)) return true;
+        }
+        return false;
     }
 
     bool write_depfile() {
@@ -110,7 +135,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
         append(command.arguments, {{"-E"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
         execute::ToolRun preprocessor(workspace, workspace.launch_of(command.argv(), run.variables), true);
         const auto exit = os::run(preprocessor.launch());
-        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out))
+        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) || names_own_file(exit.out))
             return head_store->refuse(into->key, day_s);
         if (exit.out.size() < least_head) return head_store->refuse(source_key_, day_s);
         const auto dependencies = preprocessor.dependencies(
@@ -122,6 +147,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
     std::string text_;
     os::Stamp stamp_;
     Digest source_key_;
+    std::map<std::string, cache::FileDependency> head_files_;
 };
 
 }  // namespace

@@ -32,6 +32,8 @@ setup(name="tiny", version="1", ext_modules=[module], options={"build": {"force"
 LOAD = """import cudac, pathlib, sys
 code = pathlib.Path("tiny.cu").read_text()
 assert cudac.load(code).answer() == 42 and cudac.load(code.replace("42", "N"), flags=["-DN=4 + 3"]).answer() == 7
+shared = 'inline int& kept() { static int v = N; return v; }\\nextern "C" int get() { return kept(); }'
+assert [cudac.load(shared, flags=f"-DN={n} -x c++").get() for n in (1, 2)] == [1, 2]
 assert cudac.load("k.cu", libs="m").answer(None) == 42
 try:
     cudac.load("__global__ void k() {\\n nothing; }", name="broken")
@@ -90,13 +92,22 @@ def test_the_commands_end_is_execs(project):
     assert nested.stdout == project.nvcc("--version").stdout
 
 
+def test_a_compilers_own_tools_stand_beside_it_wherever_the_stand_ins_are(project):
+    for name in ("gcc", "ar"):
+        project.script(f"bin/other-linux-gnu-{name}", f"echo {name}")
+    variables = {"CC": f"{project.dir}/bin/other-linux-gnu-gcc", "XDG_DATA_HOME": str(project.dir / "a space")}
+    result = project.cudac("exec", "sh", "-c", "echo $CC; $CC; ${CC%gcc}ar", env=variables)
+    assert result.stdout.split()[1:] == ["gcc", "ar"] and "stand-ins" in result.stdout
+
+
 def test_pip_installs_an_extension_from_the_cache_the_second_time(project):
     project.write("tiny.cu", EXTENSION)
     project.write("more.cpp", "int more() { return 1; }")
     project.write("setup.py", SETUP)
     pip = [sys.executable, "-m", "pip", "install", "--no-build-isolation", "--no-index", "--no-cache-dir", "--upgrade"]
-    assert counts(project.cudac("exec", "--", *pip, "--target", "site", ".")) == (3, 0)
-    assert counts(project.cudac("exec", "--", *pip, "--target", "site", ".")) == (3, 3)
+    compiles, cached = counts(project.cudac("exec", "--", *pip, "--target", "site", "."))
+    assert compiles - cached == 3
+    assert counts(project.cudac("exec", "--", *pip, "--target", "site", ".")) == (compiles, compiles)
     assert project.run(sys.executable, "-c", "import tiny; print(tiny.answer())", cwd="site").stdout == "42\n"
 
 

@@ -1,10 +1,11 @@
 """`cudac g++` and its kin give the compiler's own bytes."""
 
 import json
+import os
 import shutil
 
 import pytest
-from project import need, wait_until
+from project import long_only, need, wait_until
 
 SOURCE = '#include "a.h"\nint unused_parameter(int v) { return A; }\nconst char* file() { return __FILE__; }\n'
 
@@ -63,6 +64,7 @@ def test_a_compile_is_cached_until_a_header_changes(sources, command, files):
         (["-shared", "-fPIC"], ["a.out"]),
         (["-c", "-fstack-usage"], ["a.o", "a.su"]),
         (["-c", "-Wp,-MD,deps"], ["a.o", "deps"]),
+        (["-c", "-Wa,--MD,deps"], ["a.o"]),
         (["-c", "-oglued.o"], ["glued.o"]),
         (["-c", "@flags"], ["a.o"]),
         (["--version"], []),
@@ -72,6 +74,11 @@ def test_a_compile_is_cached_until_a_header_changes(sources, command, files):
 def test_other_calls_pass_through(sources, flags, files):
     sources.write("flags", "-O2")
     assert compare(sources, "g++", "a.cpp", "-Iinclude", *flags, files=files) is None
+
+
+def test_a_script_gets_the_call_as_it_is(sources):
+    script = sources.script("bin/g++", 'case "$*" in *debug.o*) set -- -g "$@"; esac; exec g++ "$@"')
+    assert compare(sources, script, "-c", "a.cpp", "-Iinclude", "-o", "debug.o", files=["debug.o"]) is None
 
 
 def test_checkouts_under_base_dirs_share_a_compile_and_keep_their_depfiles(project):
@@ -85,22 +92,40 @@ def test_checkouts_under_base_dirs_share_a_compile_and_keep_their_depfiles(proje
         assert depfile == ["a.o:", str(source), f"{source.parent}/include/a.h", f"{source.parent}/include/a.h:"]
 
 
+class Includers:
+    """Sources that start with one large header."""
+
+    def __init__(self, project, header):
+        self.project = project
+        slow = "constexpr int slow() { int v = 0; for (int i = 0; i < 400; ++i) for (int j = 0; j < 999; ++j) v ^= j; return v; }"
+        project.write("include/mine.h", f"#include <regex>\n#include <future>\n{slow}\nenum {{ mine = slow() + 1 }};\n{header}\n")
+        assert not self.resumes("a") and not self.resumes("b")
+        wait_until(lambda: all(head["state"] == "waiting" for head in project.heads()))
+
+    def resumes(self, name, tail="", first="/* A\n   licence. */"):
+        text = f"{first}\n#include <mine.h>\n{tail}\nint {name}() {{ return __LINE__ + mine; }}\n"
+        self.project.write(f"{name}.cpp", text)
+        command = ["g++", "-O1", "-Wall", "-MD", "-Iinclude", f"-D{name}_EXPORTS", "-c", f"{name}.cpp"]
+        return "resume" in compare(self.project, *command, files=[f"{name}.o", f"{name}.d"])["stages"][0]["shortcuts"]
+
+
 def test_leading_includes_are_precompiled_for_other_sources_too(project):
-    head = "/* A\n   licence. */\n#include <future>\n// Why.\n#include <regex>\n#include <mine.h>\n"
-    project.write("include/mine.h", "#include <cassert>\nenum { mine = 1 };\nstruct Unguarded {};\n")
+    for age, folder in enumerate(("one", "two")):
+        os.utime(project.write(f"include/{folder}/all.h", '#pragma once\n#include "own.h"\n'), (age, age))
+        project.write(f"include/{folder}/own.h", f"int {folder} = 1;\n")
+    sources = Includers(project, "struct Unguarded {};\n#include <one/all.h>")
+    assert sources.resumes("c", '#include "one/all.h"\nstd::string text = __FILE__;')
+    assert not sources.resumes("d", '#include "two/all.h"')
+    assert not sources.resumes("e", first="/* /* */")
+    project.edit("include/mine.h", "slow() + 1", "slow() + 2")
+    assert not sources.resumes("c")
 
-    def was_resumed(name, tail, flag):
-        project.write(f"{name}.cpp", f"{head}{tail}\nint {name}() {{ assert(mine); return __LINE__ + mine; }}\n")
-        command = ["g++", "-O1", "-Wall", "-MD", "-Iinclude", flag, "-c", f"{name}.cpp"]
-        report = compare(project, *command, files=[f"{name}.o", f"{name}.d"])
-        return "resume" in report["stages"][0]["shortcuts"]
 
-    assert not was_resumed("a", "", "-Da_EXPORTS") and not was_resumed("b", "", "-Db_EXPORTS")
-    wait_until(lambda: [head["state"] for head in project.heads()] == ["waiting"])
-    assert was_resumed("c", "#include <cassert>\nstd::string text = __FILE__;", "-Dc_EXPORTS")
-    assert not was_resumed("d", "static int warns;", "-Dd_EXPORTS")
-    project.edit("include/mine.h", "mine = 1", "mine = 2")
-    assert not was_resumed("c", "#include <cassert>\nstd::string text = __FILE__;", "-Dc_EXPORTS")
+@pytest.mark.parametrize("header", ["#pragma pack(1)", "inline char initial() { return __BASE_FILE__[0]; }"])
+def test_a_head_that_would_change_the_result_is_not_precompiled(project, header):
+    long_only()
+    Includers(project, header)
+    assert project.heads() == []
 
 
 def test_verify_compares_with_the_compiler(sources):

@@ -1,5 +1,6 @@
 """Compilers that wait after their headers: the result is plain nvcc's, and they are good guests."""
 
+import itertools
 import os
 import random
 import shutil
@@ -9,7 +10,9 @@ from pathlib import Path
 
 import pytest
 from differential import LIGHT_FLAGS, LIGHT_HEADER
+from mutation import mutants_of
 from project import CUDAC, descendants, long_only, wait_until
+from test_mutation import SOURCE as KERNELS
 
 FRONT_ENDS = {"cudafe", "cicc"}
 LIBRARY = """#pragma once
@@ -138,6 +141,17 @@ def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
     builds.compare("broken.cu")
     assert "broken.cu(" in builds.report.stderr
     assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} == FRONT_ENDS
+
+
+def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):
+    count = int(os.environ.get("TEST_MUTANTS", 8))
+    project, builds = any_toolchain, Builds(any_toolchain, "--extended-lambda", "-arch=sm_90")
+    mutants = mutants_of([project.write("original.cu", '#include "library.h"\n' + KERNELS)], seed=3)
+    resumed = 0
+    for number, mutant in enumerate(itertools.islice(mutants, count)):
+        name = project.write(f"m{number // 4}.cu", mutant.text).name
+        resumed += builds.compare(name) >= FRONT_ENDS
+    assert resumed >= count // 3
 
 
 def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
