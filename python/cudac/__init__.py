@@ -84,7 +84,9 @@ def load(
         library = directory / f"{name}.so"
         arguments = [str(file.absolute()), "--name", name, "-o", str(library), "--kind", "shared"]
         # Otherwise the statics of inline functions and templates would be those of the copy that was loaded first.
-        arguments += ["--flags", "-Wl,-Bsymbolic"]
+        hidden = directory / "hidden.map"
+        hidden.write_text("{ local: _Z*; };\n")
+        arguments += ["--flags", shlex.join(["-Xlinker", f"--version-script={hidden}"])]
         for each in [libs] if isinstance(libs, str) else libs:
             arguments += ["--libs", each]
         arguments += ["--flags", flags if isinstance(flags, str) else shlex.join(flags)]

@@ -38,7 +38,7 @@ std::string padded_source(std::string_view text);
 std::vector<Cut> cuts_of_source(std::string_view padded);
 
 /// For the host compiler: between declarations of the leading headers, where no pragma is in force that a precompiled
-/// header would lose. The first line, which names the source, is no part of the digests.
+/// header would lose. The source's name is no part of the digests.
 std::vector<Cut> cuts_of_host_code(std::string_view text);
 std::string host_head(std::string_view text, const Cut& cut);
 std::string host_tail(std::string_view text, const Cut& cut);

@@ -1,4 +1,5 @@
 #include "heads/cuts.hpp"
+#include "os/hasher.hpp"
 #include "plan/line_marker.hpp"
 
 namespace cudac::heads {
@@ -70,7 +71,20 @@ class Nesting {
     char last_ = ' ';
 };
 
-std::size_t first_line_size(std::string_view text) { return text.find('\n') + 1; }
+/// The lines that cudafe++ puts before the first header. Their markers name the source.
+std::string_view preamble_of(std::string_view text) {
+    for (auto rest = text; !rest.empty();) {
+        const auto start = text.size() - rest.size();
+        const auto marker = plan::read_line_marker(take_line(rest));
+        if (marker && (marker->line != 1 || !is_one_of(marker->file, {"", "<built-in>", between(text, "\"", "\"")})))
+            return text.substr(0, start);
+    }
+    return text;
+}
+
+std::string without_sources_name(std::string_view preamble) {
+    return replace_all(preamble, fmt::format("# 1 \"{}\"", between(preamble, "\"", "\"")), "# 1 \"head.cu\"");
+}
 
 }  // namespace
 
@@ -80,6 +94,7 @@ std::vector<Cut> cuts_of_host_code(std::string_view text) {
     auto rest = text;
     const auto source = plan::read_line_marker(take_line(rest));
     if (!source) return {};
+    const auto preamble = preamble_of(text);
     std::vector<Cut> cuts;
     Nesting nesting;
     std::size_t last_place = 0;
@@ -87,6 +102,7 @@ std::vector<Cut> cuts_of_host_code(std::string_view text) {
         const auto start = text.size() - rest.size();
         const auto line = take_line(rest);
         if (const auto marker = plan::read_line_marker(line); marker && !marker->file.empty()) {
+            if (start < preamble.size()) continue;
             if (nesting.is_between_declarations()) last_place = start;
             if (marker->file == source->file) break;
             if (last_place < next) continue;
@@ -97,7 +113,8 @@ std::vector<Cut> cuts_of_host_code(std::string_view text) {
         }
     }
     if (!cuts.empty() && last_place > cuts.back().offset) cuts.push_back({last_place, last_place});
-    add_digests(cuts, text, first_line_size(text));
+    add_digests(cuts, text, preamble.size());
+    for (auto& cut : cuts) cut.digest = os::Hasher().add(without_sources_name(preamble)).add(cut.digest).digest();
     return cuts;
 }
 
@@ -110,7 +127,8 @@ bool keeps_no_pragma(std::string_view text) {
 }
 
 std::string host_head(std::string_view text, const Cut& cut) {
-    return fmt::format("# 1 \"head.cu\"\n{}", text.substr(0, cut.offset).substr(first_line_size(text)));
+    const auto preamble = preamble_of(text);
+    return without_sources_name(preamble).append(text.substr(0, cut.offset).substr(preamble.size()));
 }
 
 std::string host_tail(std::string_view text, const Cut& cut) {
