@@ -2,6 +2,7 @@
 
 #include "os/files.hpp"
 #include "os/hasher.hpp"
+#include "os/linux/trace_record.hpp"
 #include "os/machine.hpp"
 
 namespace cudac::cache {
@@ -11,6 +12,7 @@ bool shapes_results(std::string_view variable) {
     if (is_one_of(variable, {"GCC_COLORS", "GCC_URLS"})) return false;
     // Which libraries it leads to is among the dependencies.
     if (variable == "LD_LIBRARY_PATH") return false;
+    if (variable == os::hidden_directory_variable) return true;
     return starts_with_any(variable, {"LD_", "LC_", "GCC_", "NIX_", "GLIBC_"}) ||
            is_one_of(variable,
                      {"LANG", "LANGUAGE", "CPATH", "C_INCLUDE_PATH", "CPLUS_INCLUDE_PATH", "LIBRARY_PATH",

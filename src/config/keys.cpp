@@ -34,6 +34,8 @@ constexpr auto table = std::to_array<Key>({
      "The size past which the least recently used entries go; 0 for none"},
     {"cache.base_dir", &Values::cache_base_dir, own, path, "",
      "Paths below it are made relative, so that checkouts share entries"},
+    {"cache.relocate", &Values::cache_relocate, own, boolean, "false",
+     "With cache.base_dir, share builds with debug data too"},
     {"cache.remote", &Values::cache_remote, own, url, "", "A shared cache"},
     {"cache.remote_read_only", &Values::cache_remote_read_only, own, boolean, "false",
      "Never write to the shared cache"},

@@ -21,6 +21,7 @@ struct Values {
     std::string cache_dir;
     std::uint64_t cache_max_size = 0;
     std::string cache_base_dir;
+    bool cache_relocate = false;
     std::string cache_remote;
     bool cache_remote_read_only = false;
     std::uint64_t cache_remote_timeout = 0;

@@ -24,6 +24,7 @@ cache::Action action_of(const Invocation& invocation, const Session& session) {
         .add(environment.get("LD_LIBRARY_PATH"))
         .add(cache::recorded_directory(session.context.working_directory, environment))
         .add(session.settings.cache_base_dir)
+        .add(session.settings.cache_relocate ? "relocate" : "")
         .add(invocation.call.nvcc)
         .add(words)
         .add(real_inputs(invocation.call))

@@ -22,6 +22,7 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
                       invocation.destinations},
             .working_directory = directory,
             .base_dirs = base_dirs_of(session.settings.cache_base_dir),
+            .relocate = session.settings.cache_relocate && session.cache.is_on(),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
             .list_resources = invocation.list_resources};
 }

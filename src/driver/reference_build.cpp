@@ -71,8 +71,10 @@ bool has_renamed_files(const plan::Graph& graph) {
 ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::Graph& graph,
                                      const std::set<std::string>& seeds) {
     const auto& call = invocation.call;
-    if (invocation.is_plain_compile)
-        return {.argv = call.argv(), .excuse = graph.moved_paths.empty() ? "" : "cache.base_dir has changed its paths"};
+    if (invocation.is_plain_compile) {
+        const bool is_moved = graph.is_relocated || !graph.moved_paths.empty();
+        return {.argv = call.argv(), .excuse = is_moved ? "cache.base_dir has changed its paths" : ""};
+    }
     ReferenceRecipe recipe{{call.nvcc}};
     for (const auto& item : call.given) {
         if (!item.has_role(flags::Role::scheduling)) append(recipe.argv, item.spelling);
@@ -88,6 +90,8 @@ ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::G
     else if (!seeds.empty())
         recipe.excuse = seeds.size() > 1 ? "several sources have random module ids, and nvcc takes one seed"
                                          : "a source has a random module id, and this nvcc takes no seed";
+
+    if (graph.is_relocated) recipe.excuse = "cache.relocate has changed the paths in its debug data";
 
     auto paths = real_inputs(call);
     append(paths, call.inputs());

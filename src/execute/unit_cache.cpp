@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "execute/sharing_hint.hpp"
 #include "support/log.hpp"
 #include "support/record.hpp"
 
@@ -15,6 +16,7 @@ void MergedDependencies::add(const cache::Dependencies& more, const std::string&
 UnitCache::UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit,
                      std::vector<StageResult>& results)
     : context_(context),
+      unit_(unit),
       source_(context.graph.units[unit].source),
       stages_(edges.unit_stages[unit]),
       products_(edges.unit_products[unit]),
@@ -55,8 +57,9 @@ bool UnitCache::restore() {
     // On a new machine, the costs come with another version of the source in the shared cache.
     if (history_.costs.empty()) history_.costs = record::decode<cache::Costs>(earlier_notes).value_or(cache::Costs());
     if (reason_.empty()) reason_ = cache::describe_change(history_.wordings, context_.wordings);
+    if (reason_.empty() && source_.empty() && !history_.wordings.empty()) reason_ = "an input changed";
     if (reason_.empty())
-        reason_ = source_.empty() && !history_.wordings.empty() ? "an input changed" : "it is not in the cache";
+        reason_ = "it is not in the cache" + (source_.empty() ? "" : sharing_hint(context_, unit_, stages_));
     log::debug("the stages of {} are needed: {}", source_.empty() ? "the whole call" : source_, reason_);
     return false;
 }

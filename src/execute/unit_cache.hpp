@@ -38,6 +38,7 @@ class UnitCache {
     [[nodiscard]] std::string history_subject() const;
 
     GraphContext& context_;
+    std::size_t unit_;
     const std::string& source_;
     const std::vector<std::size_t>& stages_;
     const Words& products_;

@@ -1,5 +1,6 @@
 #include "plan/base_dir.hpp"
 
+#include "os/linux/trace_record.hpp"
 #include "os/path.hpp"
 
 namespace cudac::plan {
@@ -49,6 +50,35 @@ std::optional<Respellings> header_respellings(const std::vector<UsersPath>& path
     return respellings;
 }
 
+bool is_prefix_map(const Argument& argument) {
+    return argument.is_flag() &&
+           starts_with_any(argument.value, {"-ffile-prefix-map=", "-fmacro-prefix-map=", "-fdebug-prefix-map="});
+}
+
+/// Such a map, as in -ffile-prefix-map=$PWD=., has nothing left to do once the paths are relative.
+bool only_removes_base(const Argument& map, const Words& base_dirs) {
+    const auto from = map.value.find('=') + 1;
+    const auto to = map.value.rfind('=') + 1;
+    return to > from && is_one_of(map.value.substr(to), {"", ".", "./"}) &&
+           !base_of(path::normal(map.value.substr(from, to - from - 1)), base_dirs).empty();
+}
+
+bool can_relocate(const Graph& graph, const Words& base_dirs) {
+    return std::ranges::all_of(graph.stages, [&](const Stage& stage) {
+        return !stage.traits.needs_real_paths && std::ranges::all_of(stage.arguments, [&](const Argument& each) {
+            return !is_prefix_map(each) || only_removes_base(each, base_dirs);
+        });
+    });
+}
+
+void hide_working_directory(Graph& graph) {
+    graph.is_relocated = true;
+    graph.variables[os::hidden_directory_variable] = "1";
+    // Compilers prefer this variable to asking, if it holds an absolute path.
+    graph.variables["PWD"] = ".";
+    for (auto& stage : graph.stages) std::erase_if(stage.arguments, is_prefix_map);
+}
+
 }  // namespace
 
 std::string base_of(const std::string& path, const Words& base_dirs) {
@@ -57,12 +87,14 @@ std::string base_of(const std::string& path, const Words& base_dirs) {
     return found == base_dirs.end() ? "" : *found;
 }
 
-void make_paths_relative(Graph& graph, const std::string& working_directory, const Words& base_dirs) {
+void make_paths_relative(Graph& graph, const std::string& working_directory, const Words& base_dirs, bool relocate) {
     if (base_of(working_directory, base_dirs).empty()) return;
     std::vector<bool> is_movable(graph.units.size(), true);
     bool has_depfile = false;
+    relocate = relocate && can_relocate(graph, base_dirs) &&
+               std::ranges::any_of(graph.stages, [](const Stage& stage) { return stage.traits.records_paths; });
     for (const auto& stage : graph.stages) {
-        if (stage.traits.records_paths) is_movable[stage.unit] = false;
+        if (stage.traits.records_paths && !relocate) is_movable[stage.unit] = false;
         has_depfile = has_depfile || stage.is(kinds::dependencies) || stage.is(kinds::depfile);
     }
     std::vector<UsersPath> paths;
@@ -82,6 +114,7 @@ void make_paths_relative(Graph& graph, const std::string& working_directory, con
     for (const auto& [stage, argument, moved] : paths) {
         if (!moved.empty()) graph.moved_paths.emplace(std::exchange(argument->value, moved), moved);
     }
+    if (relocate) hide_working_directory(graph);
 }
 
 }  // namespace cudac::plan

@@ -138,7 +138,7 @@ Graph make_plain_graph(const flags::Call& call, const Options& options) {
         graph.stages.push_back({.kind = &kinds::depfile,
                                 .arguments = {implicit_file("dependencies", Use::input),
                                               implicit_file(graph.deliverables[1].file, Use::output)}});
-    make_paths_relative(graph, options.working_directory, options.base_dirs);
+    make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
     if (has_depfile) graph.stages[1].builtin = DepfileRespeller{graph.header_respellings};
     return graph;
 }

@@ -94,7 +94,7 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options) {
     auto graph = read_graph(std::move(listing), options.files);
     for (const auto& stage : graph.stages) refuse_side_files(stage);
-    make_paths_relative(graph, options.working_directory, options.base_dirs);
+    make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
     seed_module_ids(graph, options.working_directory, options.base_dirs);
     plan_depfiles(graph, call, options.depfile_style);
     if (options.list_resources) add_resource_stages(graph);

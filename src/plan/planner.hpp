@@ -10,6 +10,7 @@ struct Options {
     CallFiles files;
     std::string working_directory;
     Words base_dirs;
+    bool relocate = false;
     DepfileStyle depfile_style = DepfileStyle::nvcc;
     bool list_resources = false;
 };

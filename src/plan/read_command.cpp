@@ -49,9 +49,10 @@ Traits traits_of(const Stage& stage) {
                          }));
     traits.link_time_code = stage.has_flag_starting({"-flto", "-dlto"});
     traits.native_tuning = stage.has_flag_starting({"-march=native", "-mtune=native", "-mcpu=native"});
-    traits.records_paths = !stage.is(kinds::link) &&
-                           (traits.debug_data || stage.has_flag_starting({"-flto", "-fcoverage-mapping",
-                                                                          "-ffile-prefix-map", "-fmacro-prefix-map"}));
+    traits.needs_real_paths = !stage.is(kinds::link) && stage.has_flag_starting({"-flto", "-fcoverage-mapping"});
+    traits.records_paths =
+        traits.debug_data || traits.needs_real_paths ||
+        (!stage.is(kinds::link) && stage.has_flag_starting({"-ffile-prefix-map", "-fmacro-prefix-map"}));
     traits.relocatable = stage.has_flag("--device-c");
     return traits;
 }

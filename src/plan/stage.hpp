@@ -10,11 +10,12 @@ namespace cudac::plan {
 
 /// What a stage's options mean for cudac. They are worked out once, when its command is read.
 struct Traits {
-    bool debug_data = false;      ///< The output holds line numbers and the working directory.
-    bool link_time_code = false;  ///< Code generation is put off to the link, or done in it.
-    bool native_tuning = false;   ///< The output depends on this machine's processor.
-    bool records_paths = false;   ///< The output holds absolute paths, or a flag rewrites them.
-    bool relocatable = false;     ///< The device code is compiled for a device link.
+    bool debug_data = false;        ///< The output holds line numbers and the working directory.
+    bool link_time_code = false;    ///< Code generation is put off to the link, or done in it.
+    bool native_tuning = false;     ///< The output depends on this machine's processor.
+    bool records_paths = false;     ///< The output holds absolute paths, or a flag rewrites them.
+    bool needs_real_paths = false;  ///< It records them in a way that cache.relocate cannot make relative.
+    bool relocatable = false;       ///< The device code is compiled for a device link.
 };
 
 struct Stage {

@@ -211,7 +211,9 @@ class Benchmark:
 
         def once(tool: Tool) -> float:
             tool.empty()
-            return tool.run(["make", "-B", f"-j{len(os.sched_getaffinity(0))}", f"NVCC={' '.join(tool.prefix)}"], directory)
+            return tool.run(
+                ["make", "-B", f"-j{len(os.sched_getaffinity(0))}", f"NVCC={' '.join(tool.prefix)}"], directory
+            )
 
         self.compare(f"{workload}: 24 sources, cold", [*self.caches, self.nvcc], once, self.runs)
 

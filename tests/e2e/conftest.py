@@ -12,7 +12,9 @@ signal.signal(signal.SIGINT, signal.default_int_handler)
 def no_compiler_outlives_its_test():
     yield
     while Project.made:
-        subprocess.run([CUDAC, "resume", "stop"], env={"CUDAC_CACHE_DIR": str(Project.made.pop().cache)}, capture_output=True)
+        subprocess.run(
+            [CUDAC, "resume", "stop"], env={"CUDAC_CACHE_DIR": str(Project.made.pop().cache)}, capture_output=True
+        )
 
 
 @pytest.fixture

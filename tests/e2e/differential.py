@@ -186,7 +186,17 @@ class Walk:
         move()
         if self.source != "k.cu":
             self.project.write(self.source, "// A copy.\n" + self.project.read("k.cu").decode())
-        arguments = ["-c", "-MD", self.source, "-o", "k.o", "-Iearly", "-Ilate", *self.fixed_flags, *filter(None, self.flags)]
+        arguments = [
+            "-c",
+            "-MD",
+            self.source,
+            "-o",
+            "k.o",
+            "-Iearly",
+            "-Ilate",
+            *self.fixed_flags,
+            *filter(None, self.flags),
+        ]
         theirs = self.project.nvcc_with_our_names(*arguments, env=self.variables)
         expected = (theirs.stderr, self.take("k.d"), self.take("k.o"))
         report = self.project.launch(*arguments, env={**self.variables, "CUDAC_JOBS": "16"})

@@ -76,3 +76,61 @@ def test_coverage_data_names_its_own_checkout(project):
         project.launch("-c", "k.cpp", *flags, cwd=place, env={"CUDAC_CACHE_BASE_DIR": str(project.dir)})
     project.nvcc("-c", "k.cpp", *flags, "-o", "theirs.o", cwd="two")
     assert project.read("two/k.o") == project.read("two/theirs.o")
+
+
+def checkouts(project):
+    for place in ("first-place", "second-place"):
+        project.write(
+            f"{place}/src/k.cu", '#include "h.h"\n__global__ void k(int* p) { *p = triple(*p); }\nint main() {}\n'
+        )
+        project.write(f"{place}/src/plain.cpp", "int main() {}\n")
+        project.write(f"{place}/inc/h.h", "inline __device__ int triple(int x) { return 3 * x; }\n")
+        (project.dir / place / "build").mkdir()
+        yield project.dir / place
+
+
+RELOCATE = {"CUDAC_CACHE_RELOCATE": "1"}
+
+
+@pytest.mark.parametrize("flags", ["-lineinfo", "-g -G", "-g -Xcompiler -ffile-prefix-map={top}=."])
+def test_relocate_shares_debug_data_that_leads_to_this_checkouts_sources(project, flags):
+    for top in checkouts(project):
+        call = [*flags.format(top=top).split(), "--no-compress", f"-I{top}/inc", "-c", top / "src/k.cu"]
+        report = project.launch(*call, cwd=top / "build", env={**RELOCATE, "CUDAC_CACHE_BASE_DIR": str(top)})
+    assert not report.kinds("ran") & {"cudafe", "cicc"}
+    assert b"-place" not in project.read("second-place/build/k.o")
+    if "-g" in flags.split():
+        project.run(project.toolchain.nvcc, "k.o", "-o", "k", cwd=top / "build")
+        address = next(line for line in project.run("nm", top / "build/k").stdout.splitlines() if " T main" in line)
+        place = project.run("addr2line", "-e", top / "build/k", address.split()[0]).stdout.strip()
+        assert (top / "build" / place.removesuffix(":3")).samefile(top / "src/k.cu")
+    if flags != "-g -Xcompiler -ffile-prefix-map={top}=.":
+        assert b'"./../inc/h.h"' in project.read("second-place/build/k.o")
+
+
+def test_relocate_shares_a_plain_compile_and_leaves_no_trace_once_it_is_off(project):
+    for top in checkouts(project):
+        env = {"CUDAC_CACHE_BASE_DIR": str(top)}
+        call = ["g++", "-g", "-c", top / "src/plain.cpp"]
+        project.cudac(*call, cwd=top / "build", env={**RELOCATE, **env})
+    assert project.read("first-place/build/plain.o") == project.read("second-place/build/plain.o")
+    project.cudac(*call, cwd=top / "build", env=env)
+    project.run(*call, "-o", "direct.o", cwd=top / "build")
+    assert project.read("second-place/build/plain.o") == project.read("second-place/build/direct.o")
+
+
+def test_relocate_leaves_a_prefix_map_to_another_place_alone(project):
+    top = next(checkouts(project))
+    call = ["g++", "-g", f"-ffile-prefix-map={top}=/usr/src/k", "-c", top / "src/plain.cpp"]
+    project.cudac(*call, cwd=top, env={**RELOCATE, "CUDAC_CACHE_BASE_DIR": str(top)})
+    project.run(*call, "-o", "direct.o", cwd=top)
+    assert project.read("first-place/plain.o") == project.read("first-place/direct.o")
+
+
+@pytest.mark.parametrize(
+    "flag, setting", [("-O2", "cache.base_dir lets"), ("-g", "cache.base_dir with cache.relocate")]
+)
+def test_a_miss_names_the_setting_that_would_have_shared_it(project, flag, setting):
+    reasons = [project.launch(flag, "-c", "src/plain.cpp", cwd=top)["cache"]["reason"] for top in checkouts(project)]
+    assert reasons[0] == "it is not in the cache"
+    assert f"was built in {project.dir}/first-place" in reasons[1] and setting in reasons[1]

@@ -52,7 +52,9 @@ def test_make_finds_the_toolkit_it_would_have_and_no_output_names_the_stand_in(p
     project.env["CUDA_HOME"] = str(project.toolchain.bin.parent)
     project.env["CXX"] = shutil.which("g++")
     project.write("k.cu", KERNEL)
-    project.write("main.cpp", '#include <cuda_runtime.h>\nextern "C" int answer(float*);\nint main() { return answer(0); }')
+    project.write(
+        "main.cpp", '#include <cuda_runtime.h>\nextern "C" int answer(float*);\nint main() { return answer(0); }'
+    )
     project.write(
         "Makefile",
         "app: k.o main.o\n\t$(CXX) $^ -L$(CUDA_HOME)/lib64 -Wl,-rpath,$(CUDA_HOME)/lib64 -lcudart_static -o $@\n"

@@ -98,7 +98,9 @@ class Includers:
     def __init__(self, project, header):
         self.project = project
         slow = "constexpr int slow() { int v = 0; for (int i = 0; i < 400; ++i) for (int j = 0; j < 999; ++j) v ^= j; return v; }"
-        project.write("include/mine.h", f"#include <regex>\n#include <future>\n{slow}\nenum {{ mine = slow() + 1 }};\n{header}\n")
+        project.write(
+            "include/mine.h", f"#include <regex>\n#include <future>\n{slow}\nenum {{ mine = slow() + 1 }};\n{header}\n"
+        )
         assert not self.resumes("a") and not self.resumes("b")
         wait_until(lambda: all(head["state"] == "waiting" for head in project.heads()))
 

@@ -156,7 +156,9 @@ def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):
 
 def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
     builds = Builds(project, "-rdc=true")
-    needs_module_id = "#include <typeinfo>\nnamespace { struct Hidden {}; }\ninline auto name() { return typeid(Hidden).name(); }\n"
+    needs_module_id = (
+        "#include <typeinfo>\nnamespace { struct Hidden {}; }\ninline auto name() { return typeid(Hidden).name(); }\n"
+    )
     project.edit("library.h", "template <class T>", needs_module_id + "template <class T>")
     project.env["CUDAC_LOG_FILE"] = "log"
     for name in ("a.cu", "b.cu", "c.cu"):

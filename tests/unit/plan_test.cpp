@@ -54,7 +54,7 @@ const plan::Stage& first_stage(const plan::Graph& graph, std::string_view kind) 
     return *found;
 }
 
-const Words toolkits{"12.0", "12.4", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2"};
+const Words toolkits{"12.0", "12.4", "12.6", "12.8", "12.9", "13.0", "13.1", "13.2", "13.3", "13.4", "13.5"};
 
 }  // namespace
 

@@ -6,6 +6,8 @@
 namespace cudac::os {
 
 constexpr const char* trace_variable = "CUDAC_TRACE_FILE";
+/// If it is set, a traced tool is told that its working directory is ".".
+constexpr const char* hidden_directory_variable = "CUDAC_TRACE_HIDES_DIRECTORY";
 
 enum class TraceEvent : std::uint16_t {
     started,        ///< A traced program began. `device` and `inode` hold the inodes of its standard output and error.

@@ -1,6 +1,7 @@
 // The tracing library is preloaded into every tool whose result may be cached. It wraps the C library's calls, notes
-// what each one depended on in a log, and changes no result. tests/data/libc_calls.ini lists the calls. It also runs
-// between vfork and exec, and before allocators are ready, so it never allocates and has no C++ library.
+// what each one depended on in a log, and changes no result, but for working_directory.cpp. tests/data/libc_calls.ini
+// lists the calls. It also runs between vfork and exec, and before allocators are ready, so it never allocates and has
+// no C++ library.
 #pragma once
 
 #include <dirent.h>
