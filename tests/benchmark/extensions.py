@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Times PyTorch's `load_inline` as whole processes, under `cudac exec`, with no tool and with ccache.
 
-Run it with a Python that has PyTorch and ninja. See docs/performance.md.
+Run it with a Python that has PyTorch and ninja.
 """
 
 from __future__ import annotations
