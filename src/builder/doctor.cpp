@@ -97,9 +97,9 @@ Check check_resuming(driver::Session& session) {
     const auto& settings = session.settings;
     if (!session.cache.is_on()) return {"resume", "skipped", "it needs the cache"};
     if (!has(session.shortcuts.names(), "resume") || settings.resume_idle_timeout == 0 ||
-        settings.resume_max_memory == 0)
+        settings.resume_memory_limit() == 0)
         return {"resume", "skipped", "it is turned off"};
-    const heads::HeadStore heads(settings.cache_dir, settings.resume_max_memory);
+    const heads::HeadStore heads(settings.cache_dir, settings.resume_memory_limit());
     auto obstacle = os::SharedDirectory::obstacle();
     if (obstacle.empty()) obstacle = heads.obstacle();
     if (obstacle.empty() && !os::can_listen_in(os::heads_directory())) obstacle = "no socket can be made in /tmp";
@@ -107,7 +107,7 @@ Check check_resuming(driver::Session& session) {
         return {"resume", "warning", "no compiler can wait after its headers: " + obstacle,
                 "Remove that cause to speed up edits"};
     return {"resume", "ok",
-            fmt::format("{} heads are kept, within {} MB", heads.list().size(), settings.resume_max_memory >> 20U)};
+            fmt::format("{} heads are kept, within {} MB", heads.list().size(), settings.resume_memory_limit() >> 20U)};
 }
 
 void add_trial(std::vector<Check>& checks, const Words& set, const driver::Session& session, bool has_gpu) {

@@ -2,6 +2,7 @@
 
 #include <zstd.h>
 
+#include <array>
 #include <memory>
 
 #include "support/error.hpp"
@@ -44,7 +45,7 @@ void unpack(const Digest& key, std::uint64_t limit, const Source& packed, const 
     const std::unique_ptr<ZSTD_DCtx, decltype(&ZSTD_freeDCtx)> context(ZSTD_createDCtx(), ZSTD_freeDCtx);
     ZSTD_DCtx_setParameter(context.get(), ZSTD_d_windowLogMax, largest_window_log);
     std::string header = header_for(key);
-    std::string buffer(buffer_size, '\0');
+    std::array<char, buffer_size> buffer;  // NOLINT(cppcoreguidelines-pro-type-member-init): zstd fills it
     bool finished = false;
     packed([&](std::string_view piece) {
         const auto compared = std::min(header.size(), piece.size());

@@ -11,7 +11,7 @@ namespace {
 
 std::vector<heads::Listed> list_heads(const config::Settings& settings) {
     if (!os::host().can_trace) return {};
-    return heads::HeadStore(settings.cache_dir, settings.resume_max_memory).list();
+    return heads::HeadStore(settings.cache_dir, settings.resume_memory_limit()).list();
 }
 
 }  // namespace

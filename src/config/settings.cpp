@@ -9,6 +9,14 @@ namespace cudac::config {
 namespace {
 
 constexpr const char* old_name_of_flags = "cuda.nvccflags";
+constexpr const char* default_source = "default";
+
+bool depends_on_the_machine(const Key& key) { return is_one_of(key.name, {"jobs", "resume.max_memory"}); }
+
+std::uint64_t default_on_this_machine(const Key& key) {
+    if (key.name == "jobs") return os::usable_cores();
+    return os::host().can_trace ? (os::memory().total_kb / 1024 / 4) << 20U : 0;
+}
 
 std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key, bool with_project) {
     for (const auto& layer : layers) {
@@ -71,6 +79,10 @@ Settings::Settings(const Sources& sources) {
                        ? std::nullopt
                        : find_written(layers, key, key.name != "project_settings");
         const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
+        if (!raw && depends_on_the_machine(key)) {
+            settings_.push_back({{}, default_source});
+            continue;
+        }
         if (!raw || (needs_a_place && raw->text.empty())) raw = default_of(key, sources);
         try {
             auto value = read_value(key.type, raw->text, home);
@@ -99,10 +111,6 @@ RawValue Settings::default_of(const Key& key, const Sources& sources) const {
     std::string value;
     if (key.default_text != nullptr) {
         value = key.default_text;
-    } else if (key.name == "jobs") {
-        value = std::to_string(os::usable_cores());
-    } else if (key.name == "resume.max_memory") {
-        value = fmt::format("{}M", os::host().can_trace ? os::memory().total_kb / 1024 / 4 : 0);
     } else if (key.name == "cache.dir") {
         const auto cache_home = environment.get("XDG_CACHE_HOME");
         value = path::join(cache_home.empty() ? "~/.cache" : cache_home, "cudac");
@@ -115,14 +123,21 @@ RawValue Settings::default_of(const Key& key, const Sources& sources) const {
     } else if (const auto root = environment.get("CUDA_ROOT"); key.name == "cuda.root" && !root.empty()) {
         return {root, "CUDA_ROOT"};
     }
-    return {value, "default"};
+    return {value, default_source};
 }
 
-const Setting& Settings::at(std::string_view key) const {
+Setting Settings::at(std::string_view key) const {
     const auto* found = find_key(key);
     if (found == nullptr) throw UsageError(describe_unknown_key(key));
-    return settings_.at(found - key_table().data());
+    auto setting = settings_.at(found - key_table().data());
+    if (depends_on_the_machine(*found) && setting.source == default_source)
+        setting.value = default_on_this_machine(*found);
+    return setting;
 }
+
+unsigned Settings::job_limit() const { return static_cast<unsigned>(std::get<std::uint64_t>(at("jobs").value)); }
+
+std::uint64_t Settings::resume_memory_limit() const { return std::get<std::uint64_t>(at("resume.max_memory").value); }
 
 const std::string& Settings::source_of(const Field& field) const {
     const auto keys = key_table();

@@ -20,7 +20,11 @@ class Settings : public Values {
     explicit Settings(const Sources& sources);
 
     /// By name, for showing a setting to the user. Throws UsageError for an unknown key.
-    [[nodiscard]] const Setting& at(std::string_view key) const;
+    [[nodiscard]] Setting at(std::string_view key) const;
+    /// `jobs` and `resume.max_memory`. Their defaults are read from the machine on each call, and not beforehand, since
+    /// a cache hit needs neither.
+    [[nodiscard]] unsigned job_limit() const;
+    [[nodiscard]] std::uint64_t resume_memory_limit() const;
     /// "FILE:LINE", a variable, an option, or "default".
     [[nodiscard]] const std::string& source_of(const Field& field) const;
     /// What cache.remote would be without the checkout's cudac.ini.
@@ -28,6 +32,9 @@ class Settings : public Values {
     [[nodiscard]] const Words& warnings() const { return warnings_; }
 
   private:
+    using Values::jobs;
+    using Values::resume_max_memory;
+
     [[nodiscard]] RawValue default_of(const Key& key, const Sources& sources) const;
 
     std::vector<Setting> settings_;  ///< In the order of the key table.

@@ -74,7 +74,7 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (!wrapper.obstacle.empty()) leave_to_wrapper(call, wrapper.obstacle);
     // Where nvcc's list sets a variable too, it has started from the wrapper's value.
     graph.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
-    session.shortcuts.rewrite(graph, {session.cache.is_on(), static_cast<unsigned>(session.settings.jobs)});
+    session.shortcuts.rewrite(graph, {session.cache.is_on(), session.settings.job_limit()});
     return PlannedCall{std::move(graph), wrapper.outlives_nvcc};
 }
 

@@ -38,7 +38,7 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
               os::working_directory(),
               cache,
               listener.on_inputs,
-              {settings.resume_max_memory, settings.resume_idle_timeout}} {
+              {[this] { return settings.resume_memory_limit(); }, settings.resume_idle_timeout}} {
     if (listener.on_inputs)
         cache.observe_with(
             [this](const cache::Dependencies& dependencies) { listener.on_inputs(dependencies.paths()); });

@@ -87,7 +87,7 @@ execute::Execution run_stages(const Invocation& invocation, Session& session, co
                                   session.settings.verify > 0};
     auto execution = execute::run_graph(
         context, edges,
-        {static_cast<unsigned>(session.settings.jobs), session.jobserver.get(), invocation.mode == Mode::drop_in,
+        {session.settings.job_limit(), session.jobserver.get(), invocation.mode == Mode::drop_in,
          session.listener.on_progress, session.environment.temporary_directory().starts_with(plan::in_scratch("")),
          session.listener.on_notice});
     add_once(result.warnings, dispatcher.warning());

@@ -5,7 +5,7 @@
 namespace cudac::execute {
 
 struct ResumeLimits {
-    std::uint64_t max_memory = 0;
+    std::function<std::uint64_t()> max_memory;
     std::uint64_t idle_timeout_s = 0;
 };
 

@@ -26,7 +26,7 @@ std::string ResumeHook::failure_mark() const {
 
 void ResumeHook::before_launch(os::Launch& launch) {
     if (os::name_exists(failure_mark())) return;
-    head_store.emplace(run.context.cache.store().directory(), run.context.resume.max_memory);
+    head_store.emplace(run.context.cache.store().directory(), run.context.resume.max_memory());
     try {
         if (head_store->obstacle().empty()) take(launch);
     } catch (const Failure& error) {

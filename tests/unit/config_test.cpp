@@ -1,6 +1,7 @@
 #include "config/flag_string.hpp"
 #include "config/settings.hpp"
 #include "flags/groups.hpp"
+#include "os/machine.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -83,6 +84,16 @@ TEST_CASE("a .theanorc gives Theano's values") {
         for (const auto& [key, value] : expected.items())
             CHECK(json{key, json_of(settings.at(key).value)} == json{key, value});
     }
+}
+
+TEST_CASE("jobs and resume.max_memory follow the machine unless they are written") {
+    const auto defaults = settings_from({});
+    CHECK(defaults.job_limit() == os::usable_cores());
+    CHECK(defaults.resume_memory_limit() >> 20U == os::memory().total_kb / 4096);
+    CHECK(json_of(defaults.at("jobs").value) == os::usable_cores());
+    const auto written = settings_from({}, {{"CUDAC_JOBS", "999"}, {"CUDAC_RESUME_MAX_MEMORY", "0"}});
+    CHECK(written.job_limit() == 999);
+    CHECK(written.resume_memory_limit() == 0);
 }
 
 TEST_CASE("every key of Theano's passes without a warning") {
