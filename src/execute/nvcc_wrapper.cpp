@@ -26,15 +26,17 @@ std::string obstacle_in_script(std::string_view text) {
 
 std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc, const os::Exit& exit,
                           const std::string& working_directory, const Workspace& workspace) {
-    if (!trace.gap.empty()) return trace.gap;
-    if (!nvcc.was_last_to_act) return "does more after nvcc has ended";
+    const auto& own = trace.before_nvcc;
+    if (!own.gap.empty()) return own.gap;
+    if (own.goes_on) return "does more after nvcc has started";
     if (nvcc.stream_inodes != trace.started[0].stream_inodes) return "redirects nvcc's output";
     if (nvcc.directory != working_directory) return "runs nvcc in another directory";
-    if (prints_for_itself(exit)) return "prints messages of its own";
-    for (const auto& path : trace.written) {
+    // The two share their streams, so nothing shows which of them wrote.
+    if (prints_for_itself(exit)) return "prints messages of its own, or the host compiler does";
+    for (const auto& path : own.written) {
         if (!workspace.file_at(path) && !is_one_of(path, {"/dev/null", "/dev/tty"})) return "writes " + path;
     }
-    for (const auto& path : trace.read_by_scripts) {
+    for (const auto& path : own.read_by_scripts) {
         if (auto obstacle = obstacle_in_script(os::MappedFile(path).bytes()); !obstacle.empty()) return obstacle;
     }
     return "";
@@ -52,7 +54,7 @@ WrapperConduct judge_wrapper(const os::Trace& trace, const os::Launch& launch, c
                                    [](const auto& each) { return !each.directory.empty(); });
     if (nvcc == trace.started.rend()) return {.obstacle = "starts no nvcc that can be traced"};
     const auto& wrapper = launch.argv[0];
-    if (trace.started[0].path != os::real_path(wrapper) && !trace.read_by_scripts.contains(wrapper))
+    if (trace.started[0].path != os::real_path(wrapper) && !trace.before_nvcc.read_by_scripts.contains(wrapper))
         return {.obstacle = "cannot be traced"};
     WrapperConduct conduct{
         find_obstacle(trace, *nvcc, exit, working_directory, workspace), {}, nvcc->process != trace.started[0].process};

@@ -17,9 +17,15 @@ struct TracedProgram {
     std::pair<std::uint64_t, std::uint64_t> stream_inodes = {};  ///< Of its standard output and error.
     Words environment = {};                                      ///< Only for nvcc.
     std::string directory = {};                                  ///< Only for nvcc.
-    /// Nothing in the whole trace used a file or started a program after this one had ended.
-    bool was_last_to_act = false;
     bool used_clock = false;
+};
+
+/// What was done before the last nvcc started. It leaves out what nvcc's children do, such as a host compiler's script.
+struct BeforeNvcc {
+    std::set<std::string> written = {};
+    std::set<std::string> read_by_scripts = {};
+    std::string gap = {};
+    bool goes_on = false;  ///< One of these earlier programs used a file or started a program later, too.
 };
 
 struct Trace {
@@ -43,6 +49,7 @@ struct Trace {
     bool changed_directory = false;
     bool has_failed_write = false;
     std::string gap;  ///< What a tool did that the trace cannot show; empty if the trace is whole.
+    BeforeNvcc before_nvcc;
 
     /// What the tools used, without the programs themselves.
     static auto fields(auto& self) {

@@ -168,6 +168,24 @@ class TestWrappersInNvccsPlace:
             assert "more after nvcc" in project.launch("-c", "k.cpp", whole=True)["fallback"]
             assert project.run("nm", "k.o").stdout.count("marked") == 1
 
+    def test_work_in_the_background_counts_too(self, project):
+        """The job waits for nvcc to ask the host compiler about itself, which then waits for the job."""
+        project.run("mkfifo", "go")
+        self.wrap(project, 'exec 8<>go; (read _ <&8; : > marked) >/dev/null 2>&1 &\nexec NVCC "$@"')
+        compiler = project.script("my-gcc", 'echo 1<>go; until [ -e marked ]; do sleep 0.01; done\nexec gcc "$@"')
+        project.write("k.cpp", "int x;")
+        assert "more after nvcc" in project.launch("-c", "k.cpp", "-ccbin", compiler, whole=True)["fallback"]
+
+    @pytest.mark.parametrize("how", ["exec ", ""])
+    @pytest.mark.parametrize("deed", ['first="$1"', ": >> lock", "./static"])
+    def test_it_is_not_blamed_for_what_the_host_compiler_does(self, project, how, deed):
+        self.wrap(project, f'{how}NVCC "$@"')
+        project.write("static.c", "int main(void) { return 0; }")
+        project.run("gcc", "-static", "static.c", "-o", "static")
+        project.write("k.cpp", "int x;")
+        compiler = project.script("my-gcc", f'{deed}\nexec gcc "$@"')
+        assert "host_compile" in project.launch("-c", "k.cpp", "-ccbin", compiler).kinds("ran")
+
     def test_what_it_prints_is_shown(self, project):
         self.wrap(project, 'echo "building $*"; exec NVCC "$@"')
         project.write("k.cpp", "int x;")

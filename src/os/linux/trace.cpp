@@ -40,18 +40,21 @@ class TraceReader {
 
     void add(const TraceRecord& record, std::string text) {
         using enum TraceEvent;
-        if (!has(std::array{ended, variable, loaded, clock}, record.event)) last_to_end_.reset();
+        const bool is_for_script = record.program == ProgramKind::script;
+        if (!has(std::array{started, variable, loaded, clock}, record.event) && started_before_nvcc(record))
+            trace_.before_nvcc.goes_on = true;
         switch (record.event) {
             case started:
                 trace_.started.push_back({std::move(text), record.process, {record.device, record.inode}});
                 programs_[record.process] = trace_.started.size() - 1;
                 --unaccounted_;
+                if (record.program == ProgramKind::nvcc) {
+                    nvcc_ = programs_[record.process];
+                    trace_.before_nvcc = {trace_.written, trace_.read_by_scripts, gap()};
+                }
                 break;
             case environment: program_of(record).environment.push_back(std::move(text)); break;
             case directory: program_of(record).directory = std::move(text); break;
-            case ended:
-                if (!last_to_end_) last_to_end_ = programs_[record.process];
-                break;
             case launching:
                 trace_.programs.insert(std::move(text));
                 ++unaccounted_;
@@ -63,11 +66,11 @@ class TraceReader {
                 break;
             case read:
                 add_file(trace_.read, record, text);
-                if (record.is_for_script != 0) trace_.read_by_scripts.insert(std::move(text));
+                if (is_for_script) trace_.read_by_scripts.insert(std::move(text));
                 break;
             case resolved: trace_.resolved.emplace(std::move(text), stamp_in(record)); break;
             case probed:
-                if (record.is_for_script != 0) trace_.probed_by_scripts.insert(text);
+                if (is_for_script) trace_.probed_by_scripts.insert(text);
                 trace_.probed.insert(std::move(text));
                 break;
             case written: trace_.written.insert(std::move(text)); break;
@@ -84,12 +87,22 @@ class TraceReader {
     }
 
     void finish(bool is_whole) {
-        if (last_to_end_ && *last_to_end_ < trace_.started.size()) trace_.started[*last_to_end_].was_last_to_act = true;
-        if (unaccounted_ != 0 || !is_whole)
-            trace_.gap = "ran a program that cannot be traced, such as a statically linked one";
+        trace_.gap = is_whole ? gap() : untraced_program;
+        if (!is_whole) trace_.before_nvcc.gap = trace_.gap;
     }
 
   private:
+    static constexpr const char* untraced_program =
+        "ran a program that cannot be traced, such as a statically linked one";
+
+    [[nodiscard]] std::string gap() const { return unaccounted_ != 0 ? untraced_program : trace_.gap; }
+
+    /// A child that a wrapper forked before it became nvcc writes under nvcc's process id, but not as nvcc.
+    bool started_before_nvcc(const TraceRecord& record) {
+        const auto place = programs_[record.process];
+        return nvcc_ && (place < *nvcc_ || (place == *nvcc_ && record.program != ProgramKind::nvcc));
+    }
+
     static Stamp stamp_in(const TraceRecord& record) {
         return {record.device, record.inode, record.size, record.modified_ns, record.changed_ns};
     }
@@ -103,8 +116,7 @@ class TraceReader {
 
     Trace& trace_;
     std::map<unsigned, std::size_t> programs_;  ///< By process: the place of its latest program in `started`.
-    std::optional<std::size_t> last_to_end_;    ///< Index in `started` of the first program to exit since the trace's
-                                                ///< last file access or launch.
+    std::optional<std::size_t> nvcc_;           ///< The place of the latest nvcc in `started`.
     int unaccounted_ = 1;                       ///< Programs that were launched and have not said that they started.
 };
 

@@ -13,7 +13,6 @@ enum class TraceEvent : std::uint16_t {
     started,        ///< A traced program began. `device` and `inode` hold the inodes of its standard output and error.
     environment,    ///< One NAME=VALUE of the program that has just started. Only nvcc gives these.
     directory,      ///< Its working directory, likewise.
-    ended,          ///< It is about to exit.
     launching,      ///< A program is about to be run; a `started` must follow.
     launch_failed,  ///< Cancels a `launching`.
     loaded,         ///< A program or a shared library.
@@ -32,10 +31,15 @@ enum class TraceEvent : std::uint16_t {
     untraceable,  ///< The text says what the program did.
 };
 
+enum class ProgramKind : std::uint16_t {
+    tool,
+    script,  ///< A shell, or a tool that scripts ask about files.
+    nvcc,
+};
+
 struct TraceRecord {
     TraceEvent event;
-    /// The program is a shell, or a tool that scripts ask about files.
-    std::uint16_t is_for_script;
+    ProgramKind program;
     std::uint32_t process;
     std::uint64_t length;
     // The file as it was when it was opened.

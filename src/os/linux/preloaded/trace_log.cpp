@@ -19,7 +19,7 @@ char log_path[PATH_MAX];
 long log_descriptor = -1;
 struct stat log_file;
 long own_process = 0;
-bool is_for_script = false;
+ProgramKind own_kind = ProgramKind::tool;
 
 long address(const void* pointer) { return reinterpret_cast<long>(pointer); }
 
@@ -34,13 +34,13 @@ void open_log() {
     const long low = direct_call(SYS_openat, AT_FDCWD, address(log_path), O_WRONLY | O_APPEND | O_CLOEXEC);
     log_descriptor = direct_call(SYS_fcntl, low, F_DUPFD_CLOEXEC, high_number);
     direct_call(SYS_close, low);
-    if (is_for_script) status_at(static_cast<int>(log_descriptor), "", log_file);
+    if (own_kind == ProgramKind::script) status_at(static_cast<int>(log_descriptor), "", log_file);
 }
 
 /// A script may redirect any descriptor to a file of its own.
 bool is_log_replaced() {
     struct stat now {};
-    return is_for_script && status_at(static_cast<int>(log_descriptor), "", now) &&
+    return own_kind == ProgramKind::script && status_at(static_cast<int>(log_descriptor), "", now) &&
            (now.st_ino != log_file.st_ino || now.st_dev != log_file.st_dev);
 }
 
@@ -65,7 +65,8 @@ __attribute__((constructor)) void start(int /*count*/, char** argv) {
     const char* slash = strrchr(path, '/');
     const char* name = slash != nullptr ? slash + 1 : path;
     own_process = direct_call(SYS_getpid);
-    is_for_script = serves_scripts(name);
+    if (serves_scripts(name)) own_kind = ProgramKind::script;
+    if (strncmp(name, "nvcc", strlen("nvcc")) == 0) own_kind = ProgramKind::nvcc;
 
     struct stat out {};
     struct stat streams {};
@@ -76,7 +77,7 @@ __attribute__((constructor)) void start(int /*count*/, char** argv) {
     note_loaded(path);
     note_libraries();
     // What a wrapper in nvcc's place has prepared for nvcc must reach the stages too.
-    if (strncmp(name, "nvcc", strlen("nvcc")) == 0) {
+    if (own_kind == ProgramKind::nvcc) {
         for (char** entry = environ; entry != nullptr && *entry != nullptr; ++entry)
             note(TraceEvent::environment, *entry);
         read_link("/proc/self/cwd", path);
@@ -145,7 +146,7 @@ void continue_log_of(long process) {
 void note(TraceEvent event, const char* text, const struct stat* file) {
     if (text == nullptr) return;
     const int saved = errno;
-    TraceRecord record{event, is_for_script, static_cast<uint32_t>(own_process), strlen(text), 0, 0, 0, 0, 0};
+    TraceRecord record{event, own_kind, static_cast<uint32_t>(own_process), strlen(text), 0, 0, 0, 0, 0};
     if (file != nullptr) {
         constexpr int64_t second = 1'000'000'000;
         record.device = file->st_dev;
@@ -195,7 +196,6 @@ void note_end() {
     if (direct_call(SYS_getpid) != own_process) return;
     // Plugins come in by dlopen, which cannot be wrapped without changing whose run path it searches.
     note_libraries();
-    note(TraceEvent::ended, "");
 }
 
 }  // namespace cudac::os::tracing
