@@ -52,17 +52,26 @@ def heavy_kernels(count):
 HEAVY = heavy_kernels(8)
 
 
+def directory_of_tools(nvcc):
+    listing = subprocess.run([nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"], capture_output=True, text=True)
+    return Path(re.search(r"_HERE_=(.*)", listing.stderr)[1]).resolve()
+
+
+def default_nvcc():
+    """The nvcc on PATH may be a script that calls the real one. A test that wants such a wrapper writes its own."""
+    nvcc = shutil.which("nvcc")
+    return str(directory_of_tools(nvcc) / "nvcc") if nvcc and Path(nvcc).read_bytes().startswith(b"#!") else nvcc
+
+
 @dataclass
 class Toolchain:
     name: str = "default"
-    nvcc: str = shutil.which("nvcc")
+    nvcc: str = default_nvcc()
     flags: tuple = ()
 
     @property
     def bin(self):
-        """Where the tools are. The nvcc on PATH may be a script that calls the real one."""
-        listing = subprocess.run([self.nvcc, "--dryrun", "-E", "-x", "cu", "/dev/null"], capture_output=True, text=True)
-        return Path(re.search(r"_HERE_=(.*)", listing.stderr)[1]).resolve()
+        return directory_of_tools(self.nvcc)
 
     @property
     def has_seed(self):
