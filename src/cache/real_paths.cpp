@@ -14,8 +14,11 @@ const std::string& PathResolver::resolve(const std::string& path, unsigned links
     if (name.empty() || name == ".") return resolved_[path] = directory;
     const auto here = directory == "." ? name : path::join(directory, name);
     if (name == "..") return resolved_[path] = path::normal(here);
+    // Many spellings lead to one place.
+    if (const auto known = resolved_.find(here); known != resolved_.end()) return resolved_[path] = known->second;
     const auto target = os::link_target(here);
-    return resolved_[path] = target.empty() ? here : resolve(path::join(directory, target), links_followed + 1);
+    const auto& real = target.empty() ? here : resolve(path::join(directory, target), links_followed + 1);
+    return resolved_[path] = resolved_[here] = real;
 }
 
 std::string find_redirected_path(const Dependencies& dependencies, bool stamps_moved) {

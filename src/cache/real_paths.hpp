@@ -2,6 +2,8 @@
 // names a system header by its real path. A wrapper may choose a compiler by where a link points.
 #pragma once
 
+#include <unordered_map>
+
 #include "cache/dependencies.hpp"
 
 namespace cudac::cache {
@@ -13,7 +15,7 @@ class PathResolver {
     const std::string& resolve(const std::string& path, unsigned links_followed = 0);
 
   private:
-    std::map<std::string, std::string> resolved_;
+    std::unordered_map<std::string, std::string> resolved_;
 };
 
 /// The first path that now leads elsewhere; empty if none does. A plain file cannot become a link and keep its stamp,

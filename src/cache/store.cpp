@@ -170,7 +170,8 @@ bool Store::get_file(const Digest& digest, const std::string& destination, os::A
                 throw SinkFailure(error.what());
             }
         });
-        if (whole) file.commit();
+        // The assembler does not hurry its output to the disk either.
+        if (whole) file.commit(os::rename_without_flush);
         return whole;
     } catch (const Failure&) {
         return false;

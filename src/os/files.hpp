@@ -84,6 +84,8 @@ void inherit_access(const std::string& path, bool may_share);
 void replace_with_link(const std::string& path, const std::string& target);
 /// In one step, whatever stood at `to`.
 bool rename_file(const std::string& from, const std::string& to);
+/// The same, for a file that can be made again: it is not rushed to the disk, so a crash may leave it empty.
+bool rename_without_flush(const std::string& from, const std::string& to);
 bool remove_file(const std::string& path);
 void remove_empty_directory(const std::string& path);
 void remove_tree(const std::string& path);

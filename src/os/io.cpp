@@ -103,9 +103,9 @@ void AtomicFile::flush() {
     pending_.clear();
 }
 
-void AtomicFile::commit() {
+void AtomicFile::commit(decltype(rename_file)& rename) {
     flush();
-    if (!file_.close() || !rename_file(temporary_, path_)) fail("write", path_);
+    if (!file_.close() || !rename(temporary_, path_)) fail("write", path_);
     temporary_.clear();
 }
 

@@ -37,7 +37,7 @@ class AtomicFile {
     AtomicFile& operator=(const AtomicFile&) = delete;
 
     void write(std::string_view bytes);
-    void commit();
+    void commit(decltype(rename_file)& rename = rename_file);
 
   private:
     void flush();

@@ -35,6 +35,20 @@ TEST_CASE("the tightest control group above the process sets its limits") {
     CHECK(os::usable_cores(root.path()) == 1);
 }
 
+TEST_CASE("a rename without a flush replaces a file, but no directory, and leaves nothing behind") {
+    const os::TemporaryDirectory directory("");
+    const auto at = [&](const char* name) { return path::join(directory.path(), name); };
+    for (const auto* text : {"first", "second"}) {
+        os::write_file(at("new"), text);
+        REQUIRE(os::rename_without_flush(at("new"), at("out")));
+        CHECK(os::read_file(at("out")) == text);
+        CHECK(os::list_directory(directory.path()) == Words{"out"});
+    }
+    os::make_directories(at("folder"));
+    CHECK_FALSE(os::rename_without_flush(at("out"), at("folder")));
+    CHECK(os::is_directory(at("folder")));
+}
+
 TEST_CASE("a slot counts the others that are still held") {
     const os::TemporaryDirectory directory("");
     const auto table = directory.path() + "/slots";

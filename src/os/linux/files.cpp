@@ -99,6 +99,14 @@ bool make_directory(const std::string& path, Access access) {
 
 bool rename_file(const std::string& from, const std::string& to) { return ::rename(from.c_str(), to.c_str()) == 0; }
 
+bool rename_without_flush(const std::string& from, const std::string& to) {
+    // ext4 starts to write a file out when a rename replaces another with it, but not when the two change places.
+    if (!is_file(to) || ::renameat2(AT_FDCWD, from.c_str(), AT_FDCWD, to.c_str(), RENAME_EXCHANGE) != 0)
+        return rename_file(from, to);
+    remove_file(from);
+    return true;
+}
+
 void replace_with_link(const std::string& path, const std::string& target) {
     const auto temporary = temporary_name_beside(path);
     if (::symlink(target.c_str(), temporary.c_str()) != 0) fail("make the link", path);

@@ -63,6 +63,10 @@ std::string Environment::home() const {
 
 void set_variable(const std::string& name, const std::string& value) { ::setenv(name.c_str(), value.c_str(), 1); }
 
-std::string own_executable() { return real_path("/proc/self/exe"); }
+std::string own_executable() {
+    // The link holds a real path already. Once the program has been removed, only the link itself still leads to it.
+    auto target = link_target("/proc/self/exe");
+    return is_file(target) ? target : "/proc/self/exe";
+}
 
 }  // namespace cudac::os

@@ -120,6 +120,8 @@ void replace_with_link(const std::string& path, const std::string& target) {
     copy_file(path::join(path::parent(path), target), path);
 }
 
+bool rename_without_flush(const std::string& from, const std::string& to) { return rename_file(from, to); }
+
 bool rename_file(const std::string& from, const std::string& to) {
     return MoveFileExW(native_path(from).c_str(), native_path(to).c_str(), MOVEFILE_REPLACE_EXISTING) != 0;
 }
