@@ -128,10 +128,16 @@ StageResult StageRun::run_here() {
         context.cache.tracker().digest_now(os::find_program(stage.tool, context.situation.search_path));
     // Frequent polling costs a few percent of a core, so the interval grows from 8 ms to 40 ms as the tool runs.
     const Stopwatch clock;
+    // Measuring the tool's memory is the dearest part of it.
+    constexpr double measuring_interval_ms = 30;
+    double measured_at_ms = 0;
     std::size_t printed = 0;
     while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
         if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
-        control.memory().used_kb = process.memory_kb();
+        if (clock.elapsed_ms() - measured_at_ms >= measuring_interval_ms) {
+            control.memory().used_kb = process.memory_kb();
+            measured_at_ms = clock.elapsed_ms();
+        }
         if (retry_ = reason_to_start_over(); retry_) return {};
         for (const auto& hook : hooks_) {
             auto result = hook->poll(process);

@@ -52,7 +52,17 @@ bool ends_within_raw_string(std::string_view body) {
     return false;
 }
 
-std::ptrdiff_t count_lines(std::string_view text) { return std::count(text.begin(), text.end(), '\n'); }
+std::ptrdiff_t count_lines(std::string_view text) {
+    // At -O2, gcc makes vector code only of a loop whose length it knows.
+    constexpr std::size_t block = 128;
+    std::ptrdiff_t lines = 0;
+    for (; text.size() >= block; text.remove_prefix(block)) {
+        std::uint8_t in_block = 0;
+        for (std::size_t i = 0; i < block; ++i) in_block += static_cast<std::uint8_t>(text[i] == '\n');
+        lines += in_block;
+    }
+    return lines + std::ranges::count(text, '\n');
+}
 
 }  // namespace
 

@@ -41,9 +41,10 @@ bool contains_any(std::string_view text, Names parts) {
 }
 
 std::string_view trim(std::string_view text) {
-    const auto first = text.find_first_not_of(white_space);
-    if (first == std::string_view::npos) return {};
-    return text.substr(first, text.find_last_not_of(white_space) - first + 1);
+    // find_first_not_of makes a call for each character, and some texts end in a great many blank lines.
+    const auto is_text = [](char c) { return std::ranges::find(white_space, c) == white_space.end(); };
+    const auto* first = std::ranges::find_if(text, is_text);
+    return {first, std::find_if(text.rbegin(), std::make_reverse_iterator(first), is_text).base()};
 }
 
 std::string lower(std::string_view text) {
