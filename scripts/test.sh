@@ -9,5 +9,6 @@ install_test_tools
 build_in build -DCUDAC_TESTS=ON -DCUDAC_WERROR=ON
 build_in build-windows --toolchain cmake/mingw-w64.cmake -DCUDAC_WERROR=ON
 
-build/tests/unit_tests
+PATH=/usr/bin:/bin build/tests/unit_tests
+build/tests/unit_tests "[nvcc]"
 pytest-3 tests/e2e "$@"

@@ -1,5 +1,6 @@
 #include "flags/architectures.hpp"
 #include "flags/groups.hpp"
+#include "flags/learnt_options.hpp"
 #include "os/process.hpp"
 #include "support/shell.hpp"
 #include "testing.hpp"
@@ -11,7 +12,8 @@ flags::Groups sorted(std::string_view text) { return flags::sort_flags(shell::sp
 
 }  // namespace
 
-TEST_CASE("the table has every option of the installed nvcc, with its arity") {
+// The dot hides it from a plain run, which needs no nvcc.
+TEST_CASE("the table has every option of the installed nvcc, with its arity", "[.nvcc]") {
     unsigned seen = 0;
     for (const auto& line : split(os::run({{"nvcc", "--help"}, os::Environment::current()}).out, "\n")) {
         if (!line.starts_with("--") || !contains(line, "(-")) continue;
@@ -27,6 +29,22 @@ TEST_CASE("the table has every option of the installed nvcc, with its arity") {
         ++seen;
     }
     CHECK(seen > 100);
+}
+
+TEST_CASE("an option that only a newer nvcc's help lists is nvcc's, with its value") {
+    const auto help = [] {
+        return "--new-mode <mode>   (-new-mode)\n        Use with --described.\n--new-switch   (-nsw)\n"
+               "--warn-more   (-Wmore)\n";
+    };
+    auto words = shell::split("-nsw -O2 --new-mode fast -new-mode=slow --described -Wmore -Xcompiler -nsw");
+    CHECK(flags::spelling(flags::take_learnt_options(words, help)) ==
+          Words{"-nsw", "--new-mode=fast", "-new-mode=slow"});
+    CHECK(words == shell::split("-O2 --described -Wmore -Xcompiler -nsw"));
+
+    words = {"--new-mode", "$(x)"};
+    CHECK_THROWS_AS(flags::take_learnt_options(words, help), UsageError);
+    words = {"-O2", "-fPIC"};
+    CHECK(flags::take_learnt_options(words, []() -> std::string { throw Failure("nvcc was asked"); }).empty());
 }
 
 TEST_CASE("flags are routed by exact name, each with its value") {
