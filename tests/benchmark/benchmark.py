@@ -91,7 +91,7 @@ class Benchmark:
     def from_empty(self, arguments: list[str], directory: Path) -> Callable[[Tool], float]:
         def once(tool: Tool) -> float:
             tool.empty()
-            return tool.time(arguments, directory)
+            return tool.build(arguments, directory)
 
         return once
 
@@ -152,10 +152,10 @@ class Benchmark:
             self.edit_loop(workload, directory / edited, in_header)
 
     def edit_loop(self, workload: str, file: Path, in_header: bool) -> None:
-        arguments = [*flags_of(workload), *ONE_ARCHITECTURE, "-c", f"{workload}.cu", "-o", "out.o"]
+        arguments = [*flags_of(workload), *ONE_ARCHITECTURE, "-c", f"{workload}.cu"]
 
         def build(tool: Tool) -> float:
-            return tool.time(arguments, file.parent)
+            return tool.build(arguments, file.parent)
 
         self.compare(
             f"{workload}: cold{', as a header' * in_header}", self.caches, self.from_empty(arguments, file.parent), 1
@@ -191,7 +191,7 @@ class Benchmark:
         tools = [build, *(tool for tool in self.peers if not isinstance(tool, Sccache))]
 
         def once(tool: Tool) -> float:
-            return tool.time([*flags, *["-c"] * (tool is not build), f"{workload}.cu"], directory)
+            return tool.build([*flags, *["-c"] * (tool is not build), f"{workload}.cu"], directory)
 
         for tool in tools:
             once(tool)
@@ -231,26 +231,26 @@ class Benchmark:
             entry.write_bytes(b"x")
         os.sync()
         self.compare(
-            f"{workload}: unchanged", [self.cudac, full], lambda tool: tool.time(arguments, directory), 10 * HIT_RUNS
+            f"{workload}: unchanged", [self.cudac, full], lambda tool: tool.build(arguments, directory), 10 * HIT_RUNS
         )
 
     def library(self, _workload: str) -> None:
         """The bundled kernels as one call with many sources, which ccache and sccache do not take."""
         directory = Path(shutil.copytree(ROOT / "kernels", self.scratch / "kernels"))
         sources = sorted(file.name for file in directory.glob("*.cu"))
-        arguments = ["-shared", *COMMON, *ONE_ARCHITECTURE, *sources, "-lcublas", "-o", "kernels.so"]
+        arguments = ["-shared", *COMMON, *ONE_ARCHITECTURE, *sources, "-lcublas"]
         cold = self.compare(
             "kernels: cold", [*self.versions, self.nvcc, self.threads], self.from_empty(arguments, directory), self.runs
         )
         known = {"nvcc": cold["nvcc"]}
-        self.compare("kernels: unchanged", self.versions, lambda tool: tool.time(arguments, directory), HIT_RUNS, known)
+        self.compare("kernels: unchanged", self.versions, lambda tool: tool.build(arguments, directory), HIT_RUNS, known)
 
         def edit_one(tool: Tool) -> float:
             if tool is self.cudac:
                 self.edits += 1
                 with (directory / sources[0]).open("a") as file:
                     file.write(f"__global__ void added{self.edits}() {{}}\n")
-            return tool.time(arguments, directory)
+            return tool.build(arguments, directory)
 
         self.compare("kernels: one file edited", self.versions, edit_one, self.runs, known)
         for url in os.environ.get("BENCHMARK_REMOTES", "").split():
@@ -273,8 +273,8 @@ class Benchmark:
         self.compare(
             f"kernels: second checkout, {url.split(':')[0]}", [shared], self.from_empty(arguments, second), 3, known
         )
-        self.cudac.time(arguments, second)
-        self.compare("kernels: local hit", [shared, self.cudac], lambda tool: tool.time(arguments, second), HIT_RUNS)
+        self.cudac.build(arguments, second)
+        self.compare("kernels: local hit", [shared, self.cudac], lambda tool: tool.build(arguments, second), HIT_RUNS)
 
 
 def main() -> None:

@@ -4,12 +4,14 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import importlib
 import os
 import shutil
 import statistics
 import sys
 import tempfile
+from collections.abc import Callable
 from pathlib import Path
 
 from tools import Sccache, Tool, cudac_tool
@@ -24,11 +26,15 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
     checkout = scratch / "kernels"
     shutil.copytree(ROOT / "kernels", checkout)
     (checkout / "Makefile").write_text(MAKEFILE)
-    make = ["make", "-B", f"-j{len(os.sched_getaffinity(0))}"]
 
-    def from_empty(tool: Tool) -> float:
+    def from_empty(tool: Tool, command: list[str]) -> float:
         tool.empty()
-        return tool.run([*make, "NVCC=" + " ".join(tool.prefix)], checkout)
+        with contextlib.closing(tool):
+            return tool.run(command, checkout)
+
+    def by_make(tool: Tool, spare_jobs: int = 0) -> float:
+        jobs = len(os.sched_getaffinity(0)) + spare_jobs
+        return from_empty(tool, ["make", "-B", f"-j{jobs}", "NVCC=" + " ".join(tool.prefix)])
 
     def ours(remote: str) -> Tool:
         return cudac_tool(
@@ -36,14 +42,25 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
         )
 
     def in_one_call(tool: Tool) -> float:
-        tool.empty()
-        return tool.time(["-c", "-O3", "-arch=sm_90", *sorted(file.name for file in checkout.glob("*.cu"))], checkout)
+        sources = sorted(file.name for file in checkout.glob("*.cu"))
+        return from_empty(tool, [*tool.prefix, "-c", "-O3", "-arch=sm_90", *sources])
 
-    for name, build in {"call": in_one_call, "make": from_empty}.items():
-        pairs = [(build(ours(f"s3://team/{name}{run}")), build(ours(""))) for run in range(runs)]
+    builds: dict[str, Callable[[Tool], float]] = {
+        "call": in_one_call,
+        "make": by_make,
+        "make-with-a-spare-job": lambda tool: by_make(tool, 1),
+    }
+    for name, build in builds.items():
+        pairs = []
+        for run in range(runs):
+            remotes = [f"s3://team/{name}{run}", ""]
+            seconds = {remote: build(ours(remote)) for remote in sorted(remotes, reverse=run % 2 == 0)}
+            pairs.append((seconds[remotes[0]], seconds[""]))
         shared, alone = (statistics.median(times) for times in zip(*pairs))
+        ratios = [first / second for first, second in pairs]
         print(
-            f"cold, one {name}: {shared:.2f} s with the shared cache | {alone:.2f} s without ({shared / alone:.3f}x)",
+            f"cold, one {name}: {shared:.2f} s with the shared cache | {alone:.2f} s without"
+            f" | median of the pairs {statistics.median(ratios):.3f}x, from {min(ratios):.3f} to {max(ratios):.3f}",
             flush=True,
         )
 
@@ -57,11 +74,8 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
         **servers.S3_KEYS,
     }
     sccache = Sccache("sccache", ["sccache", "nvcc"], None, variables)
-    try:
-        from_empty(sccache)
-        pairs = [(from_empty(ours("s3://team/make0")), from_empty(sccache)) for _ in range(runs)]
-    finally:
-        sccache.close()
+    by_make(sccache)
+    pairs = [(by_make(ours("s3://team/make0")), by_make(sccache)) for _ in range(min(runs, 3))]
     second, theirs = (statistics.median(times) for times in zip(*pairs))
     print(f"a second checkout: cudac {second:.2f} s | sccache {theirs:.2f} s ({theirs / second:.1f}x)", flush=True)
 
@@ -74,6 +88,7 @@ def kernel_edit(cudac: str, scratch: Path, endpoint: str) -> None:
         (scratch / "k.cu").write_text(text.replace("0.0f /*DEV", f"{number}.5f /*DEV"))
         tool.variables.update(CUDAC_CACHE_REMOTE=remote, CUDAC_REPORT_DIR=str(scratch / "reports"))
         times.append(tool.time([], scratch))
+    tool.close()
     has_warned = any("the shared cache" in report.read_text() for report in (scratch / "reports").iterdir())
     print(
         f"a kernel edit, at 2 s a request: {times[2]:.2f} s | {times[1]:.2f} s with no shared cache | warned: {has_warned}"
@@ -84,12 +99,22 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", type=lambda name: os.path.abspath(name), default=str(ROOT / "build" / "cudac"))
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
+    parser.add_argument("--server-cores", type=int, default=1, help="kept from the builds; with 0, all are shared")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory() as name, servers.minio(Path(name) / "s3") as server:
-        with servers.proxy(server, delay=2) as endpoint:
-            kernel_edit(options.cudac, Path(name), endpoint)
-        with servers.proxy(server, delay=0.05) as endpoint:
-            library(options.cudac, Path(name), endpoint, options.runs)
+    cores = sorted(os.sched_getaffinity(0))
+    if not 0 <= options.server_cores < len(cores):
+        parser.error(f"--server-cores must leave the builds at least one of the {len(cores)} cores")
+    # A real server works on another machine. The threads and processes that start from here on keep these cores.
+    os.sched_setaffinity(0, cores[: options.server_cores] or cores)
+    with (
+        tempfile.TemporaryDirectory() as name,
+        servers.minio(Path(name) / "s3") as server,
+        servers.proxy(server, delay=2) as slow,
+        servers.proxy(server, delay=0.05) as distant,
+    ):
+        os.sched_setaffinity(0, cores[options.server_cores :])
+        kernel_edit(options.cudac, Path(name), slow)
+        library(options.cudac, Path(name), distant, options.runs)
 
 
 if __name__ == "__main__":

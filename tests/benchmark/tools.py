@@ -33,6 +33,10 @@ class Tool:
     def time(self, arguments: Sequence[str], directory: Path) -> float:
         return self.run([*self.prefix, *arguments], directory)
 
+    def build(self, arguments: Sequence[str], directory: Path) -> float:
+        """Each tool has an output of its own: what replacing a file costs depends on how the last one wrote it."""
+        return self.time([*arguments, "-o", "".join(filter(str.isalnum, self.name)) + ".out"], directory)
+
     def empty(self) -> None:
         if self.cache:
             shutil.rmtree(self.cache, ignore_errors=True)
