@@ -9,7 +9,7 @@ conda_install linting ruff
 
 git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' ':!tests/benchmark/workloads' |
     xargs -0 clang-format --dry-run --Werror
-shellcheck -x scripts/*.sh .ci/run kernels/bench/*.sh
+shellcheck -x scripts/*.sh tests/*.sh .ci/run kernels/bench/*.sh
 "$tools/linting/bin/ruff" check --quiet tests python
 "$tools/linting/bin/ruff" format --quiet --check tests python
 mypy --strict --cache-dir build/mypy tests/benchmark tests/e2e/mutation.py python/cudac

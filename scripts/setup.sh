@@ -3,6 +3,8 @@
 # through apt, and what those do not have from conda-forge, into .tools.
 
 tools=$PWD/.tools
+libraries=(libcli11-dev nlohmann-json3-dev libspdlog-dev libfmt-dev libutfcpp-dev libssl-dev libzstd-dev liblz4-dev
+    libiberty-dev libhiredis-dev libcurl4-openssl-dev)
 
 apt_install() {
     local package missing=() as_root=()
@@ -33,8 +35,7 @@ conda_install() {
 }
 
 install_libraries() {
-    apt_install g++ make cmake ninja-build libcli11-dev nlohmann-json3-dev libspdlog-dev libfmt-dev libutfcpp-dev \
-        libssl-dev libzstd-dev liblz4-dev libiberty-dev libhiredis-dev libcurl4-openssl-dev
+    apt_install g++ make cmake ninja-build "${libraries[@]}"
 }
 
 install_build_tools() {
