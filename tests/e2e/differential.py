@@ -57,8 +57,10 @@ LIGHT_FLAGS = ["-Xcompiler=-D__CUDA_RUNTIME_H__,-D__COMMON_FUNCTIONS_H__", "-inc
 LIGHT_HEADER = """#include <cuda_runtime_api.h>
 #include <device_launch_parameters.h>
 extern "C" unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, CUstream_st* = 0);
+#if CUDART_VERSION >= 12010
 extern "C" cudaError_t __cudaGetKernel(cudaKernel_t*, const void*);
 cudaError_t __cudaLaunchKernel_helper(cudaKernel_t, dim3, dim3, void**, size_t, cudaStream_t);
+#endif
 """
 STATEMENTS = [
     "v += {n};",

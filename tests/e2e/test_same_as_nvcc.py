@@ -63,6 +63,17 @@ def test_flags(any_toolchain, flags):
     compare(any_toolchain, *flags.split(), "-DVALUE=1", "k.cu")
 
 
+def test_a_tile_kernel_through_its_edits(any_toolchain):
+    project = any_toolchain
+    if "--enable-tile" not in project.nvcc("--help").stdout or not (project.toolchain.bin / "tileiras").exists():
+        pytest.skip("this toolkit has no tile kernels; name one that does in TEST_TOOLKITS")
+    for value in range(3):
+        tile = f"__tile_global__ void add(float* x) {{ cuda::tiles::store(x, cuda::tiles::load(x) + {value}.5f); }}"
+        project.write("k.cu", f"#include <cuda_tile.h>\n{tile}\n{KERNEL}")
+        report = compare(project, "-c", "-std=c++20", "--enable-tile", "-arch=sm_100", "k.cu")
+        assert any(stage["kind"] == "tileiras" and stage["status"] == "ran" for stage in report["stages"])
+
+
 def test_a_kernel_whose_ptx_changes_if_cicc_is_asked_for_its_ir(project):
     compare(project, "-c", "-arch=sm_90", str(ROOT / "kernels/conv_im2col.cu"))
 

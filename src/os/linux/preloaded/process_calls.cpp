@@ -119,6 +119,7 @@ WRAP_THEN(int, posix_spawn_file_actions_addfchdir_np, (void* actions, int direct
     }
 WRAP_UNTRACEABLE(socket, "talked to a server")
 WRAP_UNTRACEABLE(getaddrinfo, "talked to a server")
+WRAP_UNTRACEABLE(gethostbyname, "talked to a server")
 WRAP_UNTRACEABLE(ftw, "walked a directory tree")
 WRAP_UNTRACEABLE(ftw64, "walked a directory tree")
 WRAP_UNTRACEABLE(nftw, "walked a directory tree")
@@ -133,4 +134,5 @@ WRAP_UNTRACEABLE(unshare, "changed its view of the file system")
 WRAP_UNTRACEABLE(setns, "changed its view of the file system")
 WRAP_UNTRACEABLE(shm_open, "shared memory with another process")
 WRAP_UNTRACEABLE(shmget, "shared memory with another process")
+WRAP_UNTRACEABLE(shmat, "shared memory with another process")
 // NOLINTEND(bugprone-macro-parentheses)
