@@ -243,7 +243,9 @@ class Benchmark:
             "kernels: cold", [*self.versions, self.nvcc, self.threads], self.from_empty(arguments, directory), self.runs
         )
         known = {"nvcc": cold["nvcc"]}
-        self.compare("kernels: unchanged", self.versions, lambda tool: tool.build(arguments, directory), HIT_RUNS, known)
+        self.compare(
+            "kernels: unchanged", self.versions, lambda tool: tool.build(arguments, directory), HIT_RUNS, known
+        )
 
         def edit_one(tool: Tool) -> float:
             if tool is self.cudac:
