@@ -17,7 +17,7 @@ bool ActionCache::is_shared(const Action& action) const {
     return shared_ && (action.level == Level::unit || action.level == Level::stage);
 }
 
-Lookup ActionCache::find(const Action& action, const Destinations& destinations) {
+Lookup ActionCache::find(const Action& action, const Destinations& destinations, std::function<void()> on_delay) {
     const auto key = key_of(action);
     const auto stored = store_.read(EntryKind::manifest, key);
     const auto manifest = read_manifest(stored);
@@ -26,7 +26,7 @@ Lookup ActionCache::find(const Action& action, const Destinations& destinations)
     const bool asks_shared = !lookup.result && is_shared(action) && !was_dropped;
     if (const auto asking =
             asks_shared ? shared_->look_up(key, action.situation, action.level == Level::stage) : nullptr) {
-        const auto answer = shared_->wait_for(*asking, action.level == Level::stage);
+        const auto answer = shared_->wait_for(*asking, action.level == Level::stage, std::move(on_delay));
         if (!answer)
             lookup.race = asking;
         else if (answer->is_hit)

@@ -46,8 +46,8 @@ class ActionCache {
     void observe_with(std::function<void(const Dependencies&)> observer) { observer_ = std::move(observer); }
 
     [[nodiscard]] Digest key_of(const Action& action) const;
-    /// On a hit the files are in place.
-    Lookup find(const Action& action, const Destinations& destinations);
+    /// On a hit the files are in place. `on_delay` is called if a distant shared cache is being waited for.
+    Lookup find(const Action& action, const Destinations& destinations, std::function<void()> on_delay = {});
     /// `paths` are where the result's files are now.
     void put(const Action& action, Result result, const Words& paths);
     /// Removes the results under a key, from the shared cache too. If that is read-only, it is no longer asked for

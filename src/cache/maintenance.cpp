@@ -1,5 +1,6 @@
 #include "cache/maintenance.hpp"
 
+#include "cache/outbox.hpp"
 #include "os/lock.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
@@ -32,7 +33,7 @@ void remove_leftovers(const Store& store) {
     }
     const auto outbox = path::join(store.root(), outbox_folder);
     for (const auto& name : os::list_directory(outbox)) {
-        const auto key = digest_from_hex(name);
+        const auto key = Outbox::key_of(name);
         if (key && !os::is_file(store.path_of(EntryKind::manifest, *key))) os::remove_file(path::join(outbox, name));
     }
     const auto locks = path::join(store.root(), locks_folder);

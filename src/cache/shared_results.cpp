@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/log.hpp"
 #include "support/stopwatch.hpp"
@@ -39,19 +38,23 @@ SharedResults::SharedResults(SharedStore::Options options, const os::Environment
     : timeout_ms_(1000.0 * options.timeout_seconds),
       local_(local),
       tracker_(tracker),
-      store_(std::move(options), environment, local) {}
+      store_(std::move(options), environment, local),
+      outbox_(local, store_.identity()) {}
 
 SharedResults::~SharedResults() { store_.cancel(); }
+
+bool SharedResults::is_near() const { return store_.quickest_answer_ms() < near_ms; }
 
 /// Taking a result from a distant server costs two round trips, so a stage must run for longer than that to gain.
 /// It is 0 for a server that is near, or has not answered yet.
 double SharedResults::shortest_shared_stage_ms() const {
     constexpr double longest_ms = 500;
     const auto round_trip_ms = store_.quickest_answer_ms();
-    return round_trip_ms < near_ms || std::isinf(round_trip_ms) ? 0 : std::min(3 * round_trip_ms, longest_ms);
+    return is_near() || std::isinf(round_trip_ms) ? 0 : std::min(3 * round_trip_ms, longest_ms);
 }
 
 std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Situation& situation, bool is_stage) {
+    if (!is_stage) take_over_uploads();
     const std::lock_guard lock(mutex_);
     if (!manifests_.try_emplace(key.hex()).second) return nullptr;
     const auto promise = std::make_shared<std::promise<SharedLookup::Answer>>();
@@ -98,12 +101,14 @@ SharedLookup::Answer SharedResults::fetch(const Digest& key, const Situation& si
     return answer;
 }
 
-std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup, bool can_race) {
+std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup, bool can_race,
+                                                            std::function<void()> on_delay) {
+    constexpr std::chrono::milliseconds first_wait{4};
     constexpr double head_start_ms = 250;
     const double slow_ms = timeout_ms_ / 5;
     const auto patience_ms = [&] {
         if (lost_ms_ > 0) return 0.0;
-        if (can_race) return store_.quickest_answer_ms() < near_ms ? head_start_ms : 0;
+        if (can_race) return is_near() ? head_start_ms : 0;
         if (store_.quickest_answer_ms() > slow_ms) return slow_ms;
         return std::max(timeout_ms_ / 2, static_cast<double>(lookup.saving_ms) / 10);
     };
@@ -112,7 +117,8 @@ std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& 
     const Stopwatch waited;
     while (!lookup.is_answered() && waited.elapsed_ms() < patience_ms()) {
         os::throw_if_interrupted();
-        lookup.answer.wait_for(short_wait);
+        lookup.answer.wait_for(on_delay ? first_wait : short_wait);
+        if (on_delay && !is_near() && !lookup.is_answered()) std::exchange(on_delay, nullptr)();
     }
     if (lookup.is_answered()) return lookup.answer.get();
     std::uint64_t none = 0;
@@ -135,15 +141,44 @@ bool SharedResults::send(const Digest& key, const Result& result) {
     return all_together(requests);
 }
 
+/// True also if there is nothing to send.
+bool SharedResults::send_stored(const Digest& key) {
+    const auto manifest = read_manifest(local_.read(EntryKind::manifest, key));
+    auto result = manifest.empty() ? std::nullopt : record::decode<Result>(manifest.front());
+    return !result || !result->dependencies.forget_stamps() || send(key, *result);
+}
+
+/// The caller holds the mutex.
+void SharedResults::start_upload(const Digest& key, bool can_hand_over, std::function<void()> work) {
+    uploads_.add([this, &upload = started_uploads_.emplace_back(Upload{key, can_hand_over}), work = std::move(work)] {
+        work();
+        const std::lock_guard lock(mutex_);
+        upload.has_ended = true;
+    });
+}
+
 void SharedResults::upload(const Digest& key, Result result, bool is_stage) {
     const auto is_slight = [&](const Transcript& stage) {
         return static_cast<double>(stage.duration_ms) < shortest_shared_stage_ms();
     };
     if (is_stage && std::ranges::all_of(result.transcripts, is_slight)) return;
     if (!store_.is_writable() || !result.dependencies.forget_stamps()) return;
+    // A process that takes an upload over starts it afresh, which pays only if the round trip is most of its time.
+    constexpr std::uint64_t small = 1U << 20U;
+    std::uint64_t bytes = 0;
+    for (const auto& file : result.files) bytes += os::status(local_.path_of(EntryKind::file, file.digest)).stamp.size;
     const std::lock_guard lock(mutex_);
-    uploaded_keys_.insert(key.hex());
-    uploads_.add([this, key, result = std::move(result)] { or_nothing<bool>([&] { return send(key, result); }); });
+    start_upload(key, bytes < small,
+                 [this, key, result = std::move(result)] { or_nothing<bool>([&] { return send(key, result); }); });
+}
+
+/// Of results that were handed over. They are not handed on again, so that no backlog builds up.
+void SharedResults::start_uploads(const std::vector<Digest>& keys) {
+    for (const auto& key : keys) {
+        start_upload(key, false, [this, key] {
+            if (!or_nothing<bool>([&] { return send_stored(key); })) outbox_.keep_for_flush(key);
+        });
+    }
 }
 
 void SharedResults::drop(const Digest& key) {
@@ -158,36 +193,57 @@ std::string SharedResults::probe() {
     return store_.warning();
 }
 
-std::string SharedResults::outbox() const { return path::join(local_.root(), outbox_folder); }
+void SharedResults::take_over_uploads() {
+    const std::lock_guard lock(mutex_);
+    if (!store_.is_writable() || !store_.warning().empty()) return start_uploads(outbox_.stop_taking());
+    outbox_.start_taking();
+    start_uploads(outbox_.take());
+}
+
+bool SharedResults::hand_over_uploads() {
+    std::vector<Digest> keys;
+    for (const auto& upload : started_uploads_) {
+        if (upload.has_ended) continue;
+        if (!upload.can_hand_over) return false;
+        keys.push_back(upload.key);
+    }
+    if (is_near() || !outbox_.hand_over(keys)) return false;
+    log::debug("{} uploads are handed over to another process", keys.size());
+    return true;
+}
 
 void SharedResults::finish() {
+    {
+        const std::lock_guard lock(mutex_);
+        start_uploads(outbox_.stop_taking());
+    }
     // The rest of the time-out is for ending the process.
     const auto patience_ms = 0.9 * timeout_ms_ - static_cast<double>(lost_ms_);
-    for (const Stopwatch waited; !uploads_.wait(short_wait); os::throw_if_interrupted()) {
-        if (waited.elapsed_ms() < patience_ms) continue;
+    const Stopwatch waited;
+    for (std::chrono::milliseconds pause{0}; !uploads_.wait(pause); pause = short_wait) {
+        os::throw_if_interrupted();
         const std::lock_guard lock(mutex_);
+        if (hand_over_uploads()) return;
+        if (waited.elapsed_ms() < patience_ms) continue;
         store_.note_slowness("some results were not sent in time, and `cudac cache flush` sends them", true);
         // Results share files, so one that counts as sent may lack a file that another was still sending.
-        for (const auto& key : uploaded_keys_) local_.leave_mark(path::join(outbox(), key));
+        for (const auto& upload : started_uploads_) outbox_.keep_for_flush(upload.key);
         return store_.cancel();
     }
 }
 
 std::size_t SharedResults::send_unsent() {
     store_.ignore_outage();
-    const auto names = os::list_directory(outbox());
-    for (const auto& name : store_.is_writable() ? names : Words()) {
-        uploads_.add([this, name] {
-            const auto key = digest_from_hex(name).value_or(Digest());
-            const auto manifest = read_manifest(local_.read(EntryKind::manifest, key));
-            auto result = manifest.empty() ? std::nullopt : record::decode<Result>(manifest.front());
-            const bool is_shareable = result && result->dependencies.forget_stamps();
-            if (!is_shareable || or_nothing<bool>([&] { return send(key, *result); }))
-                os::remove_file(path::join(outbox(), name));
+    const auto sent = std::make_shared<std::atomic<std::size_t>>(0);
+    for (const auto& mark : store_.is_writable() ? outbox_.marks() : Words()) {
+        uploads_.add([this, mark, sent] {
+            if (!or_nothing<bool>([&] { return send_stored(Outbox::key_of(mark).value_or(Digest())); })) return;
+            outbox_.remove(mark);
+            ++*sent;
         });
     }
     while (!uploads_.wait(short_wait)) os::throw_if_interrupted();
-    return names.size() - os::list_directory(outbox()).size();
+    return *sent;
 }
 
 }  // namespace cudac::cache

@@ -19,13 +19,14 @@ std::string remote_name(EntryKind kind, const Digest& key) {
 
 }  // namespace
 
-Digest SharedStore::outage_key() const {
-    // The key includes the credential variables, so that changing one retries a server that was marked as down.
+Digest SharedStore::identity() const {
+    // An outage is noted under this, so changing a credential retries a server that was marked as down.
     os::Hasher hasher;
-    for (const auto* name : {"CUDAC_REMOTE_USER", "CUDAC_REMOTE_TOKEN", "CUDAC_REMOTE_TOKEN_FILE",
-                             "CUDAC_REMOTE_TOKEN_HOST", "SSL_CERT_FILE", "AWS_ACCESS_KEY_ID", "AWS_SECRET_ACCESS_KEY",
-                             "AWS_SESSION_TOKEN", "AWS_PROFILE", "AWS_REGION", "AWS_ENDPOINT_URL"})
-        hasher.add(environment_.get(name));
+    for (const auto& [name, value] : environment_.variables) {
+        if (starts_with_any(name, {"CUDAC_REMOTE_TOKEN", "AWS_"}) ||
+            is_one_of(name, {"CUDAC_REMOTE_USER", "SSL_CERT_FILE", "HOME"}))
+            hasher.add(name).add(value);
+    }
     return hasher.add(options_.url).digest();
 }
 
@@ -48,7 +49,7 @@ Remote* SharedStore::remote() {
     const std::lock_guard lock(mutex_);
     if (!remote_ && !given_up_) {
         const auto failed_at =
-            static_cast<std::int64_t>(leading_number(local_.read(EntryKind::note, outage_key()).value_or("")));
+            static_cast<std::int64_t>(leading_number(local_.read(EntryKind::note, identity()).value_or("")));
         given_up_ = !ignores_outage_ && std::abs(os::wall_clock_ns() - failed_at) < pause_seconds * second_ns;
         try {
             if (!given_up_) open();
@@ -79,7 +80,7 @@ void SharedStore::give_up(const std::exception& error) {
 
 void SharedStore::note_outage() {
     local_.count("shared cache failures");
-    local_.write(EntryKind::note, outage_key(), fmt::to_string(os::wall_clock_ns()));
+    local_.write(EntryKind::note, identity(), fmt::to_string(os::wall_clock_ns()));
 }
 
 void SharedStore::note_slowness(const std::string& problem, bool replaces_warning) {

@@ -38,6 +38,8 @@ class SharedStore {
     void ignore_outage() { ignores_outage_ = true; }
     /// Warns. A server that has never answered quickly is also left alone by later calls, for a while.
     void note_slowness(const std::string& problem, bool replaces_warning = false);
+    /// Of the address and the credentials.
+    [[nodiscard]] Digest identity() const;
     /// Infinite until there has been an answer.
     [[nodiscard]] double quickest_answer_ms() const { return quickest_answer_ms_; }
 
@@ -58,7 +60,6 @@ class SharedStore {
     bool upload(EntryKind kind, const Digest& key, const std::string& packed);
     void warn(const std::string& problem, std::string_view consequence);
     void give_up(const std::exception& error);
-    [[nodiscard]] Digest outage_key() const;
 
     Options options_;
     const os::Environment& environment_;

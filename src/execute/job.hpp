@@ -38,6 +38,7 @@ struct MemoryLease {
 
 enum class Outcome : std::uint8_t {
     succeeded,
+    completed_group,  ///< It succeeded, and the other jobs of its group are needless.
     failed,
     cancelled,
     run_again,

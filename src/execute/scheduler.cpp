@@ -151,6 +151,7 @@ class Scheduler {
         auto& entry = entries_.at(event.job);
         const auto outcome = event.outcome == run_again_alone && entry.is_alone ? failed : event.outcome;
         constexpr std::array endings{"succeeded",
+                                     "succeeded for its whole group",
                                      "failed",
                                      "was cancelled",
                                      "must run again",
@@ -167,14 +168,19 @@ class Scheduler {
         if (outcome >= run_again && !is_abandoned(entry.job)) return make_ready(event.job, entry);
         const Failed place{entry.job.order, entry.job.group};
         remove(event.job);
+        if (outcome == completed_group) cancel_if([&](const Job& job) { return job.group == place.group; });
         if (outcome == failed && (!failure_ || place.order < failure_->order)) fail(place);
     }
 
     void fail(Failed place) {
         failure_ = place;
+        cancel_if([&](const Job& job) { return is_abandoned(job); });
+    }
+
+    void cancel_if(const std::function<bool(const Job&)>& is_needless) {
         for (auto next = entries_.begin(); next != entries_.end();) {
             const auto& [id, entry] = *next++;
-            if (is_abandoned(entry.job)) cancel(id);
+            if (is_needless(entry.job)) cancel(id);
         }
     }
 

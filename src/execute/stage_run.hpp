@@ -12,6 +12,7 @@ class StageRun {
   public:
     StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job);
 
+    void add_hook(std::unique_ptr<StageHook> hook) { hooks_.push_back(std::move(hook)); }
     /// Fills in the result, announces the outputs and stores them in the cache.
     Outcome attempt(StageResult& result);
 

@@ -27,7 +27,7 @@ std::string UnitCache::history_subject() const {
     return context_.working_directory + '\n' + (source_.empty() ? context_.graph.deliverables[0].destination : source_);
 }
 
-bool UnitCache::restore() {
+bool UnitCache::restore(std::function<void()> on_delay) {
     auto& cache = context_.cache;
     if (!cache.is_on()) {
         reason_ = "the cache is off";
@@ -39,10 +39,11 @@ bool UnitCache::restore() {
         identity.add(products_);
         for (const auto index : stages_) identity.add(context_.commands.of(context_.graph.stages[index]));
         action_ = {cache::Level::unit, "source " + source_, identity.digest(), context_.situation};
-        auto lookup = cache.find(*action_, [&](const cache::Result& result) {
+        const auto destinations = [&](const cache::Result& result) {
             return holds_stages(result, stages_.size()) ? std::optional(context_.workspace.paths_of(products_))
                                                         : std::nullopt;
-        });
+        };
+        auto lookup = cache.find(*action_, destinations, std::move(on_delay));
         if (lookup.result) {
             for (std::size_t i = 0; i < stages_.size(); ++i) results_[stages_[i]] = take_stage(*lookup.result, i);
             context_.workspace.note_restored(products_, lookup.result->files);

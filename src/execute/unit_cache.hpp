@@ -23,7 +23,8 @@ class UnitCache {
     UnitCache(GraphContext& context, const plan::Edges& edges, std::size_t unit, std::vector<StageResult>& results);
 
     /// True, with the unit's products in place and its stages' results filled in, if nothing has changed.
-    bool restore();
+    /// `on_delay` is called if a distant shared cache is being waited for.
+    bool restore(std::function<void()> on_delay = {});
     /// For a stage that has succeeded, from any thread. True if it was the unit's last.
     bool add_stage_dependencies(const cache::Dependencies& dependencies, const std::string& uncacheable_reason);
     /// After the last stage. It also removes the files that the stages passed to each other.

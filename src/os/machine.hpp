@@ -10,6 +10,8 @@ std::string host_name();
 /// "x86_64".
 std::string processor();
 unsigned process_id();
+/// The same for all that one terminal or CI job has started.
+unsigned session_id();
 
 /// `root` is where /proc and /sys stand.
 unsigned usable_cores(const std::string& root = "");

@@ -1,4 +1,4 @@
-// A table of the stages that all of this user's cudac processes are running. A slot is a locked range of
+// Counts something that all of this user's cudac processes do, such as running a stage. A slot is a locked range of
 // one file, so the kernel frees it when its process dies.
 #pragma once
 
@@ -11,13 +11,16 @@ namespace cudac::os {
 
 class Slot {
   public:
-    /// Takes the first free slot, or none if the table cannot be used.
-    explicit Slot(const std::string& table);
-    /// How many other slots are taken.
+    /// Takes the first free slot in one of the file's tables, or none if the file cannot be used.
+    explicit Slot(const std::string& path, std::uint32_t table = 0);
+    /// How many other slots of that table are taken.
     [[nodiscard]] unsigned others() const;
+    /// The others can still be counted afterwards.
+    void release() const;
 
   private:
     Descriptor file_;
+    std::int64_t start_ = 0;
 };
 
 }  // namespace cudac::os

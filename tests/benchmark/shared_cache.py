@@ -11,7 +11,7 @@ import shutil
 import statistics
 import sys
 import tempfile
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from tools import Sccache, Tool, cudac_tool
@@ -32,9 +32,9 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
         with contextlib.closing(tool):
             return tool.run(command, checkout)
 
-    def by_make(tool: Tool, spare_jobs: int = 0) -> float:
+    def by_make(tool: Tool, spare_jobs: int = 0, prefix: Sequence[str] = ()) -> float:
         jobs = len(os.sched_getaffinity(0)) + spare_jobs
-        return from_empty(tool, ["make", "-B", f"-j{jobs}", "NVCC=" + " ".join(tool.prefix)])
+        return from_empty(tool, [*prefix, "make", "-B", f"-j{jobs}", "NVCC=" + " ".join(tool.prefix)])
 
     def ours(remote: str) -> Tool:
         return cudac_tool(
@@ -49,6 +49,7 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
         "call": in_one_call,
         "make": by_make,
         "make-with-a-spare-job": lambda tool: by_make(tool, 1),
+        "make-under-exec": lambda tool: by_make(tool, 0, [cudac, "exec", "--"]),
     }
     for name, build in builds.items():
         pairs = []

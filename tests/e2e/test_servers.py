@@ -6,7 +6,7 @@ import time
 
 import pytest
 import servers
-from project import ROOT, need
+from project import CUDAC, ROOT, need, wait_until
 from servers import S3_KEYS
 from test_shared_cache import SECRET, warnings
 
@@ -177,6 +177,58 @@ def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
         first.build("k.cu", "-c")
         second.edit("k.cu", "42;", "42; // a remark")
         assert "cudafe" in second.build("k.cu", "-c").kinds("cached")
+
+
+def test_the_preprocessor_runs_beside_a_distant_lookup(tmp_path, checkouts):
+    project = checkouts("first", "", "k.cu")
+    log = project.dir / "log"
+
+    def after_the_preprocessor_has_started(_):
+        wait_until(lambda: "preprocess k.cu starts" in log.read_text())
+
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, after_the_preprocessor_has_started) as url:
+        project.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_REMOTE_TIMEOUT="600", CUDAC_LOG_FILE="log")
+        report = project.build("k.cu", "-c")
+        assert report.result == "miss" and not warnings(report)
+        assert log.read_text().index("preprocess k.cu starts") < log.read_text().index("lookup of source k.cu")
+
+
+def test_a_hit_from_a_distant_server_shows_nothing_of_the_early_preprocessor(tmp_path, checkouts):
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.4) as url:
+        seen = []
+        for name in ("first", "second"):
+            project = checkouts(name, url, "k.cu")
+            project.write("k.cu", "#warning remark\n__global__ void k() {}\n")
+            project.env.update(CUDAC_LOG_FILE="log", CUDAC_CACHE_REMOTE_TIMEOUT="60")
+            seen.append((project.cudac("nvcc", "-c", "k.cu").stderr, project.read("k.o")))
+        assert seen[0] == seen[1] and "remark" in seen[0][0]
+        log = project.read("log").decode()
+        assert "hit in the shared cache" in log and "preprocess k.cu was cancelled" in log and "cicc" not in log
+
+
+@pytest.mark.parametrize("taker", ["exec", "call"])
+def test_only_the_last_process_of_a_build_waits_for_its_uploads(tmp_path, checkouts, taker):
+    first = checkouts("first", "")
+    returned = first.dir / "returned"
+
+    def lose_early_uploads(request):
+        if request.command == "PUT" and not returned.exists():
+            wait_until(returned.exists)
+            return "drop"
+
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, lose_early_uploads, delay=0.05) as url:
+        first.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_REMOTE_TIMEOUT="600")
+        build = f"timeout 50 {CUDAC} gcc -c k.c && touch returned"
+        if taker == "exec":
+            first.cudac("exec", "--", "sh", "-c", build)
+        else:
+            first.write("slow.c", '#include "pipe"')
+            first.run("mkfifo", "pipe")
+            first.run("sh", "-c", f"{CUDAC} gcc -c slow.c & exec 3>pipe; {build}; exec 3>&-; wait")
+        assert returned.exists() and not list(first.cache.glob("v1/unsent/*"))
+        second = checkouts("second", real)
+        second.cudac("gcc", "-c", "k.c", env={"CUDAC_LOG_FILE": "log"})
+        assert b"hit in the shared cache" in second.read("log")
 
 
 def test_the_s3_workflow(project):

@@ -1,5 +1,6 @@
 #include "cache/action_cache.hpp"
 #include "cache/maintenance.hpp"
+#include "cache/outbox.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
 
@@ -33,6 +34,26 @@ TEST_CASE("an entry that unpacks past its limit is refused") {
                            {}, 1000, [&](const os::Sink& sink) { sink(packed); }, [](std::string_view) {});
                    }),
                    "too large"));
+}
+
+TEST_CASE("an upload is handed only to a process that still takes them, for the same server") {
+    const os::TemporaryDirectory directory("");
+    cache::Store store(directory.path());
+    const std::vector keys{os::digest_of("key")};
+    cache::Outbox first(store, {});
+    cache::Outbox second(store, {});
+    cache::Outbox last(store, {});
+    cache::Outbox stranger(store, os::digest_of("another server"));
+    for (auto* each : {&first, &second, &last, &stranger}) each->start_taking();
+
+    CHECK(first.stop_taking().empty());
+    CHECK(first.hand_over(keys));
+    CHECK(cache::Outbox::key_of(first.marks().at(0)) == keys[0]);
+    CHECK(stranger.take().empty());
+    CHECK(second.stop_taking().empty());
+    CHECK(last.stop_taking() == keys);
+    CHECK_FALSE(last.hand_over(keys));
+    CHECK(last.marks().empty());
 }
 
 TEST_CASE("the least recently used entry goes first") {

@@ -190,6 +190,16 @@ TEST_CASE_METHOD(Schedule, "earlier groups are finished after a failure only if 
     CHECK(runner.log == Words{"0 a", "0 b", policy.finish_earlier_groups ? "3 after a" : "1 a stopped"});
 }
 
+TEST_CASE_METHOD(Schedule, "a job that completes its group ends that group's other jobs, and no others") {
+    add("lookup", {}, {2, {Outcome::completed_group}}).need = Need::nothing;
+    add("running", {}, {9});
+    add("of another group", {}, {4}).group = 1;
+    add("queued");
+    add("waiting", {"running"});
+    CHECK_FALSE(run());
+    CHECK(runner.log == Words{"0 lookup", "0 running", "0 of another group", "2 running stopped"});
+}
+
 TEST_CASE_METHOD(Schedule, "a job that asks to run again does, and its readers wait for that") {
     add("a", {}, {1, {Outcome::run_again}});
     add("b", {"a"});

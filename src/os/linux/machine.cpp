@@ -58,6 +58,8 @@ std::string processor() { return system_names().machine; }
 
 unsigned process_id() { return static_cast<unsigned>(getpid()); }
 
+unsigned session_id() { return static_cast<unsigned>(getsid(0)); }
+
 unsigned usable_cores(const std::string& root) {
     const auto set = affinity();
     auto cores = static_cast<std::uint64_t>(CPU_COUNT(&set) > 0 ? CPU_COUNT(&set) : sysconf(_SC_NPROCESSORS_ONLN));

@@ -27,8 +27,9 @@ bool is_locked(const Descriptor& file, off_t start, off_t size) {
 
 }  // namespace
 
-Slot::Slot(const std::string& table) : file_(::open(table.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)) {
-    for (off_t at = 0; file_ && at < table_size; at += slot_size) {
+Slot::Slot(const std::string& path, std::uint32_t table)
+    : file_(::open(path.c_str(), O_RDWR | O_CREAT | O_CLOEXEC, 0600)), start_(table * table_size) {
+    for (off_t at = start_; file_ && at < start_ + table_size; at += slot_size) {
         auto lock = range(at, slot_size);
         if (::fcntl(file_.number(), F_OFD_SETLK, &lock) == 0) return;
         if (errno != EAGAIN && errno != EACCES) file_.close();
@@ -37,9 +38,16 @@ Slot::Slot(const std::string& table) : file_(::open(table.c_str(), O_RDWR | O_CR
 
 unsigned Slot::others() const {
     unsigned taken = 0;
-    for (off_t at = 0; at < table_size && is_locked(file_, at, table_size - at); at += slot_size)
+    const off_t end = start_ + table_size;
+    for (off_t at = start_; at < end && is_locked(file_, at, end - at); at += slot_size)
         taken += is_locked(file_, at, slot_size) ? 1 : 0;
     return taken;
+}
+
+void Slot::release() const {
+    auto lock = range(start_, table_size);
+    lock.l_type = F_UNLCK;
+    ::fcntl(file_.number(), F_OFD_SETLK, &lock);
 }
 
 }  // namespace cudac::os

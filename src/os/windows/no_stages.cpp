@@ -55,7 +55,9 @@ std::uint64_t SharedNumbers::get(std::size_t /*index*/) const { absent(); }
 void SharedNumbers::set(std::size_t /*index*/, std::uint64_t /*value*/) const { absent(); }
 std::uint64_t memory_of_tree_kb(int /*root*/) { absent(); }
 
-Slot::Slot(const std::string& /*table*/) { absent(); }
+Slot::Slot(const std::string& /*path*/, std::uint32_t /*table*/) { absent(); }
+void Slot::release() const { absent(); }
+unsigned session_id() { absent(); }
 unsigned Slot::others() const { absent(); }
 std::string affinity_identity() { absent(); }
 void inherit_access(const std::string& /*path*/, bool /*may_share*/) {}
