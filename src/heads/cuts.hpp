@@ -36,6 +36,11 @@ SharedHead share_head(std::string_view text, const std::string& stand_in);
 std::string padded_source(std::string_view text);
 /// For the preprocessor: near the start, and just after each #include line. None if the padding could show.
 std::vector<Cut> cuts_of_source(std::string_view padded);
+/// The same for heads that hold nothing of the tail: at the start, and after the first few #include lines. Each needs
+/// spaces before the first line, so there are none if those could show.
+std::vector<Cut> shared_cuts_of_source(std::string_view text);
+/// The padded source with that cut's spaces.
+std::string padded_source(std::string_view text, const Cut& shared_cut);
 
 /// For the host compiler: between declarations of the leading headers, where no pragma is in force that a precompiled
 /// header would lose. The source's name is no part of the digests.

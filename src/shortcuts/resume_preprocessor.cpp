@@ -2,10 +2,13 @@
 // touches the tail. Every header that it has read by then is checked before it is resumed.
 //
 // Guards: the copy's end could show in an error, and its date in __TIMESTAMP__. So the plain stage runs after a
-// failure, and if the tool asked for a date.
+// failure, and if the tool asked for a date. With a shared head it also runs after any message, since that would hold
+// the source's alias.
 #include <cmath>
 
+#include "os/path.hpp"
 #include "shortcuts/resume_process.hpp"
+#include "shortcuts/source_alias.hpp"
 
 namespace cudac::shortcuts {
 namespace {
@@ -22,30 +25,52 @@ class ResumedPreprocessor : public ResumedProcess {
         const auto status = os::status(source_);
         stamp_ = status.stamp;
         if (status.type != os::FileType::regular || stamp_.size > largest_source) return;
-        const auto padded = heads::padded_source(os::read_file(source_));
-        command_ = os::Hasher()
-                       .add(digest_of_command(run.command, launch))
-                       .add(os::inherited_state())
-                       .add(cache::recorded_directory(run.context.working_directory, run.context.environment))
-                       .add(fmt::to_string(padded.size()))
-                       .digest();
+        const auto text = os::read_file(source_);
+        const auto padded = heads::padded_source(text);
+        command_ = os::Hasher().add(identity_of(run.command, launch)).add(fmt::to_string(padded.size())).digest();
         auto cuts = heads::cuts_of_source(padded);
         if (cuts.size() > most_cuts) cuts.erase(cuts.begin() + 1, cuts.end() - most_cuts);
         std::vector<heads::Candidate> all;
-        for (auto cut : cuts) {
-            // Only the source itself can use the head, and any one #include may be the costly one.
-            cut.digest = os::Hasher().add(command_).add(cut.digest).digest();
-            all.push_back({cut, false, std::exp2(all.size()), cut.digest});
+        const auto add = [&](heads::Cut cut, const Digest& command, bool is_shared) {
+            cut.digest = os::Hasher().add(command).add(cut.digest).digest();
+            // Any one #include may be the costly one. A shared head is worth what the own one of that line is.
+            const auto place = std::ranges::lower_bound(cuts, cut.skipped, {}, &heads::Cut::skipped) - cuts.begin();
+            all.push_back({cut, is_shared, std::exp2(place), cut.digest});
+        };
+        for (const auto& cut : cuts) add(cut, command_, false);
+        if (!head_store->is_refused(sharing_key())) alias_ = SourceAlias::of(run.command, launch.environment);
+        if (alias_) {
+            const auto shared = identity_of(alias_->shared_command(run.command), launch);
+            for (const auto& cut : heads::shared_cuts_of_source(text)) add(cut, shared, true);
         }
         note_sightings(all);
         if (head_store->is_refused(command_) || !pick(all, false)) return;
-        os::write_file(own_file("source"), padded);
+
+        const auto& chosen = into ? *into : *from;
+        if (!chosen.is_shared) alias_.reset();
+        os::write_file(own_file("source"), alias_ ? heads::padded_source(text, chosen.cut) : padded);
         attach(launch, "cc1plus", source_);
         is_in_doubt = true;
+        if (!alias_) return;
+        launch.argv = SourceAlias::with_fixed_output(run.command).argv();
+        launch.environment.variables[os::resume_protocol::alias_variable] = alias_->path();
     }
 
+    [[nodiscard]] Digest identity_of(const plan::Stage& command, const os::Launch& launch) const {
+        return os::Hasher()
+            .add(digest_of_command(command, launch))
+            .add(os::inherited_state())
+            .add(cache::recorded_directory(run.context.working_directory, run.context.environment))
+            .digest();
+    }
+
+    /// It is refused while this source cannot use shared heads.
+    [[nodiscard]] Digest sharing_key() const { return os::Hasher().add(command_).add("shared").digest(); }
+
     bool may_wait(heads::Record& record) override {
+        if (alias_ && alias_->may_show_in(record.trace)) return false;
         // gcc's driver follows the source's links, and does so again in each run. Its content is no part of the head.
+        if (alias_) os::forget_paths(record.trace, [&](const std::string& path) { return path == source_; });
         if (const auto found = record.trace.resolved.find(source_); found != record.trace.resolved.end())
             found->second = {};
         return record.messages.empty();
@@ -54,17 +79,39 @@ class ResumedPreprocessor : public ResumedProcess {
     std::string doubt_about(execute::StageResult& result) override {
         constexpr std::uint64_t dated_s = 300;
         if (!is_attached) return "";
+        if (auto doubt = ResumedProcess::doubt_about(result); !doubt.empty()) return doubt;
+        if (!result.exit.ok()) return "it failed";
+        if (run.tool().trace().used_clock) {
+            head_store->refuse(command_, dated_s);
+            return "it asked for a date";
+        }
+        if (auto doubt = alias_ ? write_real_output(result.exit) : ""; !doubt.empty()) return doubt;
         // The tool reads cudac's copy of the source, which the trace does not show.
         run.tool().skipped().read.emplace(source_, stamp_);
-        if (auto doubt = ResumedProcess::doubt_about(result); !doubt.empty()) return doubt;
-        if (result.exit.ok() && !run.tool().trace().used_clock) return "";
-        if (result.exit.ok()) head_store->refuse(command_, dated_s);
-        return "it failed, or asked for a date";
+        return "";
+    }
+
+    /// Returns the doubt, if there is one.
+    std::string write_real_output(const os::Exit& exit) {
+        constexpr std::uint64_t hour_s = 3600;
+        if (!exit.err.empty() || !exit.out.empty() || alias_->may_show_in(run.tool().trace())) {
+            head_store->refuse(sharing_key(), hour_s);
+            return "the source's alias may show";
+        }
+        const auto output =
+            alias_->with_real_name(os::read_file_or_nothing(own_file(path::name(SourceAlias::output_path))));
+        if (!output) {
+            head_store->refuse((into ? *into : *from).key, hour_s);
+            return "it did not take the source's alias";
+        }
+        os::write_file(workspace.path_of(run.command.file(plan::Use::output, plan::Role::preprocessed)), *output);
+        return "";
     }
 
     std::string source_;
     os::Stamp stamp_;
     Digest command_;
+    std::optional<SourceAlias> alias_;  ///< Set if the head is a shared one.
 };
 
 }  // namespace

@@ -140,7 +140,41 @@ def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
         assert builds.compare(source) >= FRONT_ENDS
     builds.compare("broken.cu")
     assert "broken.cu(" in builds.report.stderr
-    assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} == FRONT_ENDS
+    assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} >= FRONT_ENDS
+
+
+NAMES = """#define TEXT(x) #x
+#define TEXT_OF(x) TEXT(x)
+const char* names[] = {__FILE__, __BASE_FILE__, __FILE_NAME__, TEXT_OF(__FILE__), base_in_header};
+int line = __LINE__;
+"""
+
+
+@pytest.mark.parametrize("flags", [[], ["-g", "-G"]], ids=["plain", "debug"])
+def test_the_preprocessor_shares_a_head_only_where_the_sources_name_cannot_tell(project, flags):
+    builds = Builds(project, *flags)
+    project.env["CUDAC_JOBS"] = "1"
+    project.write("sub/common.h", "#pragma once\nstatic const char* base_in_header = __BASE_FILE__;\n")
+    project.write("common.h", "static const char* base_in_header = nullptr;\n")
+
+    def is_resumed(name, tail="", start='#include "common.h"\n'):
+        project.write(name, start + NAMES + tail)
+        return "preprocess" in builds.compare(name)
+
+    assert not is_resumed("sub/a.cu") and not is_resumed("sub/b.cu")
+    assert is_resumed("sub/a_longer-name.cu", "int more;\n")
+    assert not is_resumed("elsewhere.cu")
+    assert not is_resumed("sub/nä me.cu")
+    assert not is_resumed("sub/warns.cu", "#warning here\n") and "warns.cu" in builds.report.stderr
+    assert not is_resumed("sub/asks.cu", "#if __has_include(__FILE_NAME__)\nint is_there = 1;\n#endif\n")
+    assert not is_resumed("sub/indented.cu", start='int first;\n#include "common.h"\n')
+    for name, itself in [("sub/again.cu", '"again.cu"'), ("sub/by_macro.cu", "__FILE_NAME__")]:
+        start = f'#include "common.h"\n#ifndef AGAIN\n#define AGAIN\n#include {itself}\n#else\n'
+        assert not is_resumed(name, "#endif\n", start)
+    (project.dir / "sub/b.cu").unlink()
+    assert is_resumed("sub/after_the_heads_maker_is_gone.cu")
+    project.edit("sub/common.h", "__BASE_FILE__", '"edited"')
+    assert not is_resumed("sub/after_an_edit.cu")
 
 
 def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):

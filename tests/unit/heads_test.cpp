@@ -52,6 +52,22 @@ TEST_CASE("a source is padded at its end, and only where that cannot show") {
     CHECK(heads::padded_source("int x;").size() == heads::padded_source("int longer;\n").size());
 }
 
+TEST_CASE("sources share a head of the preprocessor if their padded texts agree up to its cut") {
+    const std::string first = "#include <a>\n#include <b>\nint x;";
+    const std::string second = "#include <a>\nint y;";
+    const auto cuts = heads::shared_cuts_of_source(first);
+    const auto others = heads::shared_cuts_of_source(second);
+    REQUIRE((cuts.size() == 3 && others.size() == 2));
+    for (std::size_t i = 0; i < others.size(); ++i) {
+        CHECK((cuts[i].digest == others[i].digest && cuts[i].offset % 16 == 0));
+        CHECK(heads::padded_source(first, cuts[i]).substr(0, cuts[i].offset) ==
+              heads::padded_source(second, others[i]).substr(0, others[i].offset));
+    }
+    CHECK(heads::shared_cuts_of_source(first + std::string(1U << 16U, '\n'))[0].digest != cuts[0].digest);
+    for (const auto* shows_spaces : {"int x;\n", "/* a */ int x;\n", "\xef\xbb\xbf// a\n", "#pragma a\n"})
+        CHECK(heads::shared_cuts_of_source(shows_spaces).empty());
+}
+
 TEST_CASE("a precompiled head ends before any state that gcc would lose") {
     CHECK(host_head_end("#pragma pack(push, 1)\nchar c = '{';\n#pragma pack(pop)\n#if 0\n{\n#endif") == 2);
     for (const auto* middle :

@@ -10,6 +10,8 @@ namespace cudac::os::resume_protocol {
 /// The name of the program that is to wait or be resumed. If it is empty, the first program runs in the background.
 constexpr const char* program_variable = "CUDAC_RESUME_PROGRAM";
 constexpr const char* input_variable = "CUDAC_RESUME_INPUT";
+/// The name by which the preprocessor is to know its input, if that is not the real one.
+constexpr const char* alias_variable = "CUDAC_RESUME_ALIAS";
 /// The directory of the head to resume after.
 constexpr const char* from_variable = "CUDAC_RESUME_FROM";
 /// The directory of the head to make, and its length in bytes.

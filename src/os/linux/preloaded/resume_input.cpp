@@ -23,6 +23,7 @@ namespace {
 void read_cut() { run.cut = find_variable(into_variable) != nullptr ? number_in(cut_variable) : -1; }
 
 bool is_input(const char* path) {
+    if (const char* alias = find_variable(alias_variable)) return path != nullptr && strcmp(path, alias) == 0;
     struct stat asked {};
     struct stat input {};
     return tracing::status_at(AT_FDCWD, path, asked) &&
@@ -134,7 +135,10 @@ void start(const char* program, char** argv) {
         return run_in_background(find_variable(into_variable));
     }
     if (strcmp(wanted, program) != 0) return;
+    const char* alias = find_variable(alias_variable);
     for (; *argv != nullptr; ++argv) {
+        // gcc's driver would look for a file of that name, so it is not told.
+        if (alias != nullptr && strcmp(*argv, find_variable(input_variable)) == 0) *argv = const_cast<char*>(alias);
         constexpr unsigned long fnv_prime = 0x100000001b3;
         for (const char* at = *argv; at == *argv || at[-1] != '\0'; ++at)
             run.command_hash = (run.command_hash ^ static_cast<unsigned char>(*at)) * fnv_prime + 1;
