@@ -4,6 +4,7 @@
 
 #include "os/signals.hpp"
 #include "support/log.hpp"
+#include "support/pause.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::cache {
@@ -63,7 +64,7 @@ std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Si
     const std::chrono::duration<double, std::milli> delay(is_stage ? shortest_shared_stage_ms() / 2 : 0);
     lookups_.add([this, key, situation, promise, delay, wanted = std::weak_ptr(lookup)] {
         // A stage that ends in this time has let go of its lookup, and the server is spared the request.
-        std::this_thread::sleep_for(delay);
+        pause_for(delay, store_.cancellation());
         const auto held = wanted.lock();
         if (!held) return;
         promise->set_value(or_nothing<SharedLookup::Answer>([&] { return fetch(key, situation, *held); }));

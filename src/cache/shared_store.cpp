@@ -4,6 +4,7 @@
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/log.hpp"
+#include "support/pause.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::cache {
@@ -99,7 +100,7 @@ void SharedStore::with_retries(const std::function<void()>& request) const {
         } catch (const TransientFailure& failure) {
             if (stop_.stop_requested()) throw;
             log::debug("the shared cache: {}; trying again", failure.what());
-            os::sleep_ms(pause_ms);
+            pause_for(std::chrono::milliseconds(pause_ms), stop_.get_token());
         }
     }
     request();

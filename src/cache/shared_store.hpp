@@ -34,6 +34,7 @@ class SharedStore {
     void connect() { remote(); }
     /// Ends the requests that are under way, and makes no more.
     void cancel() { stop_.request_stop(); }
+    [[nodiscard]] std::stop_token cancellation() const { return stop_.get_token(); }
     /// Uses the server even if an earlier call gave it up.
     void ignore_outage() { ignores_outage_ = true; }
     /// Warns. A server that has never answered quickly is also left alone by later calls, for a while.

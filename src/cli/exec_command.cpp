@@ -1,4 +1,3 @@
-#include <condition_variable>
 #include <thread>
 
 #include "cli/commands.hpp"
@@ -7,6 +6,7 @@
 #include "os/host.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
+#include "support/pause.hpp"
 
 namespace cudac::cli {
 namespace {
@@ -20,11 +20,7 @@ class Uploader {
         shared->take_over_uploads();
         thread_ = std::jthread([shared](const std::stop_token& stop) {
             constexpr std::chrono::milliseconds pause{200};
-            std::mutex mutex;
-            std::unique_lock lock(mutex);
-            std::condition_variable_any never;
-            while (!never.wait_for(lock, stop, pause, [&] { return stop.stop_requested(); }))
-                shared->take_over_uploads();
+            while (pause_for(pause, stop)) shared->take_over_uploads();
         });
     }
 
