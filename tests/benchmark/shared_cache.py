@@ -19,10 +19,11 @@ from tools import Sccache, Tool, cudac_tool
 ROOT = Path(__file__).resolve().parents[2]
 sys.path.append(str(ROOT / "tests" / "e2e"))
 servers = importlib.import_module("servers")
+BUILDS = ["call", "make", "make-with-a-spare-job", "make-under-exec"]
 MAKEFILE = "all: $(patsubst %.cu,%.o,$(wildcard *.cu))\n%.o: %.cu\n\t+$(NVCC) -c -O3 -arch=sm_90 $< -o $@\n"
 
 
-def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
+def library(cudac: str, scratch: Path, endpoint: str, runs: int, chosen: list[str]) -> None:
     checkout = scratch / "kernels"
     shutil.copytree(ROOT / "kernels", checkout)
     (checkout / "Makefile").write_text(MAKEFILE)
@@ -51,8 +52,8 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
         "make-with-a-spare-job": lambda tool: by_make(tool, 1),
         "make-under-exec": lambda tool: by_make(tool, 0, [cudac, "exec", "--"]),
     }
-    for name, build in builds.items():
-        pairs = []
+    for name in chosen:
+        build, pairs = builds[name], []
         for run in range(runs):
             remotes = [f"s3://team/{name}{run}", ""]
             seconds = {remote: build(ours(remote)) for remote in sorted(remotes, reverse=run % 2 == 0)}
@@ -76,7 +77,8 @@ def library(cudac: str, scratch: Path, endpoint: str, runs: int) -> None:
     }
     sccache = Sccache("sccache", ["sccache", "nvcc"], None, variables)
     by_make(sccache)
-    pairs = [(by_make(ours("s3://team/make0")), by_make(sccache)) for _ in range(min(runs, 3))]
+    by_make(ours("s3://team/first"))
+    pairs = [(by_make(ours("s3://team/first")), by_make(sccache)) for _ in range(min(runs, 3))]
     second, theirs = (statistics.median(times) for times in zip(*pairs))
     print(f"a second checkout: cudac {second:.2f} s | sccache {theirs:.2f} s ({theirs / second:.1f}x)", flush=True)
 
@@ -101,6 +103,7 @@ def main() -> None:
     parser.add_argument("--cudac", type=lambda name: os.path.abspath(name), default=str(ROOT / "build" / "cudac"))
     parser.add_argument("--runs", type=int, default=3, help="each figure is the median of this many")
     parser.add_argument("--server-cores", type=int, default=1, help="kept from the builds; with 0, all are shared")
+    parser.add_argument("--builds", nargs="*", choices=BUILDS, default=BUILDS, help="the cold builds to time")
     options = parser.parse_args()
     cores = sorted(os.sched_getaffinity(0))
     if not 0 <= options.server_cores < len(cores):
@@ -115,7 +118,7 @@ def main() -> None:
     ):
         os.sched_setaffinity(0, cores[options.server_cores :])
         kernel_edit(options.cudac, Path(name), slow)
-        library(options.cudac, Path(name), distant, options.runs)
+        library(options.cudac, Path(name), distant, options.runs, options.builds)
 
 
 if __name__ == "__main__":
