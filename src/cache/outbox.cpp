@@ -44,7 +44,7 @@ std::vector<Digest> Outbox::take() {
     std::vector<Digest> keys;
     for (const auto& mark : slot_ ? marks() : Words()) {
         const auto key = key_of(mark);
-        if (key && mark.ends_with(suffix_) && os::remove_file(path_of(mark))) keys.push_back(*key);
+        if (key && mark.ends_with(suffix_) && os::rename_file(path_of(mark), path_of(key->hex()))) keys.push_back(*key);
     }
     return keys;
 }

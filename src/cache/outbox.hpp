@@ -17,12 +17,13 @@ class Outbox {
     void start_taking();
     /// Returns what was handed over, unless another process is still taking.
     std::vector<Digest> stop_taking();
-    /// Each key goes to one process alone.
+    /// Each key goes to one process alone. It is kept for a flush until `note_sent`, in case that process is killed.
     std::vector<Digest> take();
     /// For a process that has stopped taking. False if no other takes them.
     bool hand_over(const std::vector<Digest>& keys);
 
     void keep_for_flush(const Digest& key) { local_.leave_mark(path_of(key.hex())); }
+    void note_sent(const Digest& key) const { remove(key.hex()); }
     [[nodiscard]] Words marks() const { return os::list_directory(path_of("")); }
     void remove(const std::string& mark) const { os::remove_file(path_of(mark)); }
     static std::optional<Digest> key_of(const std::string& mark);

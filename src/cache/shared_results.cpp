@@ -55,7 +55,6 @@ double SharedResults::shortest_shared_stage_ms() const {
 }
 
 std::shared_ptr<SharedLookup> SharedResults::look_up(const Digest& key, const Situation& situation, bool is_stage) {
-    if (!is_stage) take_over_uploads();
     const std::lock_guard lock(mutex_);
     if (!manifests_.try_emplace(key.hex()).second) return nullptr;
     const auto promise = std::make_shared<std::promise<SharedLookup::Answer>>();
@@ -121,7 +120,11 @@ std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& 
         lookup.answer.wait_for(on_delay ? first_wait : short_wait);
         if (on_delay && !is_near() && !lookup.is_answered()) std::exchange(on_delay, nullptr)();
     }
-    if (lookup.is_answered()) return lookup.answer.get();
+    if (lookup.is_answered()) {
+        // No sooner, since an upload could hold up the first answer, and the server would then seem slow.
+        if (!can_race) take_over_uploads();
+        return lookup.answer.get();
+    }
     std::uint64_t none = 0;
     if (!can_race && lost_ms_.compare_exchange_strong(none, static_cast<std::uint64_t>(waited.elapsed_ms()) + 1))
         store_.note_slowness(fmt::format("it took more than {:.1f} s to answer", waited.elapsed_ms() / 1000));
@@ -177,7 +180,8 @@ void SharedResults::upload(const Digest& key, Result result, bool is_stage) {
 void SharedResults::start_uploads(const std::vector<Digest>& keys) {
     for (const auto& key : keys) {
         start_upload(key, false, [this, key] {
-            if (!or_nothing<bool>([&] { return send_stored(key); })) outbox_.keep_for_flush(key);
+            if (or_nothing<bool>([&] { return send_stored(key); })) return outbox_.note_sent(key);
+            store_.warn("some results of earlier calls were not sent", "`cudac cache flush` sends them");
         });
     }
 }
@@ -196,7 +200,8 @@ std::string SharedResults::probe() {
 
 void SharedResults::take_over_uploads() {
     const std::lock_guard lock(mutex_);
-    if (!store_.is_writable() || !store_.warning().empty()) return start_uploads(outbox_.stop_taking());
+    if (!store_.is_writable() || store_.is_given_up() || !store_.warning().empty())
+        return start_uploads(outbox_.stop_taking());
     outbox_.start_taking();
     start_uploads(outbox_.take());
 }

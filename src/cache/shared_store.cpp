@@ -158,6 +158,7 @@ bool SharedStore::upload(EntryKind kind, const Digest& key, const std::string& p
     const Stopwatch waited;
     try {
         with_retries([&] { server->put(remote_name(kind, key), packed); });
+        quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), waited.elapsed_ms());
         has_answered_ = true;
         return true;
     } catch (const EntryRefused& error) {

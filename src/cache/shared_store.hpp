@@ -37,6 +37,8 @@ class SharedStore {
     [[nodiscard]] std::stop_token cancellation() const { return stop_.get_token(); }
     /// Uses the server even if an earlier call gave it up.
     void ignore_outage() { ignores_outage_ = true; }
+    /// Only the first warning is kept.
+    void warn(const std::string& problem, std::string_view consequence);
     /// Warns. A server that has never answered quickly is also left alone by later calls, for a while.
     void note_slowness(const std::string& problem, bool replaces_warning = false);
     /// Of the address and the credentials.
@@ -44,6 +46,7 @@ class SharedStore {
     /// Infinite until there has been an answer.
     [[nodiscard]] double quickest_answer_ms() const { return quickest_answer_ms_; }
 
+    [[nodiscard]] bool is_given_up() const { return given_up_; }
     [[nodiscard]] bool is_writable() const { return !options_.read_only && !writes_failed_; }
     /// Any warnings about the token that have not been shown before, followed by the shared cache's first error.
     [[nodiscard]] Words warnings() const;
@@ -59,7 +62,6 @@ class SharedStore {
     std::string scratch_file();
     bool download(EntryKind kind, const Digest& key, const std::function<void(const std::string& packed)>& use);
     bool upload(EntryKind kind, const Digest& key, const std::string& packed);
-    void warn(const std::string& problem, std::string_view consequence);
     void give_up(const std::exception& error);
 
     Options options_;

@@ -231,5 +231,23 @@ def test_only_the_last_process_of_a_build_waits_for_its_uploads(tmp_path, checko
         assert b"hit in the shared cache" in second.read("log")
 
 
+def test_exec_says_so_when_it_cannot_send_what_it_was_handed(tmp_path, checkouts):
+    project = checkouts("first", "")
+    returned = project.dir / "returned"
+    is_down = [True]
+
+    def refuse_uploads(request):
+        if request.command == "PUT" and is_down:
+            wait_until(returned.exists)
+            return 403, {}
+
+    with servers.nginx(tmp_path / "server") as real, servers.proxy(real, refuse_uploads, delay=0.05) as url:
+        project.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_REMOTE_TIMEOUT="600")
+        done = project.cudac("exec", "--", "sh", "-c", f"timeout 50 {CUDAC} gcc -c k.c && touch returned")
+        assert "warning: the shared cache" in done.stderr
+        is_down.clear()
+        assert json.loads(project.cudac("cache", "flush", "--json").stdout)["sent_results"] == 1
+
+
 def test_the_s3_workflow(project):
     project.run(need("actionlint"), ROOT / "examples/ci/s3.yml")

@@ -53,6 +53,8 @@ TEST_CASE("an upload is handed only to a process that still takes them, for the 
     CHECK(second.stop_taking().empty());
     CHECK(last.stop_taking() == keys);
     CHECK_FALSE(last.hand_over(keys));
+    CHECK(last.marks() == Words{keys[0].hex()});
+    last.note_sent(keys[0]);
     CHECK(last.marks().empty());
 }
 
