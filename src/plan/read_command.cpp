@@ -54,6 +54,8 @@ Traits traits_of(const Stage& stage) {
         traits.debug_data || traits.needs_real_paths ||
         (!stage.is(kinds::link) && stage.has_flag_starting({"-ffile-prefix-map", "-fmacro-prefix-map"}));
     traits.relocatable = stage.has_flag("--device-c");
+    traits.imitates_gcc = stage.has_flag_starting({"--gnu_version="}) &&
+                          !stage.has_flag_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"});
     return traits;
 }
 

@@ -16,6 +16,7 @@ struct Traits {
     bool records_paths = false;     ///< The output holds absolute paths, or a flag rewrites them.
     bool needs_real_paths = false;  ///< It records them in a way that cache.relocate cannot make relative.
     bool relocatable = false;       ///< The device code is compiled for a device link.
+    bool imitates_gcc = false;      ///< It is a front end that has been told that the host compiler is gcc.
 };
 
 struct Stage {

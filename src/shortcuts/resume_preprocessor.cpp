@@ -38,7 +38,7 @@ class ResumedPreprocessor : public ResumedProcess {
             all.push_back({cut, is_shared, std::exp2(place), cut.digest});
         };
         for (const auto& cut : cuts) add(cut, command_, false);
-        if (!head_store->is_refused(sharing_key())) alias_ = SourceAlias::of(run.command, launch.environment);
+        if (!head_store->is_refused(sharing_key())) alias_ = SourceAlias::of(run.command, text, launch.environment);
         if (alias_) {
             const auto shared = identity_of(alias_->shared_command(run.command), launch);
             for (const auto& cut : heads::shared_cuts_of_source(text)) add(cut, shared, true);
@@ -118,6 +118,8 @@ class ResumedPreprocessor : public ResumedProcess {
 
 std::unique_ptr<execute::StageHook> make_resumed_preprocessor(execute::StageRun& run) {
     const auto& stage = run.stage;
+    if (std::ranges::none_of(run.context.graph.stages, [](const auto& each) { return each.traits.imitates_gcc; }))
+        return nullptr;
     // These flags show the padding, or read the source in another way.
     const bool applies =
         stage.option_value("-x") == "c++" && stage.find(plan::Use::literal, plan::Role::source) != nullptr &&

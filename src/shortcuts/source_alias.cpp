@@ -4,7 +4,8 @@
 
 namespace cudac::shortcuts {
 
-std::optional<SourceAlias> SourceAlias::of(const plan::Stage& stage, const os::Environment& environment) {
+std::optional<SourceAlias> SourceAlias::of(const plan::Stage& stage, std::string_view text,
+                                           const os::Environment& environment) {
     const auto source = stage.file(plan::Use::literal, plan::Role::source);
     const auto is_plain = [](char c) { return is_word_character(c) || contains(".+-", c); };
     const auto argv = stage.argv();
@@ -16,7 +17,8 @@ std::optional<SourceAlias> SourceAlias::of(const plan::Stage& stage, const os::E
                                                    "-ffile-prefix-map", "-fmacro-prefix-map"}) &&
                          !environment.find("DEPENDENCIES_OUTPUT") && !environment.find("SUNPRO_DEPENDENCIES") &&
                          os::read_head(os::find_program(stage.tool, environment.get("PATH")), 4) == "\177ELF";
-    if (!applies) return std::nullopt;
+    // gcc obeys a line marker that returns to the source only if it gives the name that gcc knows.
+    if (!applies || contains(text, fmt::format("{}\"", path::name(source)))) return std::nullopt;
     // No text that is being compiled holds the digest of this build of the tracer by chance.
     return SourceAlias(source, fmt::format("cudac_{:.20}{}", os::Tracer::library().hex(), path::extension(source)));
 }

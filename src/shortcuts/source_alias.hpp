@@ -10,7 +10,8 @@ namespace cudac::shortcuts {
 class SourceAlias {
   public:
     /// Nothing if the name could reach the output in another form than as plain text.
-    static std::optional<SourceAlias> of(const plan::Stage& stage, const os::Environment& environment);
+    static std::optional<SourceAlias> of(const plan::Stage& stage, std::string_view text,
+                                         const os::Environment& environment);
 
     /// The stage's command with the alias, and with the output at `output_path`. It is the same for all these sources.
     [[nodiscard]] plan::Stage shared_command(plan::Stage command) const;

@@ -67,11 +67,6 @@ struct FatbinEmbedder {
     }
 };
 
-bool uses_gcc(const Stage& cudafe) {
-    return cudafe.has_flag_starting({"--gnu_version="}) &&
-           !cudafe.has_flag_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"});
-}
-
 bool can_split(const Stage& compile) {
     return compile.is(plan::kinds::host_compile) && compile.find(Use::input, Role::host_code) != nullptr &&
            compile.find(Use::input, Role::fatbin_source) != nullptr && compile.outputs().size() == 1 &&
@@ -137,7 +132,7 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
     };
     for (auto& stage : graph.stages) {
         for (const auto& file : stage.outputs()) writers[file] = stages.size();
-        if (can_split(stage) && uses_gcc(writer_of(stage, Role::host_code)) &&
+        if (can_split(stage) && writer_of(stage, Role::host_code).traits.imitates_gcc &&
             writer_of(stage, Role::fatbin_source).file(Use::output, Role::fatbin_source) ==
                 stage.file(Use::input, Role::fatbin_source)) {
             append(stages, split_compile(stage, writer_of(stage, Role::fatbin_source)));

@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from differential import LIGHT_FLAGS, LIGHT_HEADER
 from mutation import mutants_of
-from project import CUDAC, descendants, long_only, wait_until
+from project import CUDAC, descendants, long_only, need, wait_until
 from test_mutation import SOURCE as KERNELS
 
 FRONT_ENDS = {"cudafe", "cicc"}
@@ -168,6 +168,7 @@ def test_the_preprocessor_shares_a_head_only_where_the_sources_name_cannot_tell(
     assert not is_resumed("sub/warns.cu", "#warning here\n") and "warns.cu" in builds.report.stderr
     assert not is_resumed("sub/asks.cu", "#if __has_include(__FILE_NAME__)\nint is_there = 1;\n#endif\n")
     assert not is_resumed("sub/indented.cu", start='int first;\n#include "common.h"\n')
+    assert not is_resumed("sub/marked.cu", '# 1 "x.h" 1 3\nint in_x;\n# 90 "sub/marked.cu" 2\nint after = __LINE__;\n')
     for name, itself in [("sub/again.cu", '"again.cu"'), ("sub/by_macro.cu", "__FILE_NAME__")]:
         start = f'#include "common.h"\n#ifndef AGAIN\n#define AGAIN\n#include {itself}\n#else\n'
         assert not is_resumed(name, "#endif\n", start)
@@ -175,6 +176,15 @@ def test_the_preprocessor_shares_a_head_only_where_the_sources_name_cannot_tell(
     assert is_resumed("sub/after_the_heads_maker_is_gone.cu")
     project.edit("sub/common.h", "__BASE_FILE__", '"edited"')
     assert not is_resumed("sub/after_an_edit.cu")
+
+
+def test_clangs_preprocessor_runs_once_for_each_pass(project):
+    project.env["CUDAC_LOG_FILE"] = "log"
+    for name in "abc":
+        project.write(f"{name}.cu", f"__global__ void {name}() {{}}\n")
+        project.cudac("nvcc", "-ccbin", need("clang++"), "-ptx", f"{name}.cu")
+    log = project.read("log").decode()
+    assert "preprocess c.cu" in log and "preprocess runs again" not in log
 
 
 def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):
