@@ -19,13 +19,13 @@ std::unique_ptr<execute::StageHook> make_resume(execute::StageRun& run) {
 
 ResumeHook::ResumeHook(execute::StageRun& stage_run) : run(stage_run), workspace(stage_run.context.workspace) {}
 
-std::string ResumeHook::failure_mark() const {
+std::string ResumeHook::mark(std::string_view name) const {
     return workspace.path_of(
-        fmt::format("{}/not-resumed{}", plan::temporary_folder, &run.stage - run.context.graph.stages.data()));
+        fmt::format("{}/{}{}", plan::temporary_folder, name, &run.stage - run.context.graph.stages.data()));
 }
 
 void ResumeHook::before_launch(os::Launch& launch) {
-    if (os::name_exists(failure_mark())) return;
+    if (os::name_exists(mark("not-resumed"))) return;
     head_store.emplace(run.context.cache.store().directory(), run.context.resume.max_memory());
     try {
         if (head_store->obstacle().empty()) take(launch);
@@ -40,7 +40,7 @@ bool ResumeHook::trusts(execute::StageResult& result) {
     if (!own_directory_.empty()) os::remove_tree(own_directory_);
     if (doubt.empty()) return true;
     log::debug("{} runs again without resuming: {}", run.stage.kind->name, doubt);
-    os::write_file(failure_mark(), "");
+    os::write_file(mark("not-resumed"), "");
     return false;
 }
 
@@ -63,6 +63,11 @@ void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates, std::
     const auto& source = run.context.graph.units[run.stage.unit].source;
     head_store->note_sightings(candidates, cache::History::label_of(run.stage),
                                path::join(run.context.working_directory, source));
+    // A stage that starts over has met its text twice, but that is no sign that a later build will.
+    if (os::name_exists(mark("seen"))) {
+        for (auto& each : candidates) each.was_seen = each.was_seen && each.is_shared;
+    }
+    os::write_file(mark("seen"), "");
     std::erase_if(candidates, [&](const heads::Candidate& each) { return each.cut.skipped < input_size / 5; });
 }
 

@@ -43,8 +43,8 @@ class ResumeHook : public execute::StageHook {
     bool is_in_doubt = false;
 
   private:
-    /// It exists once the shortcut has failed for this stage in this build.
-    [[nodiscard]] std::string failure_mark() const;
+    /// The path of a file that tells this stage's later attempts, in this build, what has happened.
+    [[nodiscard]] std::string mark(std::string_view name) const;
 
     std::string own_directory_;
 };

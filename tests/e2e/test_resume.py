@@ -178,6 +178,13 @@ def test_the_preprocessor_shares_a_head_only_where_the_sources_name_cannot_tell(
     assert not is_resumed("sub/after_an_edit.cu")
 
 
+def test_a_stage_that_starts_over_leaves_no_head(project):
+    project.write("k.cu", "#ifndef __CUDA_ARCH__\nvoid host_only() {}\n#endif\n__global__ void k() {}\n")
+    project.cudac("nvcc", "-c", "k.cu", env={"CUDAC_LOG_FILE": "log", "CUDAC_JOBS": "8"})
+    assert b"must run again" in project.read("log")
+    assert not project.heads()
+
+
 def test_clangs_preprocessor_runs_once_for_each_pass(project):
     project.env["CUDAC_LOG_FILE"] = "log"
     for name in "abc":
