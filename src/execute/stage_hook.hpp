@@ -22,6 +22,8 @@ class StageHook {
     virtual std::optional<StageResult> prepare() { return std::nullopt; }
     /// Before the tool starts on this machine. A change here is not seen by the other hooks.
     virtual void before_launch(os::Launch& /*launch*/) {}
+    /// Now and then while the tool runs: the memory of any process that works for it, but is not its descendant.
+    virtual std::uint64_t measure_further_memory_kb() { return 0; }
     /// Every 8 to 40 ms while the tool runs on this machine. Returning a result means that the tool was stopped.
     virtual std::optional<StageResult> poll(os::Process& /*tool*/) { return std::nullopt; }
     /// When that tool has ended, well or not. False makes the stage run again.

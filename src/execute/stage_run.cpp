@@ -135,7 +135,9 @@ StageResult StageRun::run_here() {
     while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
         if (control.stop_token().stop_requested() || os::pending_signal() != 0) return {};
         if (clock.elapsed_ms() - measured_at_ms >= measuring_interval_ms) {
-            control.memory().used_kb = process.memory_kb();
+            auto used_kb = process.memory_kb();
+            for (const auto& hook : hooks_) used_kb += hook->measure_further_memory_kb();
+            control.memory().used_kb = used_kb;
             measured_at_ms = clock.elapsed_ms();
         }
         if (retry_ = reason_to_start_over(); retry_) return {};

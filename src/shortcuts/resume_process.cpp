@@ -75,9 +75,13 @@ std::optional<execute::StageResult> ResumedProcess::poll(os::Process& tool) {
         return std::nullopt;
     }
     read_events(&tool);
-    if (copy_ != 0)
-        peak_kb_ = std::max<std::uint64_t>(peak_kb_, run.control.memory().used_kb += os::memory_of_tree_kb(copy_));
     return std::nullopt;
+}
+
+std::uint64_t ResumedProcess::measure_further_memory_kb() {
+    const auto used_kb = copy_ == 0 ? 0 : os::memory_of_tree_kb(copy_);
+    peak_kb_ = std::max(peak_kb_, used_kb);
+    return used_kb;
 }
 
 void ResumedProcess::read_events(os::Process* tool) {

@@ -10,6 +10,7 @@ class ResumedProcess : public ResumeHook {
   public:
     using ResumeHook::ResumeHook;
 
+    std::uint64_t measure_further_memory_kb() override;
     std::optional<execute::StageResult> poll(os::Process& tool) override;
 
   protected:

@@ -102,6 +102,19 @@ def test_every_stage_resumes_through_edits_in_the_tail_the_head_and_across_the_c
     builds.compare()
 
 
+def test_a_resumed_compiler_is_not_taken_to_need_more_memory_than_a_plain_one(project):
+    builds = Builds(project)
+    tail = "".join(f"inline int slow{n}(int v) {{ return twice(v) * {n}; }}\n" for n in range(6000))
+    project.edit("k.cu", "int run(", tail + "int run(")
+
+    def peaks(report):
+        return [stage["peak_rss_kb"] for stage in report["stages"] if stage["kind"] in FRONT_ENDS]
+
+    plain = peaks(project.launch("-c", "-MD", "k.cu", *builds.flags))
+    assert builds.warm_up().compare() >= FRONT_ENDS
+    assert all(resumed < 1.3 * each for resumed, each in zip(peaks(builds.report), plain, strict=True))
+
+
 def test_messages_from_the_head_are_repeated(project):
     builds = Builds(project, "-Xcompiler=-Wunused-parameter")
     project.edit("library.h", "enum {", "inline void warns(int idle) { int never_used; }\nenum {")
