@@ -3,10 +3,13 @@
 namespace cudac::heads {
 
 Choice choose(const std::vector<Candidate>& candidates) {
-    // A further head costs memory, so it must be this much better than what there is. A shared one gets the same bonus.
+    // A further head costs memory, so it must be this much better than what there is. One that serves other sources
+    // too gets the same bonus.
     constexpr double least_gain = 1.15;
-    const auto best = [&](double shared_bonus, const auto& qualifies) {
-        const auto score = [&](const Candidate& each) { return each.worth * (each.is_shared ? shared_bonus : 1); };
+    const auto best = [&](double bonus, const auto& qualifies) {
+        const auto score = [&](const Candidate& each) {
+            return each.worth * (each.is_shared || (each.is_precompiled && each.was_seen_elsewhere) ? bonus : 1);
+        };
         const Candidate* found = nullptr;
         for (const auto& each : candidates) {
             if (qualifies(each) && (found == nullptr || score(each) > score(*found))) found = &each;

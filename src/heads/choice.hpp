@@ -7,11 +7,13 @@ namespace cudac::heads {
 
 struct Candidate {
     Cut cut;
-    bool is_shared = false;  ///< Other sources can use it too.
+    bool is_shared = false;  ///< It has stand-ins for the source's names, so that other sources can use it too.
     double worth = 0;        ///< In proportion to the work that it saves.
     Digest key = {};
+    bool is_precompiled = false;  ///< Such a head serves any source that starts with its text.
 
-    bool was_seen = false;    ///< Before this run; and if it is shared, by another source.
+    bool was_seen = false;  ///< Before this run; and if it is shared, by another source.
+    bool was_seen_elsewhere = false;
     bool is_refused = false;  ///< It, or a shorter one of its kind, came to nothing a while ago.
     bool exists = false;
     bool is_being_made = false;

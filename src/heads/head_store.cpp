@@ -85,7 +85,8 @@ void HeadStore::note_sightings(std::vector<Candidate>& candidates, std::string_v
     for (auto& each : candidates) {
         const TableEntry entry(table_, os::Hasher().add(scope_).add(subject).add(each.cut.digest).digest());
         const auto earlier = entry.get();
-        each.was_seen = earlier && !(each.is_shared && earlier == own);
+        each.was_seen_elsewhere = earlier && earlier != own;
+        each.was_seen = each.is_shared ? each.was_seen_elsewhere : earlier.has_value();
         if (earlier != own && earlier != several) entry.set(earlier ? several : own);
     }
 }

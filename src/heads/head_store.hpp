@@ -56,7 +56,7 @@ class HeadStore {
     [[nodiscard]] std::string obstacle() const;
     [[nodiscard]] std::string directory_of(const Digest& key) const;
 
-    /// Fills in `was_seen`, and remembers that this source has these heads. `subject` names the tool.
+    /// Fills in what was seen, and remembers that this source has these heads. `subject` names the tool.
     void note_sightings(std::vector<Candidate>& candidates, std::string_view subject, const std::string& source) const;
     /// Fills in the other facts.
     void survey(std::vector<Candidate>& candidates) const;

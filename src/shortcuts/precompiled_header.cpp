@@ -77,6 +77,7 @@ void PrecompiledHeader::precompile(const plan::Stage& command, std::string_view 
     variables[os::resume_protocol::program_variable] = "";
     variables[os::resume_protocol::into_variable] = directory;
     variables[os::resume_protocol::idle_variable] = fmt::to_string(run.context.resume.idle_timeout_s);
+    variables[os::resume_protocol::for_later_variable] = into->was_seen_elsewhere ? "0" : "1";
     variables["TMPDIR"] = os::resume_protocol::run_directory;
     auto launch = workspace.launch_of(command.argv(), variables);
     workspace.start_trace_at(launch, path::join(directory, heads::trace_name));

@@ -28,8 +28,10 @@ class PrecompiledHostCode : public PrecompiledHeader {
         source_key_ = os::Hasher().add(command).add(run.context.working_directory).add(input()).digest();
         std::vector<heads::Candidate> all;
         for (const auto& cut : heads::cuts_of_host_code(text.bytes()))
-            all.push_back(
-                {cut, false, static_cast<double>(cut.offset), os::Hasher().add(command).add(cut.digest).digest()});
+            all.push_back({.cut = cut,
+                           .worth = static_cast<double>(cut.offset),
+                           .key = os::Hasher().add(command).add(cut.digest).digest(),
+                           .is_precompiled = true});
         note_sightings(all, text.bytes().size());
         if (head_store->is_refused(source_key_)) return;
         std::optional<heads::Record> record;

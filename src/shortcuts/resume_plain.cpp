@@ -47,7 +47,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
         std::vector<heads::Candidate> all;
         for (auto cut : heads::cuts_of_includes(text_)) {
             cut.digest = os::Hasher().add(command).add(cut.digest).digest();
-            all.push_back({cut, false, std::exp2(all.size()), cut.digest});
+            all.push_back({.cut = cut, .worth = std::exp2(all.size()), .key = cut.digest, .is_precompiled = true});
         }
         note_sightings(all);
         if (head_store->is_refused(source_key_)) return;

@@ -156,6 +156,32 @@ def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
     assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} >= FRONT_ENDS
 
 
+def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project):
+    builds = Builds(project)
+    sources = ["a.cu", "b.cu", "c.cu"]
+    for number, source in enumerate(sources):
+        project.write(f"{source}h", f"int declared{number}();\n")
+        project.write(source, SOURCE.replace('"own.h"\n', f'"own.h"\n#include "{source}h"\n'))
+        project.launch("-c", source, *builds.flags)
+    project.cudac("resume", "stop")
+
+    resumed = []
+    for source in sources:
+        builds.edit(source)
+        resumed.append("host_compile" in builds.compare(source))
+        wait_until(lambda: all(head["state"] == "waiting" for head in project.heads()))
+    assert resumed == [False, True, True]
+    assert [head["stage"] for head in project.heads()].count("host_compile") == 1
+
+
+def test_a_head_that_only_one_source_has_is_precompiled_in_a_session_of_lower_priority(project):
+    if not Path("/proc/self/autogroup").exists():
+        pytest.skip("this kernel does not schedule sessions as groups")
+    Builds(project).warm_up()
+    (keeper,) = [head["process"] for head in project.heads() if head["stage"] == "host_compile"]
+    assert Path(f"/proc/{keeper}/autogroup").read_text().split()[-2:] == ["nice", "10"]
+
+
 NAMES = """#define TEXT(x) #x
 #define TEXT_OF(x) TEXT(x)
 const char* names[] = {__FILE__, __BASE_FILE__, __FILE_NAME__, TEXT_OF(__FILE__), base_in_header};

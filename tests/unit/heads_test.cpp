@@ -96,4 +96,14 @@ TEST_CASE("a head is made when it was seen before, and is clearly better than wh
     CHECK(heads::choose(all).into == nullptr);
 }
 
+TEST_CASE("a precompiled head that other sources have too is made before a slightly longer one") {
+    std::vector<heads::Candidate> all{{.worth = 100, .was_seen = true, .was_seen_elsewhere = true},
+                                      {.worth = 110, .was_seen = true}};
+    CHECK(heads::choose(all).into == &all[1]);
+    all[0].is_precompiled = all[1].is_precompiled = true;
+    CHECK(heads::choose(all).into == all.data());
+    all[1].worth = 120;
+    CHECK(heads::choose(all).into == &all[1]);
+}
+
 }  // namespace cudac

@@ -18,6 +18,8 @@ constexpr const char* from_variable = "CUDAC_RESUME_FROM";
 constexpr const char* into_variable = "CUDAC_RESUME_INTO";
 constexpr const char* cut_variable = "CUDAC_RESUME_CUT";
 constexpr const char* idle_variable = "CUDAC_RESUME_IDLE";
+/// 1 if the build that is under way has no use for what the program in the background makes.
+constexpr const char* for_later_variable = "CUDAC_RESUME_FOR_LATER";
 /// The real names behind the stand-ins, one a line, and how much of the input it takes for all stand-ins to be stored.
 constexpr const char* names_variable = "CUDAC_RESUME_NAMES";
 constexpr const char* prologue_variable = "CUDAC_RESUME_PROLOGUE";

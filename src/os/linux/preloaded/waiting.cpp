@@ -349,6 +349,12 @@ void run_in_background(const char* head) {
     constexpr int niceness = 10;
     Guest guest(head);
     if (!guest.is_guest) leave(0);
+    // Where Linux schedules each session as a group, a process's niceness counts only within its session.
+    if (number_in(for_later_variable) == 1) {
+        const int group = open_unseen("/proc/self/autogroup", O_WRONLY);
+        dprintf(group, "%d", niceness);
+        close(group);
+    }
     guest.let_go(library_descriptor);
     pid_t child = fork();
     if (child == 0) {
