@@ -3,6 +3,7 @@
 // Guards: it is only for the compiles that `split_host` has made, so for gcc with no debug data. A head ends before any
 // pragma that gcc would lose. Messages from the head are replayed only if a plain compile began with the same. The
 // plain stage runs after any message from the tail that does not concern the source's own lines alone.
+#include "heads/unnamed_namespace.hpp"
 #include "os/path.hpp"
 #include "shortcuts/precompiled_header.hpp"
 
@@ -16,6 +17,16 @@ class PrecompiledHostCode : public PrecompiledHeader {
   private:
     [[nodiscard]] std::string input() const { return run.stage.file(plan::Use::input, plan::Role::host_code); }
 
+    [[nodiscard]] std::string_view text() const { return renamed_ ? renamed_->text : original_->bytes(); }
+
+    /// It is refused while this source must have the real name for libcu++'s unnamed namespace.
+    [[nodiscard]] Digest renaming_key() const { return os::Hasher().add(source_key_).add("renamed").digest(); }
+
+    void stop_renaming() const {
+        constexpr std::uint64_t day_s = 86'400;
+        if (renamed_) head_store->refuse(renaming_key(), day_s);
+    }
+
     [[nodiscard]] plan::Stage head_command() const {
         auto command = run.command;
         std::erase_if(command.arguments, [](const plan::Argument& each) { return each.use != plan::Use::literal; });
@@ -23,28 +34,31 @@ class PrecompiledHostCode : public PrecompiledHeader {
     }
 
     void take(os::Launch& launch) override {
-        const os::MappedFile text(workspace.path_of(input()));
         const auto command = digest_of_command(head_command(), launch);
         source_key_ = os::Hasher().add(command).add(run.context.working_directory).add(input()).digest();
+        original_.emplace(workspace.path_of(input()));
+        if (!head_store->is_refused(renaming_key())) renamed_ = heads::RenamedHostCode::of(original_->bytes());
         std::vector<heads::Candidate> all;
-        for (const auto& cut : heads::cuts_of_host_code(text.bytes()))
+        for (const auto& cut : heads::cuts_of_host_code(text()))
             all.push_back({.cut = cut,
                            .worth = static_cast<double>(cut.offset),
                            .key = os::Hasher().add(command).add(cut.digest).digest(),
                            .is_precompiled = true});
-        note_sightings(all, text.bytes().size());
+        note_sightings(all, text().size());
         if (head_store->is_refused(source_key_)) return;
         std::optional<heads::Record> record;
         const auto choice = choose_valid(all, record);
+        // Some header may use the renamed variable.
+        if (!all.empty() && all.back().is_refused) stop_renaming();
         if (choice.into != nullptr) into = *choice.into;
         if (choice.from == nullptr) return;
         head_messages_ = messages_of(*choice.from);
-        source_name_ = between(text.bytes(), "\"", "\"");
+        source_name_ = between(text(), "\"", "\"");
         auto tail = run.command;
         if (!record->messages.starts_with(head_messages_) || !include(*choice.from, *record, tail)) return;
 
         // The tail keeps the file's name, which reaches the object.
-        os::write_file(own_file(path::name(input())), heads::host_tail(text.bytes(), choice.from->cut));
+        os::write_file(own_file(path::name(input())), heads::host_tail(text(), choice.from->cut));
         *tail.find(plan::Use::input, plan::Role::host_code) = {in_run_directory(path::name(input()))};
         tail.arguments.insert(tail.arguments.begin(),
                               {.value = std::string(os::SharedDirectory::path_for_children), .option = "-iquote"});
@@ -57,16 +71,24 @@ class PrecompiledHostCode : public PrecompiledHeader {
     std::string doubt_about(execute::StageResult& result) override {
         constexpr std::uint64_t noisy_s = 600;
         if (!is_in_doubt) return "";
+        if (contains(result.exit.err, heads::namespace_stand_in)) {
+            stop_renaming();
+            return "it uses the variable in libcu++'s unnamed namespace";
+        }
         if (!result.exit.ok() || !result.exit.out.empty()) return "it failed";
         if (!would_follow_head(result.exit.err)) {
             head_store->refuse(source_key_, noisy_s);
             return "it printed a message that may differ from a plain compile's";
         }
         result.exit.err.insert(0, head_messages_);
-        const os::MappedFile assembly(workspace.path_of(run.stage.file(plan::Use::output, plan::Role::assembly)));
-        return contains_any(assembly.bytes(), {os::resume_protocol::run_directory, "\"head.cu"})
-                   ? "the head's name reached the output"
-                   : "";
+        const auto output = workspace.path_of(run.stage.file(plan::Use::output, plan::Role::assembly));
+        const auto assembly = os::read_file(output);
+        if (contains_any(assembly, {os::resume_protocol::run_directory, "\"head.cu"}))
+            return "the head's name reached the output";
+        if (!renamed_) return "";
+        const auto real = renamed_->with_real_name(assembly);
+        if (real) os::write_file(output, *real);
+        return real ? "" : "a stand-in was left";
     }
 
     /// gcc words a message after the one before it, and about a place in the head after how that was included.
@@ -80,11 +102,12 @@ class PrecompiledHostCode : public PrecompiledHeader {
 
     /// The head depends on nothing that the compile which has just ended did not.
     void make_head(const execute::StageResult& result) override {
-        const os::MappedFile text(workspace.path_of(input()));
-        precompile(head_command(), heads::host_head(text.bytes(), into->cut), into->cut.offset,
+        precompile(head_command(), heads::host_head(text(), into->cut), into->cut.offset,
                    {.dependencies = run.dependencies, .messages = result.exit.err});
     }
 
+    std::optional<os::MappedFile> original_;
+    std::optional<heads::RenamedHostCode> renamed_;
     Digest source_key_;
     std::string source_name_;
     std::string head_messages_;
