@@ -41,6 +41,10 @@ class Nesting {
 
     bool read_pragma(std::string_view pragma) {
         const auto words = join(split(pragma, " \t(),"), " ");
+        if (words == "GCC push_options") ++saved_options_;
+        if (words == "GCC pop_options") --saved_options_;
+        // As in <immintrin.h>, where each ends with the options' being restored.
+        if (words.starts_with("GCC target ")) return saved_options_ > 0;
         if (starts_with_any(words, {"GCC visibility push", "GCC push_options", "pack push"})) {
             ++pragmas_;
             return true;
@@ -68,6 +72,7 @@ class Nesting {
     int conditions_ = 0;
     int skipped_ = 0;
     int pragmas_ = 0;
+    int saved_options_ = 0;
     char last_ = ' ';
 };
 

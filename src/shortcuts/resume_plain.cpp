@@ -135,8 +135,10 @@ class PrecompiledIncludes : public PrecompiledHeader {
         append(command.arguments, {{"-E"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
         execute::ToolRun preprocessor(workspace, workspace.launch_of(command.argv(), run.variables), true);
         const auto exit = os::run(preprocessor.launch());
-        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) || names_own_file(exit.out))
+        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) || names_own_file(exit.out)) {
+            log::debug("the head is not precompiled: it has a message or a lasting pragma, or names its own file");
             return head_store->refuse(into->key, day_s);
+        }
         if (exit.out.size() < least_head) return head_store->refuse(source_key_, day_s);
         const auto dependencies = preprocessor.dependencies(
             run.context.cache.tracker(), [](const std::string&) { return false; }, {.preprocesses = true});

@@ -115,8 +115,11 @@ def test_leading_includes_are_precompiled_for_other_sources_too(project):
     for age, folder in enumerate(("one", "two")):
         os.utime(project.write(f"include/{folder}/all.h", '#pragma once\n#include "own.h"\n'), (age, age))
         project.write(f"include/{folder}/own.h", f"int {folder} = 1;\n")
-    sources = Includers(project, "struct Unguarded {};\n#include <one/all.h>")
-    assert sources.resumes("c", '#include "one/all.h"\nstd::string text = __FILE__;')
+    # That header changes the target, and restores it.
+    intrinsics = "#ifdef __x86_64__\n#include <nmmintrin.h>\n#endif\n"
+    uses_them = '#ifdef __x86_64__\n[[gnu::target("sse4.2")]] int sum(int v) { return _mm_crc32_u32(0, v); }\n#endif\n'
+    sources = Includers(project, intrinsics + "struct Unguarded {};\n#include <one/all.h>")
+    assert sources.resumes("c", uses_them + '#include "one/all.h"\nstd::string text = __FILE__;')
     assert not sources.resumes("d", '#include "two/all.h"')
     assert not sources.resumes("e", first="/* /* */")
     project.edit("include/mine.h", "slow() + 1", "slow() + 2")

@@ -1,4 +1,5 @@
 #include "heads/choice.hpp"
+#include "heads/unnamed_namespace.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -75,6 +76,38 @@ TEST_CASE("a precompiled head ends before any state that gcc would lose") {
           "#pragma GCC diagnostic error \"-Wall\"", "#pragma GCC optimize(\"O0\")", "#include \"other.h\""}) {
         INFO(middle);
         CHECK(host_head_end(middle) == 1);
+    }
+}
+
+TEST_CASE("a precompiled head may change the target only between saving and restoring the options") {
+    CHECK(heads::keeps_no_pragma("#pragma GCC push_options\n#pragma GCC target(\"avx\")\n#pragma GCC pop_options\n"));
+    CHECK(!heads::keeps_no_pragma("#pragma GCC push_options\n#pragma GCC pop_options\n#pragma GCC target(\"avx\")\n"));
+    CHECK(!heads::keeps_no_pragma("#pragma pack(push)\n#pragma GCC target(\"avx\")\n#pragma pack(pop)\n"));
+}
+
+TEST_CASE("libcu++'s unnamed namespace gets a stand-in only if it holds one constant") {
+    const auto renamed = [](const char* id, const char* scope, const char* members) {
+        return heads::RenamedHostCode::of(
+            fmt::format("namespace {0} {{ }}; using namespace ::{1}::{0}; \nnamespace {0} {{ \n# 42\n{2} \n}}\n"
+                        "int tail;\n#define _NV_ANON_NAMESPACE {0}\n",
+                        fmt::format("_GLOBAL__N__{}", id), scope, members));
+    };
+    const auto* constant = "constexpr inline __ignore_t ignore{};";
+    const auto first = renamed("a", "cuda::std::__4", constant);
+    const auto second = renamed("longer", "cuda::std::__4", constant);
+    REQUIRE((first && second));
+    const auto head_size = first->text.find("int tail;");
+    CHECK(first->text.substr(0, head_size) == second->text.substr(0, head_size));
+    CHECK(contains(first->text.substr(0, head_size), "extern int ignore;"));
+    const auto symbol = fmt::format("_ZN3__4{}{}6ignoreE", heads::namespace_stand_in.size(), heads::namespace_stand_in);
+    CHECK(first->with_real_name(symbol) == "_ZN3__413_GLOBAL__N__a6ignoreE");
+    CHECK(!first->with_real_name(fmt::format("\"std::{}::ignore\"", heads::namespace_stand_in)));
+
+    CHECK(!renamed("a", "mine", constant));
+    for (const auto* members : {"struct T{};", "constexpr struct T{};", "constexpr void f(){};", "int changes{};",
+                                "constexpr auto f = []{};", "constexpr int a{};\nconstexpr int b{};"}) {
+        INFO(members);
+        CHECK(!renamed("a", "cuda::std::__4", members));
     }
 }
 
