@@ -98,6 +98,7 @@ void ResumedProcess::read_events(os::Process* tool) {
                 break;
             case not_resumed: head_store->remove(from->key); break;
             case at_cut: {
+                has_reached_cut_ = true;
                 const bool is_left = tool != nullptr && leave_head(*tool, static_cast<int>(message->value));
                 channel_->answer(is_left);
                 if (is_left) break;
@@ -108,18 +109,18 @@ void ResumedProcess::read_events(os::Process* tool) {
             case waiting: claim_.reset(); break;
             case named: has_real_names = true; break;
             case name_used:
-                refuse_after(static_cast<std::size_t>(message->value));
-                trouble_ = "it used one of its file names within the head";
+                refuse_from(static_cast<std::size_t>(message->value), true);
+                trouble_ = fmt::format("it used one of its file names within the head, by byte {}", message->value);
                 break;
             case lost: trouble_ = "the resumed compiler was killed or stopped"; break;
         }
     }
 }
 
-void ResumedProcess::refuse_after(std::size_t offset) {
+void ResumedProcess::refuse_from(std::size_t offset, bool is_shared) {
     constexpr std::uint64_t day_s = 86'400;
     const auto first = std::find_if(candidates_.begin(), candidates_.end(), [&](const heads::Candidate& each) {
-        return each.is_shared && each.cut.offset >= offset;
+        return each.is_shared == is_shared && each.cut.offset >= offset;
     });
     if (first != candidates_.end()) head_store->refuse(first->key, day_s);
 }
@@ -179,6 +180,11 @@ bool ResumedProcess::leave_head(os::Process& tool, int process) {
 std::string ResumedProcess::doubt_about(execute::StageResult& result) {
     if (!is_attached) return "";
     read_events(nullptr);
+    if (into && !has_reached_cut_ && result.exit.ok()) {
+        // Else one job after another would try to make it, while all the others wait.
+        log::debug("{} cannot wait: it did not stop at the end of its head", run.stage.kind->name);
+        refuse_from(head ? from->cut.offset + 1 : 0, into->is_shared);
+    }
     claim_.reset();
     result.exit.peak_rss_kb = std::max(result.exit.peak_rss_kb, peak_kb_);
     if (!trouble_.empty()) return trouble_;

@@ -32,7 +32,8 @@ class ResumedProcess : public ResumeHook {
     bool is_valid(const heads::Record& record) override;
     void read_events(os::Process* tool);
     bool leave_head(os::Process& tool, int process);
-    void refuse_after(std::size_t offset);
+    /// No head of that kind is made if it is at least that long.
+    void refuse_from(std::size_t offset, bool is_shared);
     std::string path_here(const std::string& tools_path);
 
     std::vector<heads::Candidate> candidates_;
@@ -40,6 +41,7 @@ class ResumedProcess : public ResumeHook {
     std::optional<os::FileLock> claim_;
     std::optional<os::ResumeChannel> channel_;
     std::string input_;
+    bool has_reached_cut_ = false;
     int copy_ = 0;
     std::uint64_t peak_kb_ = 0;
     std::string trouble_;

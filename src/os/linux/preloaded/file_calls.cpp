@@ -127,6 +127,10 @@ WRAP(ssize_t, read, (int file, char* bytes, size_t size)) {
     if (next_read != nullptr) return next_read(file, bytes, size);
     return direct_call(SYS_read, file, reinterpret_cast<long>(bytes), static_cast<long>(size));
 }
+// Ubuntu builds gcc with _FORTIFY_SOURCE=3, so that it reads through this.
+WRAP(ssize_t, __read_chk, (int file, char* bytes, size_t size, size_t room)) {
+    return size <= room ? traced_read(file, bytes, size) : REAL(__read_chk)(file, bytes, size, room);
+}
 
 // Asking about a name.
 
