@@ -51,7 +51,8 @@ class ResumedFrontEnd : public ResumedProcess {
         std::string names = shared.source + '\n';
         const auto anonymous = with_stand_ins(names);
         if (std::count(names.begin(), names.end(), '\n') == name_count_)
-            add(shared.cuts, anonymous, true, shared.has_relative_paths);
+            add(shared.cuts, anonymous, true,
+                shared.has_relative_paths && !run.context.graph.units[run.stage.unit].is_movable);
         note_sightings(all, text.bytes().size());
         // A seed that follows the whole text is never seen again.
         if (const auto seed = run.command.option_value(plan::seed_option);

@@ -174,6 +174,62 @@ def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project
     assert [head["stage"] for head in project.heads()].count("host_compile") == 1
 
 
+def test_sources_in_other_folders_share_heads_under_base_dir(project):
+    builds = Builds(project, f"-I{project.dir}")
+    project.env.update(CUDAC_CACHE_BASE_DIR=str(project.dir / "built"), CUDAC_JOBS="1")
+    for name, verify in [("a", "0"), ("b", "0"), ("c", "1")]:
+        source = project.write(f"built/{name}/k.cu", SOURCE.replace("run(", f"{name}("))
+        report = project.launch("-c", source, *builds.flags, cwd=source.parent, env={"CUDAC_VERIFY": verify})
+    assert {stage["kind"] for stage in report["stages"] if "resume" in stage["shortcuts"]} >= FRONT_ENDS
+    assert report["verified"] == "same"
+
+
+MEASURES_NAMESPACE = """template <auto* P> constexpr int length_of_name() { return sizeof __PRETTY_FUNCTION__; }
+int measure() { return length_of_name<&cuda::std::ignore>(); }
+"""
+
+
+class SourcesWithLibcudacxx(Builds):
+    """libcu++ has an unnamed namespace, which cudafe++ names after the module id."""
+
+    def __init__(self, project, header):
+        super().__init__(project)
+        self.flags.remove("-O2")
+        project.write("library.h", f"#include <cuda/std/__tuple_dir/ignore.h>\n{header}{LIBRARY}")
+
+    def is_precompiled_past_the_namespace(self, name, tail=""):
+        self.project.write(f"{name}.cu", SOURCE.replace("run(", f"{name}(") + tail)
+        is_resumed = "host_compile" in self.compare(f"{name}.cu")
+        wait_until(lambda: all(head["state"] == "waiting" for head in self.project.heads()))
+        place = (self.project.top / f"kept/{name}.cudafe1.cpp").read_bytes().index(b"namespace _GLOBAL__N_")
+        heads = [head for head in self.project.heads() if head["stage"] == "host_compile"]
+        return is_resumed and max(head["head_bytes"] for head in heads) > place
+
+
+def test_sources_share_host_code_past_the_unnamed_namespace_of_libcudacxx(project):
+    sources = SourcesWithLibcudacxx(project, "")
+    found = [sources.is_precompiled_past_the_namespace(name) for name in ("a", "bb", "ccc")]
+    assert found == [False, False, True]
+    assert not sources.is_precompiled_past_the_namespace("dddd", MEASURES_NAMESPACE)
+
+
+def test_a_head_that_uses_that_namespace_is_precompiled_with_its_real_name(project):
+    sources = SourcesWithLibcudacxx(project, MEASURES_NAMESPACE.replace("int measure", "inline int measure"))
+    for number in range(6):
+        is_precompiled = sources.is_precompiled_past_the_namespace("a", f"int f() {{ return measure() + {number}; }}\n")
+    assert is_precompiled
+
+
+def test_a_tool_that_does_not_stop_after_its_head_is_not_asked_again(project):
+    builds = Builds(project)
+    # The preprocessor's buffer then has a mapping of its own, and the tail does not start on a page.
+    project.env.update(GLIBC_TUNABLES="glibc.malloc.mmap_threshold=4096:glibc.malloc.hugetlb=0", CUDAC_LOG_FILE="log")
+    for name in "abcd":
+        project.write(f"{name}.cu", SOURCE)
+        project.launch("-c", f"{name}.cu", *builds.flags)
+    assert project.read("log").count(b"preprocess cannot wait") == 2
+
+
 def test_a_head_that_only_one_source_has_is_precompiled_in_a_session_of_lower_priority(project):
     if not Path("/proc/self/autogroup").exists():
         pytest.skip("this kernel does not schedule sessions as groups")

@@ -22,14 +22,32 @@ void (*fault_handler)(const char*) = nullptr;
 char* places[512];
 size_t place_count = 0;
 
-void give_up(const char* /*address*/ = nullptr) {
+void give_up() {
     tell(Event::name_used, run.position);
     raise(SIGKILL);
 }
 
+char* guarded_page_of(char* place) { return place + getpagesize() - reinterpret_cast<size_t>(place) % getpagesize(); }
+
 void protect(char* place, int protection) {
-    const size_t page = getpagesize();
-    if (mprotect(place + page - reinterpret_cast<size_t>(place) % page, page, protection) != 0) give_up();
+    if (mprotect(guarded_page_of(place), getpagesize(), protection) != 0) give_up();
+}
+
+/// The tool has freed this copy, and put something else at its start.
+bool is_overwritten(const char* place) { return strncmp(place, stand_in_start, strlen(stand_in_start)) != 0; }
+
+void on_guard_touched(const char* address) {
+    for (size_t i = 0; i < place_count; ++i) {
+        const char* page = guarded_page_of(places[i]);
+        // A start that reaches into the guarded page cannot be looked at.
+        if (address < page || address >= page + getpagesize() || places[i] + strlen(stand_in_start) > page ||
+            !is_overwritten(places[i]))
+            continue;
+        protect(places[i], PROT_READ | PROT_WRITE);
+        places[i] = places[--place_count];
+        return;
+    }
+    give_up();
 }
 
 bool is_whole_stand_in(const char* place, const char* end) {
@@ -76,7 +94,7 @@ void guard_stand_ins() {
         const char* end = read_hexadecimal(line);
         if (strncmp(line, "rw-p", strlen("rw-p")) == 0) find_stand_ins(first, end);
     }
-    catch_faults(give_up);
+    catch_faults(on_guard_touched);
     for (size_t i = 0; i < place_count; ++i) protect(places[i], PROT_NONE);
 }
 
@@ -87,9 +105,7 @@ void replace_stand_ins() {
     const long size = stand_in_size(getpagesize());
     for (; place_count > 0; --place_count) {
         char* place = places[place_count - 1];
-        // The tool has freed this copy, and put something else at its start.
-        if (strncmp(place, stand_in_start, strlen(stand_in_start)) != 0 || !is_whole_stand_in(place, place + size + 1))
-            continue;
+        if (is_overwritten(place) || !is_whole_stand_in(place, place + size + 1)) continue;
         const char* name = find_variable(names_variable);
         for (int number = place[strlen(stand_in_start)] - 'a'; number > 0; --number) name = strchr(name, '\n') + 1;
         const size_t length = strcspn(name, "\n");
