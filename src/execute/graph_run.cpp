@@ -37,7 +37,11 @@ class UntilMiss : public StageHook {
 class GraphRun {
   public:
     GraphRun(GraphContext& context, const plan::Edges& edges)
-        : context_(context), stages_(context.graph.stages), edges_(edges), chain_ms_(stages_.size()) {
+        : context_(context),
+          stages_(context.graph.stages),
+          edges_(edges),
+          chain_ms_(stages_.size()),
+          notes_(stages_.size()) {
         execution_.stages.resize(stages_.size());
         for (std::size_t unit = 0; unit < edges.unit_stages.size(); ++unit)
             units_.emplace_back(context, edges, unit, execution_.stages);
@@ -153,13 +157,13 @@ class GraphRun {
     }
 
     Outcome run_stage(std::size_t index, JobControl& control) {
-        StageRun run(context_, stages_[index], control);
+        StageRun run(context_, stages_[index], control, notes_[index]);
         return conclude(index, run, run.attempt(execution_.stages[index]));
     }
 
     Outcome run_early_stage(std::size_t index, JobControl& control) {
         const auto& stage = stages_[index];
-        StageRun run(context_, stage, control);
+        StageRun run(context_, stage, control, notes_[index]);
         run.add_hook(std::make_unique<UntilMiss>(control, stage.unit));
         // A hit fills in the stage's own place for a result.
         StageResult result;
@@ -193,6 +197,7 @@ class GraphRun {
     const std::vector<plan::Stage>& stages_;
     const plan::Edges& edges_;
     std::vector<std::uint64_t> chain_ms_;
+    std::vector<AttemptNotes> notes_;
     std::deque<UnitCache> units_;
     std::atomic<std::size_t> next_unit_ = 1;
     std::atomic<std::size_t> finished_ = 0;

@@ -6,6 +6,8 @@
 namespace cudac::execute {
 namespace {
 
+constexpr std::string_view wrong_guess = "the module id is random after all";
+
 Digest last_id_key(const StageRun& run) {
     const auto& source = run.context.graph.units[run.stage.unit].source;
     return os::Hasher().add("module id").add(run.context.working_directory).add(source).add(run.stage.seed).digest();
@@ -16,13 +18,11 @@ class ModuleIdHook : public StageHook {
     explicit ModuleIdHook(StageRun& run)
         : run_(run),
           workspace_(run.context.workspace),
-          id_file_(run.stage.file(plan::Use::output, plan::Role::module_id)),
-          wrong_guess_mark_(workspace_.path_of(fmt::format("{}/random-id{}", plan::temporary_folder, run.stage.unit))) {
-    }
+          id_file_(run.stage.file(plan::Use::output, plan::Role::module_id)) {}
 
     std::optional<StageResult> prepare() override {
         // An id that is not random needs no seed of its own, and the command then stays the same from edit to edit.
-        if (run_.stage.is(plan::kinds::cudafe) && !os::name_exists(wrong_guess_mark_)) last_id_ = last_module_id(run_);
+        if (run_.stage.is(plan::kinds::cudafe) && !run_.notes.contains(wrong_guess)) last_id_ = last_module_id(run_);
         if (last_id_.empty() && is_exported())
             plan::make_seed_unique(run_.command, run_.context.graph, workspace_.describe(input()).digest);
         return std::nullopt;
@@ -40,7 +40,7 @@ class ModuleIdHook : public StageHook {
         // An object with another name must not get this id from the cache.
         run_.dependencies.circumstances[cache::Circumstance::output_paths] = *run_.context.situation.output_paths;
         needs_own_seed_ = !last_id_.empty();
-        if (needs_own_seed_) os::write_file(wrong_guess_mark_, "");
+        if (needs_own_seed_) run_.notes.insert(wrong_guess);
     }
 
     Verdict verdict() override { return needs_own_seed_ ? Verdict::refuted : Verdict::holds; }
@@ -58,7 +58,6 @@ class ModuleIdHook : public StageHook {
     StageRun& run_;
     Workspace& workspace_;
     std::string id_file_;
-    std::string wrong_guess_mark_;
     std::string last_id_;
     std::optional<bool> is_exported_;
     bool needs_own_seed_ = false;

@@ -7,10 +7,11 @@
 
 namespace cudac::execute {
 
-StageRun::StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job)
+StageRun::StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job, AttemptNotes& earlier)
     : context(shared),
       stage(planned),
       control(job),
+      notes(earlier),
       command(planned),
       variables(shared.graph.variables),
       outputs_(planned.outputs()),

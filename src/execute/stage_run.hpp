@@ -8,9 +8,12 @@
 
 namespace cudac::execute {
 
+/// What hooks have noted for the later attempts at one stage, in this build.
+using AttemptNotes = std::set<std::string_view>;
+
 class StageRun {
   public:
-    StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job);
+    StageRun(GraphContext& shared, const plan::Stage& planned, JobControl& job, AttemptNotes& earlier);
 
     void add_hook(std::unique_ptr<StageHook> hook) { hooks_.push_back(std::move(hook)); }
     /// Fills in the result, announces the outputs and stores them in the cache.
@@ -21,6 +24,7 @@ class StageRun {
     GraphContext& context;
     const plan::Stage& stage;  ///< As it was planned. Its key and its outputs come from this.
     JobControl& control;
+    AttemptNotes& notes;
     plan::Stage command;  ///< What is run.
     Variables variables;  ///< What is added to the tool's environment.
     cache::Dependencies dependencies;

@@ -7,6 +7,9 @@
 namespace cudac::shortcuts {
 namespace {
 
+constexpr std::string_view was_doubted = "resuming was doubted";
+constexpr std::string_view was_sighted = "its heads were noted";
+
 std::unique_ptr<execute::StageHook> make_resume(execute::StageRun& run) {
     if (!run.context.cache.is_on() || run.context.resume.idle_timeout_s == 0) return nullptr;
     if (run.stage.is(plan::kinds::preprocess)) return make_resumed_preprocessor(run);
@@ -19,13 +22,8 @@ std::unique_ptr<execute::StageHook> make_resume(execute::StageRun& run) {
 
 ResumeHook::ResumeHook(execute::StageRun& stage_run) : run(stage_run), workspace(stage_run.context.workspace) {}
 
-std::string ResumeHook::mark(std::string_view name) const {
-    return workspace.path_of(
-        fmt::format("{}/{}{}", plan::temporary_folder, name, &run.stage - run.context.graph.stages.data()));
-}
-
 void ResumeHook::before_launch(os::Launch& launch) {
-    if (os::name_exists(mark("not-resumed"))) return;
+    if (run.notes.contains(was_doubted)) return;
     head_store.emplace(run.context.cache.store().directory(), run.context.resume.max_memory());
     try {
         if (head_store->obstacle().empty()) take(launch);
@@ -40,7 +38,7 @@ bool ResumeHook::trusts(execute::StageResult& result) {
     if (!own_directory_.empty()) os::remove_tree(own_directory_);
     if (doubt.empty()) return true;
     log::debug("{} runs again without resuming: {}", run.stage.kind->name, doubt);
-    os::write_file(mark("not-resumed"), "");
+    run.notes.insert(was_doubted);
     return false;
 }
 
@@ -64,10 +62,9 @@ void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates, std::
     head_store->note_sightings(candidates, cache::History::label_of(run.stage),
                                path::join(run.context.working_directory, source));
     // A stage that starts over has met its text twice, but that is no sign that a later build will.
-    if (os::name_exists(mark("seen"))) {
+    if (!run.notes.insert(was_sighted).second) {
         for (auto& each : candidates) each.was_seen = each.was_seen && each.is_shared;
     }
-    os::write_file(mark("seen"), "");
     std::erase_if(candidates, [&](const heads::Candidate& each) { return each.cut.skipped < input_size / 5; });
 }
 

@@ -43,9 +43,6 @@ class ResumeHook : public execute::StageHook {
     bool is_in_doubt = false;
 
   private:
-    /// The path of a file that tells this stage's later attempts, in this build, what has happened.
-    [[nodiscard]] std::string mark(std::string_view name) const;
-
     std::string own_directory_;
 };
 
