@@ -7,9 +7,7 @@ Choice choose(const std::vector<Candidate>& candidates) {
     // too gets the same bonus.
     constexpr double least_gain = 1.15;
     const auto best = [&](double bonus, const auto& qualifies) {
-        const auto score = [&](const Candidate& each) {
-            return each.worth * (each.is_shared || (each.is_precompiled && each.was_seen_elsewhere) ? bonus : 1);
-        };
+        const auto score = [&](const Candidate& each) { return each.worth * (each.serves_others() ? bonus : 1); };
         const Candidate* found = nullptr;
         for (const auto& each : candidates) {
             if (qualifies(each) && (found == nullptr || score(each) > score(*found))) found = &each;

@@ -17,6 +17,8 @@ struct Candidate {
     bool is_refused = false;  ///< It, or a shorter one of its kind, came to nothing a while ago.
     bool exists = false;
     bool is_being_made = false;
+
+    [[nodiscard]] bool serves_others() const { return is_shared || (is_precompiled && was_seen_elsewhere); }
 };
 
 /// Each is null if there is none.

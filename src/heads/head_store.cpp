@@ -118,6 +118,17 @@ bool HeadStore::is_refused(const Digest& key) const {
     return TableEntry(table_, os::Hasher().add(scope_).add(key).digest()).get().value_or(0) > now_s();
 }
 
+bool HeadStore::is_rebuild_under_way(const std::string& source) const {
+    constexpr std::size_t several = 3;
+    constexpr std::uint64_t recent_s = 120;
+    std::set<std::string> others;
+    for (const auto& head : list()) {
+        if (!head.summary.is_shared && !head.was_used && head.idle_s < recent_s && head.summary.source != source)
+            others.insert(head.summary.source);
+    }
+    return others.size() >= several;
+}
+
 std::optional<os::FileLock> HeadStore::try_claim(const Digest& key) const {
     auto lock = os::FileLock::try_take(directory_of(key).append(lock_suffix));
     return lock && os::keeper_of(directory_of(key)) ? std::nullopt : std::move(lock);

@@ -63,6 +63,10 @@ class HeadStore {
     void refuse(const Digest& key, std::uint64_t seconds) const;
     [[nodiscard]] bool is_refused(const Digest& key) const;
 
+    /// Whether several other sources have just got heads of their own that nothing has used. A full rebuild would
+    /// otherwise fill every place with such heads.
+    [[nodiscard]] bool is_rebuild_under_way(const std::string& source) const;
+
     /// Whoever holds it makes that head.
     [[nodiscard]] std::optional<os::FileLock> try_claim(const Digest& key) const;
     [[nodiscard]] bool is_claimed(const Digest& key) const;

@@ -74,6 +74,11 @@ heads::Choice ResumeHook::choose_valid(std::vector<heads::Candidate>& candidates
     head_store->survey(candidates);
     while (true) {
         const auto choice = heads::choose(candidates);
+        if (choice.into != nullptr && !choice.into->serves_others() &&
+            head_store->is_rebuild_under_way(run.context.graph.units[run.stage.unit].source)) {
+            for (auto& each : candidates) each.was_seen = each.was_seen && each.serves_others();
+            continue;
+        }
         record.reset();
         if (choice.from == nullptr) return choice;
         const auto key = choice.from->key;

@@ -174,6 +174,21 @@ def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project
     assert [head["stage"] for head in project.heads()].count("host_compile") == 1
 
 
+def test_a_rebuild_of_many_sources_gives_only_the_first_few_heads_of_their_own(project):
+    builds = Builds(project)
+    sources = [f"{name}.cu" for name in "abcde"]
+    for source in sources:
+        project.write(f"{source}h", "")
+        project.write(source, f'#include "{source}h"\n{SOURCE}')
+        project.launch("-c", "-MD", source, *builds.flags)
+    project.write("own.h", "#define OWN 2\n")
+    for source in sources:
+        report = project.launch("-c", "-MD", source, *builds.flags)
+    own = {head["source"] for head in project.heads() if head["stage"] == "preprocess" and not head["has_stand_ins"]}
+    assert "a.cu" in own and own.isdisjoint(sources[3:])
+    assert all("resume" in stage["shortcuts"] for stage in report["stages"] if stage["kind"] == "preprocess")
+
+
 def test_sources_in_other_folders_share_heads_under_base_dir(project):
     builds = Builds(project, f"-I{project.dir}")
     project.env.update(CUDAC_CACHE_BASE_DIR=str(project.dir / "built"), CUDAC_JOBS="1")
