@@ -2,16 +2,21 @@
 // this does the same for gcc's collector and cicc's allocator, which map their memory themselves.
 #include <dlfcn.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 #include <cstring>
 
+#include "os/linux/preloaded/mappings.hpp"
+#include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/preloaded/variables.hpp"
 
 namespace {
+
+constexpr size_t huge_page = 2U << 20U;
 
 bool is_wanted = false;
 decltype(&mmap) next_mmap = nullptr;
@@ -24,13 +29,40 @@ __attribute__((constructor)) void start() {
     errno = saved;
 }
 
+bool is_mostly_resident(char* start) {
+    constexpr size_t smallest_page = 4096;
+    unsigned char pages[huge_page / smallest_page]{};  // NOLINT(modernize-avoid-c-arrays)
+    size_t resident = 0;
+    if (mincore(start, huge_page, pages) != 0) return false;
+    for (const auto page : pages) resident += page & 1U;
+    return resident * getpagesize() >= huge_page / 2;
+}
+
+void copy_mapping(char* first, const char* end) {
+    // Older C libraries have no names for these. Linux knows both from 6.1 on.
+    constexpr int populate_write = 23;
+    constexpr int collapse = 25;
+    for (char* at = first + -reinterpret_cast<size_t>(first) % huge_page; at + huge_page <= end; at += huge_page) {
+        if (!is_mostly_resident(at)) continue;
+        // A huge page that is still shared counts as collapsed, so it is split first.
+        if (madvise(at, getpagesize(), populate_write) != 0 || madvise(at, huge_page, collapse) != 0) return;
+    }
+}
+
 }  // namespace
+
+void cudac::os::resume::copy_head_into_huge_pages() {
+    // After a smaller head, a compiler writes too few of its pages for that to pay.
+    constexpr long least_kb = 900'000;
+    rusage usage{};
+    if (is_wanted && getrusage(RUSAGE_SELF, &usage) == 0 && usage.ru_maxrss >= least_kb)
+        for_each_private_mapping(copy_mapping);
+}
 
 extern "C" __attribute__((visibility("default"))) void* advised_mmap(void* place, size_t size, int protection,
                                                                      int flags, int file, off_t offset) __asm__("mmap");
 
 void* advised_mmap(void* place, size_t size, int protection, int flags, int file, off_t offset) {
-    constexpr size_t huge_page = 2U << 20U;
     // An allocator may start before this library does, and dlsym would then call it again.
     void* start =
         next_mmap != nullptr

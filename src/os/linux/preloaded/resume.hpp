@@ -50,6 +50,9 @@ bool leave_waiting_compiler(const char* head);
 /// Returns in a process that belongs to no build. Its parent keeps the head's directory until it is idle.
 void run_in_background(const char* head);
 
+/// A copy would otherwise take a fault for each small page of the head that it writes.
+void copy_head_into_huge_pages();
+
 void note_inherited_descriptors();
 /// False if the tool has a file open that a copy could not open again.
 bool remember_own_descriptors();

@@ -5,6 +5,7 @@
 #include <csignal>
 #include <cstdlib>
 
+#include "os/linux/preloaded/mappings.hpp"
 #include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/preloaded/variables.hpp"
@@ -67,13 +68,6 @@ void find_stand_ins(char* at, const char* end) {
     }
 }
 
-char* read_hexadecimal(const char*& text) {
-    size_t number = 0;
-    for (; *text != '-' && *text != ' '; ++text) number = number * 16 + (*text <= '9' ? *text - '0' : *text - 'a' + 10);
-    ++text;
-    return reinterpret_cast<char*>(number);
-}
-
 }  // namespace
 
 void catch_faults(void (*on_fault)(const char*)) {
@@ -87,13 +81,7 @@ void catch_faults(void (*on_fault)(const char*)) {
 void stop_catching_faults() { sigaction(SIGSEGV, &tools_fault_action, nullptr); }
 
 void guard_stand_ins() {
-    static char maps[1U << 16U];
-    if (!tracing::read_small_file("/proc/self/maps", maps, sizeof maps)) give_up();
-    for (const char* line = maps; *line != '\0'; line = strchr(line, '\n') + 1) {
-        char* first = read_hexadecimal(line);
-        const char* end = read_hexadecimal(line);
-        if (strncmp(line, "rw-p", strlen("rw-p")) == 0) find_stand_ins(first, end);
-    }
+    if (!for_each_private_mapping(find_stand_ins)) give_up();
     catch_faults(on_guard_touched);
     for (size_t i = 0; i < place_count; ++i) protect(places[i], PROT_NONE);
 }

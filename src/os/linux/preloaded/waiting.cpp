@@ -241,6 +241,7 @@ void become_copy(int caller, const Request& request, int (&received)[passed_coun
         fcntl(proxy_descriptor, F_SETFL, O_ASYNC) != 0 || poll(&ended, 1, 0) != 0)
         leave(1);
     tracing::continue_log_of(proxy);
+    copy_head_into_huge_pages();
 }
 
 bool send_request(int server) {
