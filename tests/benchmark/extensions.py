@@ -9,6 +9,7 @@ from __future__ import annotations
 import argparse
 import os
 import shutil
+import statistics
 import sys
 import tempfile
 from pathlib import Path
@@ -62,22 +63,26 @@ class Extensions:
         tool.settle()
         return seconds
 
-    def compare(self, row: str, name: str, slope: int, folder: str = "first") -> None:
-        ours = self.load(self.cudac, name, slope, folder)
-        theirs = {tool.name: self.load(tool, name, slope, folder) for tool in self.others}
-        cells = [f"{tool} {seconds:.1f} s ({seconds / ours:.2f}x)" for tool, seconds in theirs.items()]
+    def compare(self, row: str, name: str, slopes: range) -> None:
+        rounds = [[self.load(tool, name, slope) for tool in (self.cudac, *self.others)] for slope in slopes]
+        ours, *theirs = (statistics.median(times) for times in zip(*rounds))
+        cells = [f"{tool.name} {seconds:.1f} s ({seconds / ours:.2f}x)" for tool, seconds in zip(self.others, theirs)]
         print(f"{row:<28} cudac {ours:.1f} s | " + " | ".join(cells), flush=True)
 
-    def run(self) -> None:
-        importing = self.others[0].time([sys.executable, "-c", "import torch.utils.cpp_extension"], self.scratch)
+    def run(self, runs: int) -> None:
+        # The first import also reads PyTorch from the disk.
+        command = [sys.executable, "-c", "import torch.utils.cpp_extension"]
+        importing = min(self.others[0].time(command, self.scratch) for _ in range(2))
         print(f"{self.way}; importing torch takes {importing:.1f} s", flush=True)
         for name in ("one", "two"):
             self.load(self.cudac, name, 2)
-        self.compare("a third extension", "three", 3)
+        self.compare("a third extension", "three", range(3, 4))
         for slope in (4, 5):
             self.load(self.cudac, "three", slope)
-        self.compare("its third kernel edit", "three", 6)
-        print(f"{'unchanged, in a new folder':<28} cudac {self.load(self.cudac, 'three', 6, 'second'):.1f} s")
+        slopes = range(6, 6 + runs)
+        self.compare("its later kernel edits", "three", slopes)
+        unchanged = self.load(self.cudac, "three", slopes[-1], "second")
+        print(f"{'unchanged, in a new folder':<28} cudac {unchanged:.1f} s", flush=True)
         if not (self.scratch / "checked").exists():
             print("There is no GPU, so the extensions were loaded, but their numbers were not checked.")
 
@@ -86,6 +91,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
     parser.add_argument("--way", choices=["load_inline", "load"], default="load_inline")
+    parser.add_argument("--runs", type=int, default=3, help="the figure for kernel edits is the median of this many")
     options = parser.parse_args()
     os.environ.setdefault("TORCH_CUDA_ARCH_LIST", "9.0")
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
@@ -94,7 +100,7 @@ def main() -> None:
             os.path.abspath(options.cudac), Path(scratch), options.way, bool(shutil.which("ccache"))
         )
         try:
-            extensions.run()
+            extensions.run(options.runs)
         finally:
             extensions.cudac.close()
 
