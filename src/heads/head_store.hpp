@@ -38,9 +38,11 @@ struct Record {
     std::map<std::string, Digest> scratch_reads = {};  ///< By the tool's paths.
     Words scratch_writes = {};  ///< Their contents lie in the directory, named by their places here.
     std::string messages = {};
+    Digest code = {};  ///< Of what a C++ source's leading includes preprocess to.
 
     static auto fields(auto& self) {
-        return std::tie(self.dependencies, self.trace, self.scratch_reads, self.scratch_writes, self.messages);
+        return std::tie(self.dependencies, self.trace, self.scratch_reads, self.scratch_writes, self.messages,
+                        self.code);
     }
 };
 

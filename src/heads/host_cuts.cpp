@@ -43,7 +43,7 @@ class Nesting {
         const auto words = join(split(pragma, " \t(),"), " ");
         if (words == "GCC push_options") ++saved_options_;
         if (words == "GCC pop_options") --saved_options_;
-        // As in <immintrin.h>, where each ends with the options' being restored.
+        // As in <immintrin.h>. Only the preprocessor can tell afterwards.
         if (words.starts_with("GCC target ")) return saved_options_ > 0;
         if (starts_with_any(words, {"GCC visibility push", "GCC push_options", "pack push"})) {
             ++pragmas_;

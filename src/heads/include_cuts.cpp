@@ -50,4 +50,14 @@ std::string without_includes(std::string_view text, const Cut& cut) {
     return tail;
 }
 
+std::string code_in(std::string_view preprocessed) {
+    std::string code;
+    code.reserve(preprocessed.size());
+    while (!preprocessed.empty()) {
+        const auto line = trim(take_line(preprocessed));
+        if (!line.empty() && !line.starts_with("#pragma GCC pch_preprocess ")) code.append(line) += '\n';
+    }
+    return code;
+}
+
 }  // namespace cudac::heads

@@ -71,7 +71,7 @@ class PrecompiledHostCode : public PrecompiledHeader {
     std::string doubt_about(execute::StageResult& result) override {
         constexpr std::uint64_t noisy_s = 600;
         if (!is_in_doubt) return "";
-        if (contains(result.exit.err, heads::namespace_stand_in)) {
+        if (renamed_ && contains(result.exit.err, result.exit.ok() ? heads::namespace_stand_in : "_GLOBAL__N_")) {
             stop_renaming();
             return "it uses the variable in libcu++'s unnamed namespace";
         }

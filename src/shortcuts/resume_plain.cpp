@@ -2,12 +2,13 @@
 // precompiled header, and a copy of the source in which those lines are empty.
 //
 // Guards: a head is refused if it leaves a pragma in force that gcc would lose, or names its own file. The plain
-// compile runs after any message, if the compiler asked for a date, and if it read a copy of one of the head's headers.
-// The depfile comes from a run of the preprocessor on the real source.
+// compile runs after any message, if the compiler asked for a date, and unless head and tail preprocess to the code of
+// the real source. The depfile comes from that source too.
 #include <cmath>
 
 #include "os/path.hpp"
 #include "shortcuts/precompiled_header.hpp"
+#include "shortcuts/side_run.hpp"
 
 namespace cudac::shortcuts {
 namespace {
@@ -36,7 +37,16 @@ class PrecompiledIncludes : public PrecompiledHeader {
         return command;
     }
 
+    static Words preprocessing_of(plan::Stage command) {
+        std::erase_if(command.arguments, [](const plan::Argument& each) {
+            return each.option == "-o" || (each.is_flag() && each.value == "-c");
+        });
+        command.arguments.insert(command.arguments.begin(), {{"-E"}, {"-P"}});
+        return command.argv();
+    }
+
     void take(os::Launch& launch) override {
+        constexpr std::uint64_t preprocessor_kb = 200'000;
         constexpr std::uint64_t largest_source = 8U << 20U;
         source_ = run.stage.file(plan::Use::literal, plan::Role::source);
         stamp_ = os::status(source_).stamp;
@@ -60,11 +70,16 @@ class PrecompiledIncludes : public PrecompiledHeader {
             return;
         os::write_file(own_file(path::name(os::resume_protocol::source_file)),
                        heads::without_includes(text_, choice.from->cut));
-        head_files_ = std::move(record->dependencies.files);
+        head_code_ = record->code;
+        whole_.emplace(run, "preprocessing the real source",
+                       workspace.launch_of(preprocessing_of(run.command), run.variables), preprocessor_kb);
         channel.emplace(launch, own_file());
         launch.argv = tail.argv();
         launch.environment.variables[os::resume_protocol::program_variable] = "cc1plus";
         launch.environment.variables[os::resume_protocol::input_variable] = source_;
+        tail.arguments.push_back({"-fpch-preprocess"});
+        tail_preprocessor_ = launch;
+        tail_preprocessor_.argv = preprocessing_of(tail);
         run.note_shortcut(resume_name);
         is_in_doubt = true;
     }
@@ -78,50 +93,28 @@ class PrecompiledIncludes : public PrecompiledHeader {
         const bool has_read_copy = !run.tool().trace().read.contains(source_);
         run.tool().skipped().read.emplace(source_, stamp_);
         if (result.exit.ok() && result.exit.out.empty() && result.exit.err.empty() && has_read_copy &&
-            !run.tool().trace().used_clock && !has_read_duplicate() &&
-            !contains(object.bytes(), os::resume_protocol::run_directory) && write_depfile())
+            !run.tool().trace().used_clock && !contains(object.bytes(), os::resume_protocol::run_directory) &&
+            has_real_code())
             return "";
         head_store->refuse(source_key_, noisy_s);
         return "it printed a message, or may have seen that its source was a copy";
     }
 
-    /// After a precompiled header, gcc skips any copy of a `#pragma once` header. Without one it also compares dates.
-    bool has_read_duplicate() {
-        std::multimap<std::string_view, os::Stamp> of_head;
-        for (const auto& [path, file] : head_files_) {
-            if (file.digest) of_head.emplace(file.digest->view(), file.stamp);
-        }
-        const auto& read = run.tool().trace().read;
-        return std::any_of(read.begin(), read.end(), [&](const auto& file) {
-            if (workspace.file_at(file.first) || file.second.size == 0) return false;
-            const auto digest = run.context.cache.tracker().digest_now(file.first);
-            const auto [first, last] = of_head.equal_range(digest ? digest->view() : "");
-            return std::any_of(first, last, [&](const auto& same) { return same.second != file.second; });
-        });
-    }
-
-    static bool names_own_file(std::string_view preprocessed) {
-        while (!preprocessed.empty()) {
-            const auto line = take_line(preprocessed);
-            if (!line.starts_with("# ") && contains(line, os::SharedDirectory::path_for_children)) return true;
-        }
-        return false;
-    }
-
-    bool write_depfile() {
-        if (run.stage.find(plan::Use::output, plan::Role::depfile) == nullptr) return true;
-        auto command = run.command;
-        std::erase_if(command.arguments, [](const plan::Argument& each) {
-            return each.option == "-o" || (each.is_flag() && each.value == "-c");
-        });
-        for (auto& argument : command.arguments) {
-            if (argument.is_flag() && is_one_of(argument.value, {"-MD", "-MMD"})) argument.value.pop_back();
-        }
-        return os::run(workspace.launch_of(command.argv(), run.variables)).ok();
+    /// After a precompiled header, gcc's preprocessor sees what parsing the head has done: builtins that were declared
+    /// or hidden, and macros that a change of target has reset. It also skips any copy of a `#pragma once` header.
+    bool has_real_code() {
+        const execute::ToolRun preprocessor(workspace, tail_preprocessor_, true);
+        const auto tail = os::run(preprocessor.launch());
+        const auto& whole = whole_->result();
+        if (!tail.ok() || !whole.ok() || !whole.err.empty()) return false;
+        const auto code = heads::code_in(whole.out);
+        const auto tail_code = heads::code_in(tail.out);
+        return code.ends_with(tail_code) &&
+               os::digest_of(std::string_view(code).substr(0, code.size() - tail_code.size())) == head_code_;
     }
 
     void make_head(const execute::StageResult& result) override {
-        constexpr std::size_t least_head = 1'000'000;
+        constexpr std::size_t least_head = 900'000;
         constexpr double least_compile_ms = 500;
         constexpr std::uint64_t day_s = 86'400;
         const auto& started = run.tool().trace().started;
@@ -132,24 +125,28 @@ class PrecompiledIncludes : public PrecompiledHeader {
         const auto file = path::join(plan::temporary_folder, heads::header_name);
         os::write_file(workspace.path_of(file), head);
         auto command = flags_of_head();
-        append(command.arguments, {{"-E"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
+        append(command.arguments, {{"-E"}, {"-P"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
         execute::ToolRun preprocessor(workspace, workspace.launch_of(command.argv(), run.variables), true);
         const auto exit = os::run(preprocessor.launch());
-        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) || names_own_file(exit.out)) {
+        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) ||
+            contains(exit.out, os::SharedDirectory::path_for_children)) {
             log::debug("the head is not precompiled: it has a message or a lasting pragma, or names its own file");
             return head_store->refuse(into->key, day_s);
         }
         if (exit.out.size() < least_head) return head_store->refuse(source_key_, day_s);
         const auto dependencies = preprocessor.dependencies(
             run.context.cache.tracker(), [](const std::string&) { return false; }, {.preprocesses = true});
-        precompile(precompiler(flags_of_head()), head, exit.out.size(), {dependencies});
+        precompile(precompiler(flags_of_head()), head, exit.out.size(),
+                   {.dependencies = dependencies, .code = os::digest_of(heads::code_in(exit.out))});
     }
 
     std::string source_;
     std::string text_;
     os::Stamp stamp_;
     Digest source_key_;
-    std::map<std::string, cache::FileDependency> head_files_;
+    Digest head_code_;
+    os::Launch tail_preprocessor_;
+    std::optional<SideRun> whole_;  ///< The preprocessor on the real source. It writes the depfile too.
 };
 
 }  // namespace

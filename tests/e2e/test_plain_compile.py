@@ -121,6 +121,7 @@ def test_leading_includes_are_precompiled_for_other_sources_too(project):
     sources = Includers(project, intrinsics + "struct Unguarded {};\n#include <one/all.h>")
     assert sources.resumes("c", uses_them + '#include "one/all.h"\nstd::string text = __FILE__;')
     assert not sources.resumes("d", '#include "two/all.h"')
+    assert not sources.resumes("hidden_builtin", "#if __has_builtin(abs)\nint has_it;\n#endif")
     assert not sources.resumes("e", first="/* /* */")
     project.edit("include/mine.h", "slow() + 1", "slow() + 2")
     assert not sources.resumes("c")
