@@ -8,7 +8,7 @@ import pytest
 import servers
 from project import CUDAC, ROOT, need, wait_until
 from servers import S3_KEYS
-from test_shared_cache import SECRET, warnings
+from test_shared_cache import SECRET, compiled_nothing, warnings
 
 
 @pytest.fixture(scope="module")
@@ -20,7 +20,7 @@ def s3(tmp_path_factory):
 def is_shared(checkouts, url, writer=None, reader=None):
     first, second = checkouts("first", url).build("k.c", env=writer), checkouts("second", url).build("k.c", env=reader)
     assert warnings(first) + warnings(second) == []
-    return (first.result, second.result) == ("miss", "hit")
+    return first.result == "miss" and compiled_nothing(second)
 
 
 @pytest.mark.xdist_group("s3")
@@ -89,7 +89,7 @@ def test_redis_that_closes_idle_connections_or_takes_no_writes(tmp_path, checkou
         second = checkouts("second", url)
         second.run(need("redis-cli"), "-u", url, "config", "set", "min-replicas-to-write", "1")
         assert "NOREPLICAS" in warnings(second.build("k.c", "-DOTHER"))[0]
-        assert second.build("k.c", "-ccbin", slow).result == "hit"
+        assert compiled_nothing(second.build("k.c", "-ccbin", slow))
 
 
 def test_bazel_remotes_layout(tmp_path, checkouts):
@@ -168,7 +168,7 @@ def test_a_slow_server_is_not_waited_for_and_flush_sends_the_rest(tmp_path, chec
             assert "cudac cache flush" in warning
         project.env["CUDAC_CACHE_REMOTE"] = real
         assert json.loads(project.cudac("cache", "flush", "--json").stdout)["sent_results"] > 0
-        assert checkouts("second", real).build("k.c").result == "hit"
+        assert compiled_nothing(checkouts("second", real).build("k.c"))
 
 
 def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):

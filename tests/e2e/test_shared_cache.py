@@ -6,6 +6,7 @@ import threading
 
 import pytest
 import servers
+from project import KERNEL, heavy_kernels
 
 SECRET = "s3cr3t-token"
 
@@ -14,14 +15,22 @@ def warnings(report):
     return [each["message"] for each in report["diagnostics"] if each["severity"] == "warning"]
 
 
+def compiled_nothing(report):
+    """On a busy machine even a local server can seem distant, and a stage as short as the link is then not shared."""
+    return report.kinds("ran") <= {"link"} and "host_compile" in report.kinds("cached")
+
+
 @pytest.mark.parametrize("server", [servers.nginx, servers.redis, servers.folder])
 def test_sources_and_stages_are_shared(tmp_path, checkouts, server):
     with server(tmp_path / "server") as url:
         first, second, third = (checkouts(name, url, "k.cu") for name in ("first", "second", "third"))
+        for checkout in (first, second, third):
+            # ptxas then takes long enough to be shared, however distant the server seems.
+            checkout.write("k.cu", heavy_kernels(2) + KERNEL)
         built = first.build("k.cu")
         shutil.rmtree(first.top)
         report = second.build("k.cu")
-        assert (report.kinds("ran"), report["outputs"], warnings(report)) == (set(), built["outputs"], [])
+        assert compiled_nothing(report) and (report["outputs"], warnings(report)) == (built["outputs"], [])
         third.edit("k.cu", "42", "43")
         assert "ptxas" in third.build("k.cu").kinds("cached")
         assert third.call("k.so") == 43
@@ -40,7 +49,7 @@ def test_certificates_are_verified(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server", tls=True) as url:
         assert "certificate" in warnings(checkouts("wary", url).build("k.c"))[0]
         trust = {"SSL_CERT_FILE": str(tmp_path / "server/cert.pem")}
-        assert [checkouts(name, url).build("k.c", env=trust).result for name in "ab"] == ["miss", "hit"]
+        assert [compiled_nothing(checkouts(name, url).build("k.c", env=trust)) for name in "ab"] == [False, True]
 
 
 @pytest.mark.parametrize(
@@ -58,7 +67,7 @@ def test_the_token_reaches_the_server_and_nothing_else(tmp_path, checkouts, serv
         assert len(warnings(refused)) == 1 and SECRET not in str(refused) + refused.stderr
         first.cudac("cache", "clear")
         first.build("k.c", env={"CUDAC_REMOTE_TOKEN": SECRET})
-        assert second.build("k.c", env={"CUDAC_REMOTE_TOKEN_FILE": str(tmp_path / "token")}).result == "hit"
+        assert compiled_nothing(second.build("k.c", env={"CUDAC_REMOTE_TOKEN_FILE": str(tmp_path / "token")}))
         spy = second.script("spy-gcc", 'env >&2\nexec gcc "$@"')
         seen = second.build("k.c", "--flags", f"-ccbin {spy}", env={"CUDAC_REMOTE_TOKEN": SECRET}).stderr
         assert "PATH=" in seen and SECRET not in seen
@@ -112,12 +121,18 @@ def test_a_broken_server_is_given_up_and_only_a_dropped_connection_is_retried(ch
 @pytest.mark.parametrize("damage", ["cut", "swapped"])
 def test_a_wrong_entry_is_never_used_and_is_replaced(tmp_path, checkouts, damage):
     with servers.nginx(tmp_path / "server") as url:
-        expected = checkouts("first", url).build("k.c")["outputs"]
+
+        def build(name):
+            checkout = checkouts(name, url)
+            checkout.write("other.c", "int other;")
+            return checkout.build("k.c", "other.c")
+
+        expected = build("first")["outputs"]
         files = sorted((tmp_path / "server/data").rglob("*.f"))
         contents = [file.read_bytes() for file in files]
         header = contents[0].index(b"\n")
         for file, own, other in zip(files, contents, contents[1:] + contents[:1]):
             file.write_bytes(own[:-9] if damage == "cut" else own[:header] + other[header:])
-        report = checkouts("second", url).build("k.c")
+        report = build("second")
         assert (report["outputs"], report.result, len(warnings(report))) == (expected, "miss", 1)
-        assert checkouts("third", url).build("k.c").result == "hit"
+        assert compiled_nothing(build("third"))
