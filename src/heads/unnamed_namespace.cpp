@@ -50,9 +50,9 @@ std::optional<RenamedHostCode> RenamedHostCode::of(std::string_view original) {
     // The stub registers the variable, under the real name. The alias is an error if the source has added to that
     // namespace.
     auto alias = fmt::format("namespace {} = {};", name, namespace_stand_in);
-    const auto enclosing = split(scope, ":");
-    for (auto each = enclosing.rbegin(); each != enclosing.rend(); ++each)
-        alias = fmt::format("namespace {} {{ {} }}", *each, alias);
+    auto enclosing = split(scope, ":");
+    std::ranges::reverse(enclosing);
+    for (const auto& each : enclosing) alias = fmt::format("namespace {} {{ {} }}", each, alias);
     const auto block = trim(original.substr(start, original.size() - rest.size() - start));
     return RenamedHostCode{
         fmt::format("{0}{1} namespace {2}_namesake {{ extern int {3}; }} using namespace {2}_namesake;\n{4}\n{5}{6}",
