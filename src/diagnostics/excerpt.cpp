@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "os/io.hpp"
+#include "support/error.hpp"
 
 namespace cudac::diagnostics {
 namespace {
@@ -50,7 +51,7 @@ std::string blank_under(std::string_view text) {
 }  // namespace
 
 std::string numbered_excerpt(const std::string& file, unsigned line, unsigned around,
-                             const std::optional<Quotation>& quotation) {
+                             const std::optional<Quotation>& quotation) try {
     constexpr std::size_t longest_line = 200;
     const os::MappedFile content(file);
     auto rest = content.bytes();
@@ -68,6 +69,8 @@ std::string numbered_excerpt(const std::string& file, unsigned line, unsigned ar
             excerpt += fmt::format("{:6} | {}^\n", "", blank_under(text.substr(0, *caret)));
     }
     return line > 0 && number > line ? excerpt : "";
+} catch (const Failure&) {
+    return "";
 }
 
 }  // namespace cudac::diagnostics

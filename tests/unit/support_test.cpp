@@ -34,6 +34,17 @@ TEST_CASE("fields do not run together in a digest") {
     CHECK(os::Hasher().add("ab").add("c").digest() != os::Hasher().add("a").add("bc").digest());
 }
 
+TEST_CASE("a file that cannot be mapped does not pass for an empty one") {
+    CHECK(os::MappedFile("/no/such/file").bytes().empty());
+    // Linux gives this file a size, and refuses to map it.
+    const std::string unmappable = "/sys/devices/system/cpu/online";
+    if (os::status(unmappable).stamp.size == 0) {
+        WARN("skipped: this system has no such file");
+        return;
+    }
+    CHECK_THROWS_AS(os::MappedFile(unmappable), Failure);
+}
+
 TEST_CASE("an ELF image that is cut short has no sections") {
     const os::MappedFile self("/proc/self/exe");
     CHECK(has(elf::needed_libraries(elf::sections(self.bytes())), "libc.so.6"));

@@ -9,10 +9,11 @@ namespace cudac::os {
 MappedFile::MappedFile(const std::string& path) {
     if (!is_file(path)) return;
     const auto file = open_file(path, Opening::to_read);
+    if (!file) fail("read", path);
     const auto size = ::lseek(file.number(), 0, SEEK_END);
     if (size <= 0) return;
     void* start = ::mmap(nullptr, static_cast<std::size_t>(size), PROT_READ, MAP_PRIVATE, file.number(), 0);
-    if (start == MAP_FAILED) return;
+    if (start == MAP_FAILED) fail("read", path);
     start_ = start;
     size_ = static_cast<std::size_t>(size);
 }

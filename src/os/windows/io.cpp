@@ -8,11 +8,13 @@ MappedFile::MappedFile(const std::string& path) {
     if (!is_file(path)) return;
     const auto file = open_file(path, Opening::to_read);
     LARGE_INTEGER size{};
-    if (GetFileSizeEx(handle_of(file.number()), &size) == 0 || size.QuadPart == 0) return;
+    if (!file || GetFileSizeEx(handle_of(file.number()), &size) == 0) fail("read", path);
+    if (size.QuadPart == 0) return;
     const auto mapping =
         descriptor_of(CreateFileMappingW(handle_of(file.number()), nullptr, PAGE_READONLY, 0, 0, nullptr));
     start_ = MapViewOfFile(handle_of(mapping.number()), FILE_MAP_READ, 0, 0, 0);
-    if (start_ != nullptr) size_ = static_cast<std::size_t>(size.QuadPart);
+    if (start_ == nullptr) fail("read", path);
+    size_ = static_cast<std::size_t>(size.QuadPart);
 }
 
 MappedFile::~MappedFile() {
