@@ -18,10 +18,10 @@ class Nesting {
     }
 
     [[nodiscard]] bool is_between_declarations() const {
-        return brackets_ == 0 && conditions_ == 0 && pragmas_ == 0 && (last_ == ';' || last_ == '}');
+        return brackets_ == 0 && conditions_ == 0 && !has_pragma_in_force() && (last_ == ';' || last_ == '}');
     }
 
-    [[nodiscard]] bool has_pragma_in_force() const { return pragmas_ != 0; }
+    [[nodiscard]] bool has_pragma_in_force() const { return pragmas_ != 0 || saved_options_ != 0; }
 
   private:
     bool read_directive(std::string_view line) {
@@ -41,15 +41,15 @@ class Nesting {
 
     bool read_pragma(std::string_view pragma) {
         const auto words = join(split(pragma, " \t(),"), " ");
-        if (words == "GCC push_options") ++saved_options_;
-        if (words == "GCC pop_options") --saved_options_;
+        if (words == "GCC push_options") return ++saved_options_ > 0;
+        if (words == "GCC pop_options") return --saved_options_ >= 0;
         // As in <immintrin.h>. Only the preprocessor can tell afterwards.
         if (words.starts_with("GCC target ")) return saved_options_ > 0;
-        if (starts_with_any(words, {"GCC visibility push", "GCC push_options", "pack push"})) {
+        if (starts_with_any(words, {"GCC visibility push", "pack push"})) {
             ++pragmas_;
             return true;
         }
-        if (starts_with_any(words, {"GCC visibility pop", "GCC pop_options", "pack pop"})) return --pragmas_ >= 0;
+        if (starts_with_any(words, {"GCC visibility pop", "pack pop"})) return --pragmas_ >= 0;
         // A lost pragma that ignores a warning shows as that warning. One that asks for a warning would not show.
         return starts_with_any(words, {"GCC diagnostic push", "GCC diagnostic pop", "GCC diagnostic ignored", "unroll",
                                        "GCC unroll", "GCC ivdep", "nv_", "diag_", "clang ", "warning "}) ||

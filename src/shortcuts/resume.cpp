@@ -57,10 +57,12 @@ std::string ResumeHook::own_file(std::string_view name) {
     return name.empty() ? own_directory_ : path::join(own_directory_, name);
 }
 
+std::string ResumeHook::source_path() const {
+    return path::join(run.context.working_directory, run.context.graph.units[run.stage.unit].source);
+}
+
 void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates, std::size_t input_size) const {
-    const auto& source = run.context.graph.units[run.stage.unit].source;
-    head_store->note_sightings(candidates, cache::History::label_of(run.stage),
-                               path::join(run.context.working_directory, source));
+    head_store->note_sightings(candidates, cache::History::label_of(run.stage), source_path());
     // A stage that starts over has met its text twice, but that is no sign that a later build will.
     if (!run.notes.insert(was_sighted).second) {
         for (auto& each : candidates) each.was_seen = each.was_seen && each.is_shared;
@@ -75,7 +77,7 @@ heads::Choice ResumeHook::choose_valid(std::vector<heads::Candidate>& candidates
     while (true) {
         const auto choice = heads::choose(candidates);
         if (choice.into != nullptr && !choice.into->serves_others() &&
-            head_store->is_rebuild_under_way(run.context.graph.units[run.stage.unit].source)) {
+            head_store->is_rebuild_under_way(source_path())) {
             for (auto& each : candidates) each.was_seen = each.was_seen && each.serves_others();
             continue;
         }
@@ -96,8 +98,8 @@ heads::Choice ResumeHook::choose_valid(std::vector<heads::Candidate>& candidates
 }
 
 heads::Summary ResumeHook::summary_of(const heads::Candidate& head, std::uint64_t memory_kb) const {
-    return {std::string(trim(cache::History::label_of(run.stage))), run.context.graph.units[run.stage.unit].source,
-            head.is_shared, head.cut.offset, memory_kb};
+    return {std::string(trim(cache::History::label_of(run.stage))), source_path(), head.is_shared, head.cut.offset,
+            memory_kb};
 }
 
 extern const Shortcut resume{.name = resume_name, .is_on_by_default = true, .make_hook = make_resume};

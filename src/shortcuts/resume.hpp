@@ -43,6 +43,8 @@ class ResumeHook : public execute::StageHook {
     bool is_in_doubt = false;
 
   private:
+    [[nodiscard]] std::string source_path() const;
+
     std::string own_directory_;
 };
 

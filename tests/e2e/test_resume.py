@@ -184,7 +184,11 @@ def test_a_rebuild_of_many_sources_gives_only_the_first_few_heads_of_their_own(p
     project.write("own.h", "#define OWN 2\n")
     for source in sources:
         report = project.launch("-c", "-MD", source, *builds.flags)
-    own = {head["source"] for head in project.heads() if head["stage"] == "preprocess" and not head["has_stand_ins"]}
+    own = {
+        os.path.basename(head["source"])
+        for head in project.heads()
+        if head["stage"] == "preprocess" and not head["has_stand_ins"]
+    }
     assert "a.cu" in own and own.isdisjoint(sources[3:])
     assert all("resume" in stage["shortcuts"] for stage in report["stages"] if stage["kind"] == "preprocess")
 
