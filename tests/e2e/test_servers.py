@@ -171,6 +171,13 @@ def test_a_slow_server_is_not_waited_for_and_flush_sends_the_rest(tmp_path, chec
         assert compiled_nothing(checkouts("second", real).build("k.c"))
 
 
+def test_a_link_is_shared_if_it_takes_long(tmp_path, checkouts):
+    slow = checkouts("tools", "").script("g++", 'case "$*" in *-shared*) sleep 3;; esac\nexec g++ "$@"')
+    with servers.nginx(tmp_path / "server") as url:
+        first, second = (checkouts(name, url).build("k.c", "-ccbin", slow) for name in ("first", "second"))
+        assert "link" in first.kinds("ran") & second.kinds("cached") and first["outputs"] == second["outputs"]
+
+
 def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.05) as url:
         first, second = checkouts("first", url, "k.cu"), checkouts("second", url, "k.cu")
