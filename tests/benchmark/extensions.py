@@ -68,9 +68,11 @@ class Extensions:
         ours, *theirs = (statistics.median(times) for times in zip(*rounds))
         cells = [f"{tool.name} {seconds:.1f} s ({seconds / ours:.2f}x)" for tool, seconds in zip(self.others, theirs)]
         print(f"{row:<28} cudac {ours:.1f} s | " + " | ".join(cells), flush=True)
+        if len(rounds) > 1:
+            print(f"{'':<28} each against no tool: " + ", ".join(f"{each[1] / each[0]:.2f}x" for each in rounds))
 
     def run(self, runs: int) -> None:
-        # The first import also reads PyTorch from the disk.
+        # The first import also reads PyTorch from the disk, and compiles its modules.
         command = [sys.executable, "-c", "import torch.utils.cpp_extension"]
         importing = min(self.others[0].time(command, self.scratch) for _ in range(2))
         print(f"{self.way}; importing torch takes {importing:.1f} s", flush=True)
@@ -92,10 +94,15 @@ def main() -> None:
     parser.add_argument("--cudac", default=str(ROOT / "build" / "cudac"))
     parser.add_argument("--way", choices=["load_inline", "load"], default="load_inline")
     parser.add_argument("--runs", type=int, default=3, help="the figure for kernel edits is the median of this many")
+    parser.add_argument("--python-as-is", action="store_true", help="do not give Python a cache for its bytecode")
     options = parser.parse_args()
     os.environ.setdefault("TORCH_CUDA_ARCH_LIST", "9.0")
     os.environ["PATH"] = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     with tempfile.TemporaryDirectory() as scratch:
+        if not options.python_as_is:
+            # pip compiles Python's modules as it installs them. Some images drop that, and pay for it at each import.
+            os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+            os.environ["PYTHONPYCACHEPREFIX"] = f"{scratch}/bytecode"
         extensions = Extensions(
             os.path.abspath(options.cudac), Path(scratch), options.way, bool(shutil.which("ccache"))
         )
