@@ -6,7 +6,7 @@ import time
 
 import pytest
 import servers
-from project import CUDAC, ROOT, need, wait_until
+from project import CUDAC, KERNEL, ROOT, heavy_kernels, need, wait_until
 from servers import S3_KEYS
 from test_shared_cache import SECRET, compiled_nothing, warnings
 
@@ -181,9 +181,10 @@ def test_a_link_is_shared_if_it_takes_long(tmp_path, checkouts):
 def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.05) as url:
         first, second = checkouts("first", url, "k.cu"), checkouts("second", url, "k.cu")
+        first.write("k.cu", heavy_kernels(4) + KERNEL)
+        second.write("k.cu", heavy_kernels(4) + KERNEL + "// a remark")
         first.build("k.cu", "-c")
-        second.edit("k.cu", "42;", "42; // a remark")
-        assert "cudafe" in second.build("k.cu", "-c").kinds("cached")
+        assert "cicc" in second.build("k.cu", "-c").kinds("cached")
 
 
 def test_the_preprocessor_runs_beside_a_distant_lookup(tmp_path, checkouts):
