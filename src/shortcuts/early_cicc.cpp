@@ -1,5 +1,6 @@
 // cicc waits for cudafe++ only to read the module id, which it can also work out for itself. So on a core that would
-// otherwise be idle, cicc starts at once, with the id of the last build or with its own.
+// otherwise be idle, cicc starts at once, with its own id. Where that has not proved right before, it gets the id of
+// the last build instead.
 //
 // Guard: its outputs are held back until its id proves to be that of cudafe++. If the two differ, as when only the host
 // pass sees the source's first function, cicc runs again.
@@ -12,6 +13,7 @@ namespace cudac::shortcuts {
 namespace {
 
 constexpr std::string_view early_cicc_name = "early_cicc";
+constexpr std::string_view was_refuted = "cicc had the wrong module id";
 
 /// The id that cicc used is one more of its outputs, so that a cached result says which id it is good for.
 std::string used_id_file(const plan::Stage& cicc) { return path::name(cicc.outputs().at(0)) + ".module_id"; }
@@ -32,7 +34,7 @@ class EarlyCicc : public execute::StageHook {
           workspace_(run.context.workspace),
           real_id_(run.stage.file(plan::Use::input, plan::Role::module_id)),
           used_id_(used_id_file(run.stage)),
-          is_early_(!run.control.is_ready(real_id_)) {}
+          is_unconfirmed_(!run.control.is_ready(real_id_)) {}
 
     bool accepts(const cache::Result& cached) override {
         return !run_.control.is_ready(real_id_) || cached.files.back().digest == workspace_.describe(real_id_).digest;
@@ -42,13 +44,16 @@ class EarlyCicc : public execute::StageHook {
         auto& command = run_.command;
         std::erase_if(command.arguments,
                       [&](const plan::Argument& each) { return each.is_implicit && each.value == used_id_; });
-        is_early_ = !run_.control.is_ready(real_id_);
+        const bool is_early = !run_.control.is_ready(real_id_);
         auto& id = *command.find(plan::Use::input, plan::Role::module_id);
         id.value = used_id_;
-        if (is_early_) run_.note_shortcut(early_cicc_name);
-        // With an id to read, the command is the same whether cicc is early or not, and `resume` needs only one head.
-        const auto known = is_early_ ? execute::last_module_id(run_) : os::read_file(workspace_.path_of(real_id_));
-        if (!is_early_ || !known.empty()) {
+        if (is_early) run_.note_shortcut(early_cicc_name);
+        // `resume` needs a head for each command. So once an id is known, the command stays as it was in the first
+        // build if it can, and does not depend on whether cicc is early.
+        const auto known = is_early ? execute::last_module_id(run_) : os::read_file(workspace_.path_of(real_id_));
+        uses_own_id_ = known.empty() ? is_early : !run_.notes.contains(was_refuted) && has_worked_out(known);
+        is_unconfirmed_ = is_early || uses_own_id_;
+        if (!uses_own_id_) {
             os::write_file(workspace_.path_of(used_id_), known);
             return std::nullopt;
         }
@@ -58,23 +63,37 @@ class EarlyCicc : public execute::StageHook {
     }
 
     execute::Verdict verdict() override {
-        if (!is_early_) return execute::Verdict::holds;
+        if (!is_unconfirmed_) return execute::Verdict::holds;
         if (!run_.control.is_ready(real_id_)) return execute::Verdict::undecided;
         const auto used = os::read_file_or_nothing(workspace_.path_of(used_id_));
         if (used.empty() && !has_ended_) return execute::Verdict::undecided;
-        if (used != os::read_file(workspace_.path_of(real_id_))) return execute::Verdict::refuted;
-        is_early_ = false;
-        return execute::Verdict::holds;
+        const auto real = os::read_file(workspace_.path_of(real_id_));
+        is_unconfirmed_ = used != real;
+        if (std::exchange(uses_own_id_, false) && has_worked_out(real) != (used == real))
+            run_.context.cache.store().write(cache::EntryKind::note, key_of(real), is_unconfirmed_ ? "" : real);
+        if (!is_unconfirmed_) return execute::Verdict::holds;
+        run_.notes.insert(was_refuted);
+        return execute::Verdict::refuted;
     }
 
     void check(execute::StageResult& /*result*/) override { has_ended_ = true; }
 
   private:
+    [[nodiscard]] Digest key_of(const std::string& id) const {
+        return os::Hasher().add(early_cicc_name).add(run_.stage.arch).add(id).digest();
+    }
+
+    /// Whether cicc came to this id by itself when it last tried.
+    [[nodiscard]] bool has_worked_out(const std::string& id) const {
+        return run_.context.cache.store().read(cache::EntryKind::note, key_of(id)) == id;
+    }
+
     execute::StageRun& run_;
     execute::Workspace& workspace_;
     std::string real_id_;
     std::string used_id_;
-    bool is_early_;  ///< The id in use has yet to be compared with the real one.
+    bool is_unconfirmed_;  ///< The id in use has not proved to be the real one.
+    bool uses_own_id_ = false;
     bool has_ended_ = false;
 };
 

@@ -156,6 +156,22 @@ def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
     assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} >= FRONT_ENDS
 
 
+def test_the_first_edit_of_a_source_resumes_after_the_head_that_it_shares(project):
+    builds = Builds(project)
+    project.env["CUDAC_JOBS"] = "8"
+    for source in ("a.cu", "b.cu", "c.cu"):
+        project.write(source, SOURCE.replace("run", source[0]))
+        builds.compare(source)
+    for jobs in ("8", "1"):
+        builds.edit("c.cu")
+        assert builds.compare("c.cu", env={"CUDAC_JOBS": jobs}) >= FRONT_ENDS
+    # From now on only the host pass sees the first function, so cicc's own module id is wrong.
+    project.edit("c.cu", "int c(", "#ifndef __CUDA_ARCH__\nint first() { return 0; }\n#endif\nint c(")
+    for jobs in ("8", "1"):
+        builds.edit("c.cu")
+        builds.compare("c.cu", env={"CUDAC_JOBS": jobs})
+
+
 def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project):
     builds = Builds(project)
     sources = ["a.cu", "b.cu", "c.cu"]
