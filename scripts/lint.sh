@@ -4,8 +4,10 @@ set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
-apt_install clang-format clang-tidy shellcheck mypy
+apt_install clang-format shellcheck mypy
 conda_install linting ruff
+# From 21 on it skips the system's headers, which halves its time.
+conda_install tidy clang-tools=22 clang-22
 
 git ls-files -z '*.cpp' '*.hpp' '*.c' '*.h' '*.cu' '*.cuh' ':!tests/benchmark/workloads' |
     xargs -0 clang-format --dry-run --Werror
@@ -15,8 +17,8 @@ shellcheck -x scripts/*.sh tests/*.sh .ci/run kernels/bench/*.sh
 mypy --strict --cache-dir build/mypy tests/benchmark tests/e2e/mutation.py python/cudac
 
 tidy() {
-    xargs -d '\n' -I FILE -P "$(nproc)" clang-tidy FILE --quiet --config-file=.clang-tidy --extra-arg=-Wno-error \
-        --extra-arg=-Wno-unknown-warning-option "$@" 2> >(grep -v 'warnings\? generated' >&2)
+    xargs -d '\n' -I FILE -P "$(nproc)" "$tools/tidy/bin/clang-tidy" FILE --quiet --config-file=.clang-tidy \
+        --extra-arg=-Wno-error --extra-arg=-Wno-unknown-warning-option "$@" 2> >(grep -v 'warnings\? generated' >&2)
 }
 units_of() { sed -n 's/.*"file": "\(.*\)".*/\1/p' "$1/compile_commands.json"; }
 
@@ -25,5 +27,6 @@ units_of build | grep -v tests/unit/main.cpp | tidy -p build
 printf '%s\n' tests/fuzz/main.cpp src/cache/no_libraries.cpp | tidy -- -std=c++20 -Isrc
 mingw=$(dirname "$(x86_64-w64-mingw32-g++-posix -print-libgcc-file-name)")/include/c++
 { units_of build-windows | grep cudac_os.dir; echo tests/e2e/fake_nvcc.cpp; } |
-    tidy -- -std=c++20 -Isrc --target=x86_64-w64-mingw32 -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
+    tidy -- -std=c++20 -Isrc --target=x86_64-w64-mingw32 -isystem build-windows/headers \
+        -isystem "$mingw" -isystem "$mingw/x86_64-w64-mingw32"
 echo "The linters found nothing."

@@ -133,6 +133,7 @@ std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& 
 
 bool SharedResults::send(const Digest& key, const Result& result) {
     std::vector<std::function<bool()>> requests;
+    requests.reserve(result.files.size() + 1);
     for (const auto& file : result.files) requests.emplace_back([&] { return store_.send_file(file.digest); });
     // The manifest need not wait for its files: to a reader who finds one missing, the result is a miss.
     requests.emplace_back([&] {

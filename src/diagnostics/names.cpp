@@ -27,6 +27,7 @@ std::vector<unsigned> template_depths(std::string_view text) {
         open.pop_back();
     }
     std::vector<unsigned> depths;
+    depths.reserve(text.size());
     int depth = 0;
     for (std::size_t at = 0; at < text.size(); ++at) depths.push_back(static_cast<unsigned>(depth += steps[at]));
     return depths;

@@ -101,6 +101,7 @@ Report::Kernel describe_kernel(const KernelUse& use) {
 
 std::vector<Report::Kernel> describe_kernels(const KernelList& list) {
     std::vector<Report::Kernel> kernels;
+    kernels.reserve(list.kernels.size());
     for (const auto& use : list.kernels) kernels.push_back(describe_kernel(use));
     return kernels;
 }

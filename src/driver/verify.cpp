@@ -175,6 +175,7 @@ bool is_chosen_for_verifying(double share) {
 
 void verify(const Invocation& invocation, Session& session, const Digest& call_key, CallResult& result) {
     std::vector<Provenance> provenances;
+    provenances.reserve(result.stages.size());
     for (const auto& stage : result.stages)
         provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
     execute::ToolQuery query(session.context);

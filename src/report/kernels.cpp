@@ -25,6 +25,7 @@ constexpr auto resources = std::to_array<std::pair<std::string_view, std::uint64
 /// The newest first, without those that a later call has built again.
 std::vector<const Report*> current_reports(const Reports& reports) {
     std::vector<const Report*> sorted;
+    sorted.reserve(reports.read.size());
     for (const auto& report : reports.read) sorted.push_back(&report);
     std::ranges::stable_sort(sorted, std::greater(), &Report::started_at_ms);
     std::vector<const Report*> current;

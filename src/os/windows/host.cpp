@@ -30,7 +30,7 @@ Words start_program(int /*count*/, char** /*arguments*/) {
     wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
     Words arguments;
     for (int i = 0; i < count; ++i) arguments.push_back(narrowed(wide[i]));
-    LocalFree(wide);
+    LocalFree(static_cast<void*>(wide));
     return arguments;
 }
 

@@ -7,6 +7,7 @@ namespace cudac::os {
 std::wstring widened(std::string_view text) {
     std::wstring wide(text.size(), L'\0');
     const auto size = static_cast<int>(text.size());
+    // NOLINTNEXTLINE(bugprone-suspicious-stringview-data-usage): the size is passed too
     wide.resize(MultiByteToWideChar(CP_UTF8, 0, text.data(), size, wide.data(), size));
     return wide;
 }
