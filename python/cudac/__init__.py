@@ -125,7 +125,11 @@ def _build(arguments: list[str]) -> None:
 
 
 def _open(path: Path, name: str) -> Any:
-    library = ctypes.CDLL(str(path))
+    try:
+        library = ctypes.CDLL(str(path))
+    except OSError as error:
+        message = f"{name} was built, but cannot be loaded: {str(error).removeprefix(f'{path}: ')}"
+        raise BuildError(message, [Diagnostic("error", message, None, None, None)]) from None
     if not hasattr(library, f"PyInit_{name}"):
         return library
     loader = importlib.machinery.ExtensionFileLoader(name, str(path))

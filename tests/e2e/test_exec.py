@@ -39,8 +39,14 @@ try:
     cudac.load("__global__ void k() {\\n nothing; }", name="broken")
 except cudac.BuildError as error:
     print([(each.line, each.message) for each in error.diagnostics if each.severity == "error"][0], "nothing" in str(error))
+try:
+    cudac.load('extern "C" int absent; extern "C" int get() { return absent; }', name="unlinked", flags="-x c++")
+except cudac.BuildError as error:
+    print(error)
 """
-LOADED = """(2, 'identifier "nothing" is undefined') True\n"""
+LOADED = """(2, 'identifier "nothing" is undefined') True
+unlinked was built, but cannot be loaded: undefined symbol: absent
+"""
 
 
 def counts(result):
