@@ -37,6 +37,8 @@ std::string find_obstacle(const os::Trace& trace, const os::TracedProgram& nvcc,
         if (!workspace.file_at(path) && !is_one_of(path, {"/dev/null", "/dev/tty"})) return "writes " + path;
     }
     for (const auto& path : own.read_by_scripts) {
+        // These hold data, and cannot be mapped.
+        if (path::is_within(path, "/sys")) continue;
         if (auto obstacle = obstacle_in_script(os::MappedFile(path).bytes()); !obstacle.empty()) return obstacle;
     }
     return "";

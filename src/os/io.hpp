@@ -53,8 +53,8 @@ void write_file(const std::string& path, std::string_view bytes, Access access =
 /// Atomic, and keeps the file executable if it is.
 void copy_file(const std::string& from, const std::string& to);
 
-/// For reading a few places in a file of any size. Empty if there is no such file. It throws Failure if there is one
-/// that cannot be read, since a guard or a key would take an empty text for the file's.
+/// For reading a few places in a file of any size. Empty if there is no such file, or this user may not read it.
+/// Any other trouble throws Failure, since a guard or a key would take an empty text for the file's.
 class MappedFile {
   public:
     explicit MappedFile(const std::string& path);

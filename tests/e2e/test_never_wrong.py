@@ -31,7 +31,7 @@ def test_removing_a_hint_that_code_is_unreachable_changes_the_ptx(project, extra
 
 def test_results_of_release_0_1_0_open_but_are_not_used(project):
     """0.1.0 made these entries for this very call, with nvcc 13.0 in its usual place."""
-    shutil.copytree(ROOT / "tests/data/format-1/cache", project.cache)
+    shutil.copytree(ROOT / "tests/data/format-1/cache", project.cache, dirs_exist_ok=True)
     assert "source k.c" in project.cudac("cache", "list").stdout
     project.cudac("cache", "verify")
     project.write("k.c", "int x;\n")
@@ -167,6 +167,12 @@ class TestWrappersInNvccsPlace:
         for _ in range(2):
             assert "more after nvcc" in project.launch("-c", "k.cpp", whole=True)["fallback"]
             assert project.run("nm", "k.o").stdout.count("marked") == 1
+
+    def test_one_that_reads_a_file_of_the_kernels_still_builds(self, project):
+        self.wrap(project, 'read cores < /sys/devices/system/cpu/online\nexec NVCC "$@"')
+        project.write("k.cpp", "int x;")
+        project.launch("-c", "k.cpp")
+        assert " x" in project.run("nm", "k.o").stdout
 
     def test_work_in_the_background_counts_too(self, project):
         """The job waits for nvcc to ask the host compiler about itself, which then waits for the job."""

@@ -4,11 +4,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <cerrno>
+
 namespace cudac::os {
 
 MappedFile::MappedFile(const std::string& path) {
     if (!is_file(path)) return;
     const auto file = open_file(path, Opening::to_read);
+    if (!file && errno == EACCES) return;
     if (!file) fail("read", path);
     const auto size = ::lseek(file.number(), 0, SEEK_END);
     if (size <= 0) return;

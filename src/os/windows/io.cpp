@@ -7,6 +7,7 @@ namespace cudac::os {
 MappedFile::MappedFile(const std::string& path) {
     if (!is_file(path)) return;
     const auto file = open_file(path, Opening::to_read);
+    if (!file && GetLastError() == ERROR_ACCESS_DENIED) return;
     LARGE_INTEGER size{};
     if (!file || GetFileSizeEx(handle_of(file.number()), &size) == 0) fail("read", path);
     if (size.QuadPart == 0) return;
