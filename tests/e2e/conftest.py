@@ -17,6 +17,27 @@ def no_compiler_outlives_its_test():
         )
 
 
+@pytest.fixture(scope="session")
+def digests_of_tools(tmp_path_factory):
+    """A cache with no results, which knows the compilers' digests. Those can take a third of a small test's time."""
+    top = tmp_path_factory.mktemp("digests")
+    for toolchain in toolchains():
+        project = Project(top, toolchain)
+        project.write("digests.cu", KERNEL)
+        project.launch("-shared", "-Xcompiler=-fPIC", "digests.cu")
+    for file in project.cache.rglob("*"):
+        if file.suffix in (".m", ".f") or file.name == "counters":
+            file.unlink()
+    return project.cache
+
+
+@pytest.fixture(autouse=True)
+def caches_know_the_tools(request, monkeypatch):
+    needs_empty_cache = ("test_cache_faults", "test_limits", "test_manual", "test_users", "test_windows")
+    if request.module.__name__ not in needs_empty_cache:
+        monkeypatch.setattr(Project, "first_cache", request.getfixturevalue("digests_of_tools"))
+
+
 @pytest.fixture
 def project(tmp_path):
     return Project(tmp_path)

@@ -146,12 +146,15 @@ class Report(dict):
 
 class Project:
     made = []  # noqa: RUF012
+    first_cache = None  # A directory of which each new project's cache is a copy.
 
     def __init__(self, top, toolchain=None):
         self.top, self.toolchain = top, toolchain or Toolchain()
         self.dir, self.cache, self.tmp = top / "work", top / "cache", top / "tmp"
         for directory in (self.dir, self.tmp, top / "home"):
             directory.mkdir(parents=True, exist_ok=True)
+        if Project.first_cache:
+            shutil.copytree(Project.first_cache, self.cache, dirs_exist_ok=True)
         foreign = re.compile(
             "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD"
         )
