@@ -77,10 +77,15 @@ void report_on(const flags::Call& call, CallResult result, Session& session) {
             append(report.flags.nvcc, item.spelling);
     }
     const auto exit_code = result.exit_code;
+    const auto other_compiler =
+        result.fallback && !names_nvcc(call.nvcc)
+            ? fmt::format("cudac: {} ran, with no cache: {}\n", path::name(call.nvcc), result.fallback->detail)
+            : "";
     try {
         add_findings(report, std::move(result), true, session);
         close_report(report, exit_code, session);
-        if (session.settings.explain) os::print(os::Stream::err, report::explanation_of(report));
+        if (session.settings.explain)
+            os::print(os::Stream::err, other_compiler.empty() ? report::explanation_of(report) : other_compiler);
         if (!session.settings.report_dir.empty()) report::write_into_directory(report, session.settings.report_dir);
     } catch (const Failure& error) {
         say("warning", fmt::format("report.dir: {}", error.what()));
@@ -135,7 +140,10 @@ int run_drop_in(const Words& command) {
         result = compile(invocation, session);
         add_to_tally(result, session.environment);
     } else {
-        result.fallback = {FallbackReason::not_nvcc, "the compiler is not nvcc"};
+        result.fallback = {FallbackReason::not_nvcc, plan::names_host_compiler(command[0])
+                                                         ? "it is not a compile that cudac understands"
+                                                         : "the compiler is not nvcc"};
+        result.cache.reason = "the call went to the compiler whole";
         run_plain_nvcc(invocation, session, result);
     }
     if (!result.fallback) print_messages(result, printer);

@@ -76,6 +76,11 @@ def test_other_calls_pass_through(sources, flags, files):
     assert compare(sources, "g++", "a.cpp", "-Iinclude", *flags, files=files) is None
 
 
+def test_explain_names_the_compiler_that_a_call_was_passed_to(sources):
+    said = sources.cudac("g++", "-S", "a.cpp", "-Iinclude", env={"CUDAC_EXPLAIN": "1"}).stderr
+    assert said == "cudac: g++ ran, with no cache: it is not a compile that cudac understands\n"
+
+
 def test_a_script_gets_the_call_as_it_is(sources):
     script = sources.script("bin/g++", 'case "$*" in *debug.o*) set -- -g "$@"; esac; exec g++ "$@"')
     assert compare(sources, script, "-c", "a.cpp", "-Iinclude", "-o", "debug.o", files=["debug.o"]) is None
