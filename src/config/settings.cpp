@@ -1,5 +1,6 @@
 #include "config/settings.hpp"
 
+#include "os/files.hpp"
 #include "os/host.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
@@ -18,7 +19,17 @@ std::uint64_t default_on_this_machine(const Key& key) {
     return os::host().can_trace ? (os::memory().total_kb / 1024 / 4) << 20U : 0;
 }
 
-std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key, bool with_project) {
+std::string place_directories(const std::string& list, const Layer& layer, const std::string& home) {
+    const auto place = [&](const std::string& each) {
+        return path::join(layer.directory, path::with_home(each, home));
+    };
+    auto directories = os::is_directory(place(list)) ? Words{list} : split(list, os::host().list_separator);
+    for (auto& directory : directories) directory = place(directory);
+    return join(directories, os::host().list_separator);
+}
+
+std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key& key, bool with_project,
+                                     const std::string& home) {
     for (const auto& layer : layers) {
         if (layer.is_projects && !with_project) continue;
         auto found = layer.find(std::string(key.name));
@@ -27,7 +38,9 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
         // A host compiler may be a bare name to look for in PATH.
         const bool is_name = found->text.empty() || found->text == "AUTO" ||
                              (key.name == "nvcc.compiler_bindir" && !path::has_directory(found->text));
-        if (key.type == Type::path && !is_name && !found->text.starts_with('~'))
+        if (key.name == "cache.base_dir" && !is_name)
+            found->text = place_directories(found->text, layer, home);
+        else if (key.type == Type::path && !is_name && !found->text.starts_with('~'))
             found->text = path::join(layer.directory, found->text);
         return found;
     }
@@ -77,7 +90,7 @@ Settings::Settings(const Sources& sources) {
     for (const auto& key : key_table()) {
         auto raw = sources.ignore_theano && key.origin == Origin::theano
                        ? std::nullopt
-                       : find_written(layers, key, key.name != "project_settings");
+                       : find_written(layers, key, key.name != "project_settings", home);
         const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
         if (!raw && depends_on_the_machine(key)) {
             settings_.push_back({{}, default_source});
@@ -93,7 +106,7 @@ Settings::Settings(const Sources& sources) {
             throw UsageError(fmt::format("{}: {}: {}", raw->source, key.name, error.what()));
         }
     }
-    users_cache_remote_ = find_written(layers, *find_key("cache.remote"), false).value_or(RawValue()).text;
+    users_cache_remote_ = find_written(layers, *find_key("cache.remote"), false, home).value_or(RawValue()).text;
     for (const auto& layer : layers) {
         for (const auto& [name, source] : layer.keys_and_sources) {
             if (layer.is_projects && name == "project_settings")

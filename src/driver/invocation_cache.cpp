@@ -30,6 +30,7 @@ cache::Action action_of(const Invocation& invocation, const Session& session) {
         .add(real_inputs(invocation.call))
         .add(invocation.destinations)
         .add(invocation.list_resources ? "resources" : "");
+    for (const auto& [link, target] : session.base_dirs().links) identity.add(target);
     if (contains(join(words, " "), "=native")) identity.add(os::processor_identity());
     return {cache::Level::call, "call", identity.digest()};
 }

@@ -1,18 +1,11 @@
 #include "driver/planning.hpp"
 
-#include "os/host.hpp"
 #include "os/path.hpp"
 #include "plan/plain_compile.hpp"
 #include "plan/planner.hpp"
 
 namespace cudac::driver {
 namespace {
-
-Words base_dirs_of(const std::string& setting) {
-    auto directories = os::is_directory(setting) ? Words{setting} : split(setting, os::host().list_separator);
-    for (auto& directory : directories) directory = os::real_path(directory);
-    return directories;
-}
 
 plan::Options options_for(const Invocation& invocation, const Session& session) {
     const auto& directory = session.context.working_directory;
@@ -21,7 +14,7 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
     return {.files = {inputs, is_build ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
                       invocation.destinations},
             .working_directory = directory,
-            .base_dirs = base_dirs_of(session.settings.cache_base_dir),
+            .base_dirs = session.base_dirs(),
             .relocate = session.settings.cache_relocate && session.cache.is_on(),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
             .list_resources = invocation.list_resources};

@@ -94,6 +94,20 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
     return std::nullopt;
 }
 
+plan::BaseDirs Session::base_dirs() const {
+    const auto& setting = settings.cache_base_dir;
+    plan::BaseDirs base_dirs;
+    if (setting.empty()) return base_dirs;
+    for (const auto& directory :
+         os::is_directory(setting) ? Words{setting} : split(setting, os::host().list_separator)) {
+        base_dirs.real.push_back(os::real_path(directory));
+        const auto given = path::normal(directory);
+        if (const auto real = os::real_path(given); path::is_absolute(given) && real != given && !real.empty())
+            base_dirs.links[given] = real;
+    }
+    return base_dirs;
+}
+
 execute::RemoteOptions Session::remote_options() const {
     auto command = shell::split(settings.remote_launcher);
     auto worker = settings.remote_worker.empty() ? os::own_executable() : settings.remote_worker;

@@ -5,6 +5,7 @@
 #include "execute/graph_run.hpp"
 #include "execute/tool_query.hpp"
 #include "os/lock.hpp"
+#include "plan/base_dir.hpp"
 #include "shortcuts/shortcut.hpp"
 
 namespace cudac::driver {
@@ -29,6 +30,7 @@ class Session {
     /// Waits as compile.wait and compile.timeout say. Nothing if it gave up, if the holder is suspended, or if no
     /// lock can be had there.
     std::optional<os::FileLock> wait_for_lock(const std::string& path) const;
+    [[nodiscard]] plan::BaseDirs base_dirs() const;
     [[nodiscard]] execute::RemoteOptions remote_options() const;
     /// Names the nvcc that is about to be called to any cudac below it.
     void note_call_of(const std::string& nvcc);

@@ -13,11 +13,21 @@ struct UsersPath {
     std::string moved;  ///< Empty if it stays as it is.
 };
 
-std::string moved_path(const Stage& stage, const Argument& argument, const std::string& working_directory) {
+/// The path as it is spelled below a base directory's real path; empty if it is below none.
+std::string below_base(const std::string& path, const BaseDirs& base_dirs) {
+    for (const auto& [link, target] : base_dirs.links) {
+        if (path::is_within(path, link)) return target + path.substr(link.size());
+    }
+    return base_of(path, base_dirs.real).empty() ? "" : path;
+}
+
+std::string moved_path(const Stage& stage, const Argument& argument, const std::string& working_directory,
+                       const BaseDirs& base_dirs) {
     // The linker records a shared library with no soname by the path that it was given.
     if (stage.is(kinds::link) && argument.role == Role::source && contains(path::name(argument.value), ".so"))
         return "";
-    return path::relative(argument.value, working_directory);
+    const auto real = below_base(argument.value, base_dirs);
+    return real.empty() ? "" : path::relative(real, working_directory);
 }
 
 /// How the preprocessor begins the names of the files that it finds through this path.
@@ -56,14 +66,14 @@ bool is_prefix_map(const Argument& argument) {
 }
 
 /// Such a map, as in -ffile-prefix-map=$PWD=., has nothing left to do once the paths are relative.
-bool only_removes_base(const Argument& map, const Words& base_dirs) {
+bool only_removes_base(const Argument& map, const BaseDirs& base_dirs) {
     const auto from = map.value.find('=') + 1;
     const auto to = map.value.rfind('=') + 1;
     return to > from && is_one_of(map.value.substr(to), {"", ".", "./"}) &&
-           !base_of(path::normal(map.value.substr(from, to - from - 1)), base_dirs).empty();
+           !below_base(path::normal(map.value.substr(from, to - from - 1)), base_dirs).empty();
 }
 
-bool can_relocate(const Graph& graph, const Words& base_dirs) {
+bool can_relocate(const Graph& graph, const BaseDirs& base_dirs) {
     return std::ranges::all_of(graph.stages, [&](const Stage& stage) {
         return !stage.traits.needs_real_paths && std::ranges::all_of(stage.arguments, [&](const Argument& each) {
             return !is_prefix_map(each) || only_removes_base(each, base_dirs);
@@ -87,12 +97,14 @@ std::string base_of(const std::string& path, const Words& base_dirs) {
     return found == base_dirs.end() ? "" : *found;
 }
 
-void make_paths_relative(Graph& graph, const std::string& working_directory, const Words& base_dirs, bool relocate) {
-    if (base_of(working_directory, base_dirs).empty()) return;
+void make_paths_relative(Graph& graph, const std::string& working_directory, const BaseDirs& base_dirs, bool relocate) {
+    if (base_of(working_directory, base_dirs.real).empty()) return;
+    const bool records_paths =
+        std::ranges::any_of(graph.stages, [](const Stage& stage) { return stage.traits.records_paths; });
+    graph.has_sharing_settings = relocate || !records_paths;
     std::vector<bool> is_movable(graph.units.size(), true);
     bool has_depfile = false;
-    relocate = relocate && can_relocate(graph, base_dirs) &&
-               std::ranges::any_of(graph.stages, [](const Stage& stage) { return stage.traits.records_paths; });
+    relocate = relocate && records_paths && can_relocate(graph, base_dirs);
     for (const auto& stage : graph.stages) {
         if (stage.traits.records_paths && !relocate) is_movable[stage.unit] = false;
         has_depfile = has_depfile || stage.is(kinds::dependencies) || stage.is(kinds::depfile);
@@ -101,8 +113,7 @@ void make_paths_relative(Graph& graph, const std::string& working_directory, con
     for (auto& stage : graph.stages) {
         for (auto& argument : stage.arguments) {
             if (!is_movable[stage.unit] || argument.use != Use::literal || argument.role == Role::none) continue;
-            const bool is_below = !base_of(argument.value, base_dirs).empty();
-            paths.push_back({&stage, &argument, is_below ? moved_path(stage, argument, working_directory) : ""});
+            paths.push_back({&stage, &argument, moved_path(stage, argument, working_directory, base_dirs)});
         }
     }
     if (has_depfile) {

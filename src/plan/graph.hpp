@@ -34,7 +34,8 @@ struct Graph {
     Respellings moved_paths;
     /// Under cache.base_dir, from the start of a header's name to the start that nvcc would have given it.
     Respellings header_respellings;
-    bool is_relocated = false;  ///< Under cache.relocate, its debug data holds relative paths.
+    bool has_sharing_settings = false;  ///< cache.base_dir covers it, and cache.relocate too if it needs that.
+    bool is_relocated = false;          ///< Under cache.relocate, its debug data holds relative paths.
     /// What tells two objects of one source apart: the deliverables' destinations, spelled the same in every checkout
     /// under cache.base_dir, and the preprocessor's flags.
     std::string output_paths;

@@ -95,7 +95,7 @@ Graph make_graph(Listing listing, const flags::Call& call, const Options& option
     auto graph = read_graph(std::move(listing), options.files);
     for (const auto& stage : graph.stages) refuse_side_files(stage);
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
-    seed_module_ids(graph, options.working_directory, options.base_dirs);
+    seed_module_ids(graph, options.working_directory, options.base_dirs.real);
     plan_depfiles(graph, call, options.depfile_style);
     if (options.list_resources) add_resource_stages(graph);
     return graph;

@@ -1,6 +1,7 @@
 // From nvcc's stage list to the graph that cudac runs, before any shortcut has changed it.
 #pragma once
 
+#include "plan/base_dir.hpp"
 #include "plan/depfile.hpp"
 #include "plan/read_graph.hpp"
 
@@ -9,7 +10,7 @@ namespace cudac::plan {
 struct Options {
     CallFiles files;
     std::string working_directory;
-    Words base_dirs;
+    BaseDirs base_dirs;
     bool relocate = false;
     DepfileStyle depfile_style = DepfileStyle::nvcc;
     bool list_resources = false;

@@ -62,6 +62,25 @@ def test_a_system_header_is_never_another_checkouts(project, depth, included):
         assert str(top / "inc/h.h") in project.read(top / build / "k.d").decode()
 
 
+def test_a_base_dir_that_is_named_through_a_link_is_shared_and_follows_the_link(project):
+    env = {"CUDAC_CACHE_BASE_DIR": f"{project.dir}/link:{project.dir}/build"}
+    (project.dir / "build").mkdir()
+    for place, value in (("one", 1), ("two", 2)):
+        project.write(f"{place}/k.cpp", f'extern "C" int answer() {{ return {value}; }}')
+        project.run("ln", "-sfn", place, "link")
+        project.launch("-shared", project.dir / "link/k.cpp", "-o", "k.so", cwd="build", env=env)
+        assert project.call("build/k.so") == value
+
+    for place, result in (("one", "miss"), ("two", "hit")):
+        link = project.dir / f"to-{place}"
+        link.symlink_to(place)
+        project.write(f"{place}/h.h", "")
+        project.write(f"{place}/same.cpp", '#include "h.h"\nint same;')
+        report = project.launch("-c", "-MMD", link / "same.cpp", cwd=link, env={"CUDAC_CACHE_BASE_DIR": str(link)})
+        assert report.result == result
+        assert str(link / "h.h") in project.read(link / "same.d").decode()
+
+
 def test_a_prefix_map_still_applies(project):
     source = project.write("src/k.cpp", "const char* file = __FILE__;")
     flag = f"-Xcompiler=-ffile-prefix-map={project.dir}=mapped"
@@ -134,3 +153,12 @@ def test_a_miss_names_the_setting_that_would_have_shared_it(project, flag, setti
     reasons = [project.launch(flag, "-c", "src/plain.cpp", cwd=top)["cache"]["reason"] for top in checkouts(project)]
     assert reasons[0] == "it is not in the cache"
     assert f"was built in {project.dir}/first-place" in reasons[1] and setting in reasons[1]
+
+
+def test_a_miss_names_no_setting_that_is_on_already(project):
+    """This depfile cannot be shared, since ../inc and the source's own folder would be spelled alike."""
+    for top in checkouts(project):
+        source = project.write(top / "build/k.cpp", "int k;")
+        env = {"CUDAC_CACHE_BASE_DIR": str(top)}
+        report = project.launch("-c", "-MD", "-I../inc", source, cwd=top / "build", env=env)
+        assert report.result == "miss" and "base_dir" not in report["cache"]["reason"]

@@ -90,9 +90,11 @@ void read_options_file(std::string_view input) {
 void read_stage_list(std::string_view input) {
     const auto call = flags::make_call("nvcc", flags::read_items({"-MD", "k.cu", "other.cpp"}), {});
     const auto text = replace_all(input, "@", plan::in_scratch("tmp/tmpxft_00000a55_00000000-"));
-    auto graph = plan::make_graph(
-        plan::read_listing(text, [](const Words&) { return os::Exit{.out = "ar"}; }), call,
-        {.files = {.inputs = call.inputs()}, .working_directory = "/a/b", .base_dirs = {"/a"}, .list_resources = true});
+    auto graph = plan::make_graph(plan::read_listing(text, [](const Words&) { return os::Exit{.out = "ar"}; }), call,
+                                  {.files = {.inputs = call.inputs()},
+                                   .working_directory = "/a/b",
+                                   .base_dirs = {.real = {"/a"}},
+                                   .list_resources = true});
     shortcuts::Selection("all", "").rewrite(graph, {.has_cache = true});
     const plan::Edges edges(graph);
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {

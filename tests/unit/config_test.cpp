@@ -96,6 +96,17 @@ TEST_CASE("jobs and resume.max_memory follow the machine unless they are written
     CHECK(written.resume_memory_limit() == 0);
 }
 
+TEST_CASE("each directory of cache.base_dir is placed as a single path would be") {
+    CHECK(settings_from({}, {{"CUDAC_CACHE_BASE_DIR", "/first:~/second:third"}}).cache_base_dir ==
+          "/first:/home/user/second:third");
+    const auto in_file = settings_from({{"cudac.ini", "[cache]\nbase_dir = /first:~/second:third\n"}});
+    const auto directories = split(in_file.cache_base_dir, ":");
+    REQUIRE(directories.size() == 3);
+    CHECK(directories[0] == "/first");
+    CHECK(directories[1] == "/home/user/second");
+    CHECK((directories[2].starts_with('/') && directories[2].ends_with("/third")));
+}
+
 TEST_CASE("every key of Theano's passes without a warning") {
     for (const auto& key : split(os::read_file(TEST_DATA "/theano_keys.txt"))) {
         CAPTURE(key);

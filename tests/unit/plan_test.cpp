@@ -165,7 +165,7 @@ TEST_CASE("traits follow from a stage's options") {
 TEST_CASE("under a base directory only the user's paths become relative") {
     const auto graph = graph_of(
         "#$ gcc -D__CUDA_ARCH_LIST__=750 -c -I/project/inc -isystem /other -DAT=/project /project/h.cpp -o h.o",
-        {"/project/h.cpp"}, {.base_dirs = {"/project"}});
+        {"/project/h.cpp"}, {.base_dirs = {.real = {"/project"}}});
     CHECK(graph.stages.at(0).argv() == Words{"gcc", "-D__CUDA_ARCH_LIST__=750", "-c", "-Iinc", "-isystem", "/other",
                                              "-DAT=/project", "h.cpp", "-o", plan::in_scratch("out/result0")});
 }
