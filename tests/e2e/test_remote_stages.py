@@ -89,6 +89,9 @@ def test_a_node_dies_in_mid_build(project, cluster):
     node, worker = wait_until(lambda: node_running_cicc(cluster))
     with open(f"/proc/{worker}/stat") as stat:
         step_daemon = int(stat.read().rpartition(")")[2].split()[1])
+    # An orphan's parent is init, whose descendants are every process of the machine.
+    with open(f"/proc/{step_daemon}/comm") as name:
+        assert name.read() == "slurmstepd\n"
     for pid in (node.pid, step_daemon, *descendants(step_daemon)):
         os.kill(pid, signal.SIGKILL)
     report = json.loads(build.communicate()[0])
