@@ -14,6 +14,7 @@ namespace {
 
 constexpr std::string_view early_cicc_name = "early_cicc";
 constexpr std::string_view was_refuted = "cicc had the wrong module id";
+constexpr std::string_view worked_out = "cicc worked out the module id";
 
 /// The id that cicc used is one more of its outputs, so that a cached result says which id it is good for.
 std::string used_id_file(const plan::Stage& cicc) { return path::name(cicc.outputs().at(0)) + ".module_id"; }
@@ -51,7 +52,7 @@ class EarlyCicc : public execute::StageHook {
         // `resume` needs a head for each command. So once an id is known, the command stays as it was in the first
         // build if it can, and does not depend on whether cicc is early.
         const auto known = is_early ? execute::last_module_id(run_) : os::read_file(workspace_.path_of(real_id_));
-        uses_own_id_ = known.empty() ? is_early : !run_.notes.contains(was_refuted) && has_worked_out(known);
+        uses_own_id_ = known.empty() ? is_early : !run_.notes.contains(was_refuted) && has_worked_out_id();
         is_unconfirmed_ = is_early || uses_own_id_;
         if (!uses_own_id_) {
             os::write_file(workspace_.path_of(used_id_), known);
@@ -69,8 +70,8 @@ class EarlyCicc : public execute::StageHook {
         if (used.empty() && !has_ended_) return execute::Verdict::undecided;
         const auto real = os::read_file(workspace_.path_of(real_id_));
         is_unconfirmed_ = used != real;
-        if (std::exchange(uses_own_id_, false) && has_worked_out(real) != (used == real))
-            run_.context.cache.store().write(cache::EntryKind::note, key_of(real), is_unconfirmed_ ? "" : real);
+        if (std::exchange(uses_own_id_, false) && has_worked_out_id() != (used == real))
+            run_.context.cache.store().write(cache::EntryKind::note, note_key(), is_unconfirmed_ ? "" : worked_out);
         if (!is_unconfirmed_) return execute::Verdict::holds;
         run_.notes.insert(was_refuted);
         return execute::Verdict::refuted;
@@ -79,13 +80,15 @@ class EarlyCicc : public execute::StageHook {
     void check(execute::StageResult& /*result*/) override { has_ended_ = true; }
 
   private:
-    [[nodiscard]] Digest key_of(const std::string& id) const {
-        return os::Hasher().add(early_cicc_name).add(run_.stage.arch).add(id).digest();
+    /// Not by the id: after an edit that changes it, an early cicc knows the old one and a late one the new.
+    [[nodiscard]] Digest note_key() const {
+        const auto& source = run_.context.graph.units[run_.stage.unit].source;
+        return os::Hasher().add(early_cicc_name).add(run_.stage.arch).add(source).add(run_.stage.seed).digest();
     }
 
-    /// Whether cicc came to this id by itself when it last tried.
-    [[nodiscard]] bool has_worked_out(const std::string& id) const {
-        return run_.context.cache.store().read(cache::EntryKind::note, key_of(id)) == id;
+    /// Whether cicc came to this source's id by itself when it last tried.
+    [[nodiscard]] bool has_worked_out_id() const {
+        return run_.context.cache.store().read(cache::EntryKind::note, note_key()) == worked_out;
     }
 
     execute::StageRun& run_;

@@ -172,6 +172,14 @@ def test_the_first_edit_of_a_source_resumes_after_the_head_that_it_shares(projec
         builds.compare("c.cu", env={"CUDAC_JOBS": jobs})
 
 
+@pytest.mark.parametrize("jobs", ["1", "8"])
+def test_an_edit_that_changes_the_module_id_resumes_whether_or_not_cicc_starts_early(project, jobs):
+    project.env["CUDAC_JOBS"] = "8"
+    builds = Builds(project).warm_up()
+    project.edit("k.cu", "int run(", "int first() { return 0; }\nint run(")
+    assert builds.compare(env={"CUDAC_JOBS": jobs}) >= FRONT_ENDS
+
+
 def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project):
     builds = Builds(project)
     sources = ["a.cu", "b.cu", "c.cu"]
