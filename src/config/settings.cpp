@@ -19,11 +19,16 @@ std::uint64_t default_on_this_machine(const Key& key) {
     return os::host().can_trace ? (os::memory().total_kb / 1024 / 4) << 20U : 0;
 }
 
+/// A directory's own name may hold the separator. `whole` is the path that the list would be as one name.
+Words directories_in(const std::string& list, const std::string& whole) {
+    return os::is_directory(whole) ? Words{list} : split(list, os::host().list_separator);
+}
+
 std::string place_directories(const std::string& list, const Layer& layer, const std::string& home) {
     const auto place = [&](const std::string& each) {
         return path::join(layer.directory, path::with_home(each, home));
     };
-    auto directories = os::is_directory(place(list)) ? Words{list} : split(list, os::host().list_separator);
+    auto directories = directories_in(list, place(list));
     for (auto& directory : directories) directory = place(directory);
     return join(directories, os::host().list_separator);
 }
@@ -151,6 +156,10 @@ Setting Settings::at(std::string_view key) const {
 unsigned Settings::job_limit() const { return static_cast<unsigned>(std::get<std::uint64_t>(at("jobs").value)); }
 
 std::uint64_t Settings::resume_memory_limit() const { return std::get<std::uint64_t>(at("resume.max_memory").value); }
+
+Words Settings::base_directories() const {
+    return cache_base_dir.empty() ? Words() : directories_in(cache_base_dir, cache_base_dir);
+}
 
 const std::string& Settings::source_of(const Field& field) const {
     const auto keys = key_table();

@@ -25,6 +25,8 @@ class Settings : public Values {
     /// a cache hit needs neither.
     [[nodiscard]] unsigned job_limit() const;
     [[nodiscard]] std::uint64_t resume_memory_limit() const;
+    /// Those that cache.base_dir lists.
+    [[nodiscard]] Words base_directories() const;
     /// "FILE:LINE", a variable, an option, or "default".
     [[nodiscard]] const std::string& source_of(const Field& field) const;
     /// What cache.remote would be without the checkout's cudac.ini.

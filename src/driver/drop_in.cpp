@@ -66,6 +66,11 @@ void print_messages(const CallResult& result, MessagePrinter& printer) {
     }
 }
 
+std::string explanation_for(const std::string& compiler, const Report& report) {
+    if (!report.fallback || names_nvcc(compiler)) return report::explanation_of(report);
+    return fmt::format("cudac: {} ran, with no cache: {}\n", path::name(compiler), *report.fallback);
+}
+
 void report_on(const flags::Call& call, CallResult result, Session& session) {
     Report report{.toolkit = {.nvcc = call.nvcc}, .command = call.argv()};
     for (const auto& item : call.given) {
@@ -77,15 +82,10 @@ void report_on(const flags::Call& call, CallResult result, Session& session) {
             append(report.flags.nvcc, item.spelling);
     }
     const auto exit_code = result.exit_code;
-    const auto other_compiler =
-        result.fallback && !names_nvcc(call.nvcc)
-            ? fmt::format("cudac: {} ran, with no cache: {}\n", path::name(call.nvcc), result.fallback->detail)
-            : "";
     try {
         add_findings(report, std::move(result), true, session);
         close_report(report, exit_code, session);
-        if (session.settings.explain)
-            os::print(os::Stream::err, other_compiler.empty() ? report::explanation_of(report) : other_compiler);
+        if (session.settings.explain) os::print(os::Stream::err, explanation_for(call.nvcc, report));
         if (!session.settings.report_dir.empty()) report::write_into_directory(report, session.settings.report_dir);
     } catch (const Failure& error) {
         say("warning", fmt::format("report.dir: {}", error.what()));

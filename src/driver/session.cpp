@@ -95,14 +95,11 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
 }
 
 plan::BaseDirs Session::base_dirs() const {
-    const auto& setting = settings.cache_base_dir;
     plan::BaseDirs base_dirs;
-    if (setting.empty()) return base_dirs;
-    for (const auto& directory :
-         os::is_directory(setting) ? Words{setting} : split(setting, os::host().list_separator)) {
+    for (const auto& directory : settings.base_directories()) {
         base_dirs.real.push_back(os::real_path(directory));
         const auto given = path::normal(directory);
-        if (const auto real = os::real_path(given); path::is_absolute(given) && real != given && !real.empty())
+        if (const auto real = os::real_path(given); path::is_absolute(given) && real != given)
             base_dirs.links[given] = real;
     }
     return base_dirs;
