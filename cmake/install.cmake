@@ -13,7 +13,7 @@ install(FILES cmake/cudacConfig.cmake cmake/linked_libraries.cmake ${PROJECT_BIN
 
 install(FILES docs/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/cudac)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/cudac USE_SOURCE_PERMISSIONS)
-install(FILES README.md TYPE DOC)
+install(FILES README.md CHANGELOG.md TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
 if(TARGET cudac_manual)
   set(made ${PROJECT_BINARY_DIR}/src)

@@ -63,6 +63,7 @@ flags::Groups gather_flags(const Request& request, const config::Settings& setti
     const auto learnt = flags::take_learnt_options(words, nvccs_help);
     add_words(groups, words, platform.shell);
     append(groups.nvcc, learnt);
+    if (platform.has_gnu_tools && !groups.unknown.empty()) flags::refuse_unknown_flag(groups.unknown[0]);
     for (const auto& word : std::exchange(groups.stray, {})) {
         if (!platform.has_gnu_tools && word.starts_with('/')) {
             groups.host.push_back(word);

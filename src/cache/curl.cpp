@@ -42,6 +42,15 @@ void CurlChannel::end_request() {
     if (easy_ == nullptr) return;
     curl().multi_remove_handle(multi_, easy_);
     curl().easy_cleanup(std::exchange(easy_, nullptr));
+    curl().slist_free_all(std::exchange(headers_, nullptr));
+}
+
+void CurlChannel::set_headers(const Words& lines) {
+    for (const auto& line : lines) {
+        if (has_any_of(line, std::string_view("\r\n\0", 3))) throw Failure("a key or token has more than one line");
+        headers_ = curl().slist_append(headers_, line.c_str());
+    }
+    set(CURLOPT_HTTPHEADER, headers_);
 }
 
 void CurlChannel::prepare(const std::string& url) {

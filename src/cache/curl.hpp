@@ -60,6 +60,8 @@ class CurlChannel {
         curl().easy_getinfo(easy_, what, &value);
         return value;
     }
+    /// Throws Failure if one would break out of its line.
+    void set_headers(const Words& lines);
     CURLcode perform();
 
     // For a request with CURLOPT_CONNECT_ONLY. They throw Failure.
@@ -75,6 +77,7 @@ class CurlChannel {
     const RemoteAddress& address_;
     CURLM* multi_;
     CURL* easy_ = nullptr;
+    curl_slist* headers_ = nullptr;
 };
 
 /// The connection was lost, or never made. It is worth another try unless it ran out of time.

@@ -27,11 +27,14 @@ std::optional<Digest> FileDigests::at(const std::string& path, const os::Stamp& 
     if (digest) return digest;
 
     const auto now_ns = os::file_clock_ns();
-    const bool is_stored = is_large && trusted_stamp(path, stamp, now_ns) == stamp;
-    const auto key = is_stored ? os::Hasher().add("digest of a file").add(record::encode(stamp)).digest() : Digest();
+    const bool is_stored =
+        is_large && trusted_stamp(path, stamp, now_ns) == stamp && os::does_stamp_follow_content(path, stamp);
+    const auto key =
+        is_stored ? os::Hasher().add("digest of a written file").add(record::encode(stamp)).digest() : Digest();
     if (is_stored) digest = record::decode<Digest>(store_.read(EntryKind::note, key).value_or(""));
     if (!digest) {
         try {
+            os::write_back(path);
             digest = os::digest_of_file(path);
         } catch (const Failure&) {
             return std::nullopt;

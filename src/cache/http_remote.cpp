@@ -70,7 +70,9 @@ std::string error_code_of(const Exchange& exchange) {
     const auto message = fmt::format("the server answers {}{}{}{}", status, code.empty() ? "" : " " + code,
                                      exchange.sink == nullptr ? " to a PUT" : "",
                                      is_elsewhere ? "; set AWS_REGION to the bucket's" : "");
-    if (status == timed_out || status == too_many || (status / 100 == 5 && status != not_implemented))
+    // S3 sends RequestTimeout with the status 400.
+    if (status == timed_out || code == "RequestTimeout" || status == too_many ||
+        (status / 100 == 5 && status != not_implemented))
         throw TransientFailure(message);
     throw Failure(message);
 }
@@ -135,7 +137,7 @@ class HttpRemote : public Remote {
     }
 
     /// Returns the headers that go with them.
-    Words set_credentials(CurlChannel& channel) const {
+    Words set_credentials(CurlChannel& channel, const std::string& method, const std::string& url) const {
         if (!address_.user.empty()) {
             channel.set(CURLOPT_USERNAME, address_.user.c_str());
             channel.set(CURLOPT_PASSWORD, address_.token.c_str());
@@ -143,12 +145,7 @@ class HttpRemote : public Remote {
             channel.set(CURLOPT_HTTPAUTH, CURLAUTH_BEARER);
             channel.set(CURLOPT_XOAUTH2_BEARER, address_.token.c_str());
         }
-        if (address_.s3_region.empty() || address_.user.empty()) return {};
-        channel.set(CURLOPT_AWS_SIGV4, fmt::format("aws:amz:{}:s3", address_.s3_region).c_str());
-        // Each entry carries its own checksum.
-        Words headers{"x-amz-content-sha256: UNSIGNED-PAYLOAD"};
-        if (!address_.session_token.empty()) headers.push_back("x-amz-security-token: " + address_.session_token);
-        return headers;
+        return address_.sign ? address_.sign(method, url) : Words();
     }
 
     Exchange perform(const std::string& url, Exchange exchange) {
@@ -166,14 +163,14 @@ class HttpRemote : public Remote {
             channel->set(CURLOPT_READDATA, &exchange);
             channel->set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(exchange.upload.size()));
         }
-        auto lines = origin_of(url) == origin_of(address_.url) ? set_credentials(*channel) : Words();
+        auto lines =
+            origin_of(url) == origin_of(address_.url) ? set_credentials(*channel, exchange.method, url) : Words();
         // Asking for leave to send the body costs a round trip, which only a large one is worth.
-        if (constexpr std::size_t large = 1U << 20U; exchange.upload.size() < large && address_.s3_region.empty())
+        if (constexpr std::size_t large = 1U << 20U; exchange.upload.size() < large && !address_.sign)
             lines.emplace_back("Expect:");
-        std::unique_ptr<curl_slist, void (*)(curl_slist*)> headers(nullptr, curl().slist_free_all);
-        for (const auto& line : lines) headers.reset(curl().slist_append(headers.release(), line.c_str()));
-        channel->set(CURLOPT_HTTPHEADER, headers.get());
-
+        channel->set_headers(lines);
+        // The signature covers the path as it is spelled here.
+        if (address_.sign) channel->set(CURLOPT_PATH_AS_IS, 1L);
         const auto code = channel->perform();
         exchange.status = channel->get<long>(CURLINFO_RESPONSE_CODE);
         if (const auto* redirect = channel->get<const char*>(CURLINFO_REDIRECT_URL)) exchange.redirect = redirect;

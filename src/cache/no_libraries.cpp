@@ -1,4 +1,4 @@
-// In place of packed_file.cpp and the two remotes, for a system where nothing can be cached and so the build needs
+// In place of packed_file.cpp and the remotes, for a system where nothing can be cached and so the build needs
 // no zstd, libcurl or hiredis.
 #include "cache/packed_file.hpp"
 #include "cache/remote.hpp"
@@ -17,6 +17,8 @@ void unpack(const Digest& /*key*/, std::uint64_t /*limit*/, const Source& /*pack
     refuse();
 }
 std::unique_ptr<Remote> http_remote(const RemoteAddress& /*address*/) { refuse(); }
+// NOLINTNEXTLINE(performance-unnecessary-value-param)
+std::unique_ptr<Remote> s3_remote(RemoteAddress /*address*/, const os::Environment& /*environment*/) { refuse(); }
 std::unique_ptr<Remote> redis_remote(const RemoteAddress& /*address*/) { refuse(); }
 
 }  // namespace cudac::cache

@@ -1,6 +1,5 @@
 #include "cache/remote.hpp"
 
-#include "cache/s3_address.hpp"
 #include "os/path.hpp"
 
 namespace cudac::cache {
@@ -33,19 +32,18 @@ std::unique_ptr<Remote> open_remote(const std::string& url, unsigned timeout_sec
                                     const os::Environment& environment, const std::stop_token& stop) {
     constexpr std::size_t longest_token = 65536;
     if (url.starts_with("file://")) return std::make_unique<FolderRemote>(url.substr(url.find("//") + 2));
-    RemoteAddress address{url,
-                          timeout_seconds,
-                          environment.get("CUDAC_REMOTE_USER"),
-                          environment.get("CUDAC_REMOTE_TOKEN"),
-                          environment.get("SSL_CERT_FILE"),
-                          stop};
-    if (url.starts_with("s3://")) {
-        resolve_s3(address, environment);
-    } else if (const auto file = environment.get("CUDAC_REMOTE_TOKEN_FILE"); address.token.empty() && !file.empty()) {
+    RemoteAddress address{.url = url,
+                          .timeout_seconds = timeout_seconds,
+                          .authority_file = environment.get("SSL_CERT_FILE"),
+                          .stop = stop};
+    if (url.starts_with("s3://")) return s3_remote(std::move(address), environment);
+    address.user = environment.get("CUDAC_REMOTE_USER");
+    address.token = environment.get("CUDAC_REMOTE_TOKEN");
+    if (const auto file = environment.get("CUDAC_REMOTE_TOKEN_FILE"); address.token.empty() && !file.empty()) {
         address.token = replace_all(os::read_file(file, longest_token), "\uFEFF", "");
     }
     address.token = trim(address.token);
-    if (has_any_of(address.token + address.user + address.session_token, std::string_view("\r\n\0", 3)))
+    if (has_any_of(address.token + address.user, std::string_view("\r\n\0", 3)))
         throw Failure("the token or user has more than one line");
     address.has_bazel_layout = url.starts_with("bazel+");
     if (address.has_bazel_layout) address.url.erase(0, url.find('+') + 1);

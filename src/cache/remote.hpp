@@ -38,11 +38,12 @@ struct RemoteAddress {
     std::string authority_file;  ///< Certificates to trust in place of the system's.
     std::stop_token stop;        ///< Ends the requests that are under way.
     bool has_bazel_layout = false;
-    std::string s3_region = {};  ///< If set, `user` and `token` are the keys that sign requests.
-    std::string session_token = {};
+    /// If set, it gives the headers that authorise a request, from its method and address.
+    std::function<Words(const std::string&, const std::string&)> sign = {};
 };
 
 std::unique_ptr<Remote> http_remote(const RemoteAddress& address);
+std::unique_ptr<Remote> s3_remote(RemoteAddress address, const os::Environment& environment);
 std::unique_ptr<Remote> redis_remote(const RemoteAddress& address);
 
 /// By the scheme of the URL, with the credentials that the environment gives.

@@ -17,7 +17,8 @@ struct Uncacheable : std::runtime_error {
 struct Sensitivity {
     bool preprocesses = false;  ///< The date, and which directories and headers are one and the same.
     bool to_file_dates = false;
-    bool to_clock_in_scripts = true;  ///< A wrapper may put the time into the flags that it adds.
+    /// A wrapper may put the time, or anything else, into the flags that it adds. False for a question of cudac's own.
+    bool to_unknown_programs = true;
 };
 
 /// What dependencies are checked against, besides the disk and the environment.

@@ -3,6 +3,7 @@
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
+#include "os/file_system.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
 
@@ -45,9 +46,11 @@ Digest digest_of_listing(const std::string& directory) {
 std::string DependencyTracker::check_file(const std::string& path, FileDependency& file, Verdict& verdict) {
     const auto status = os::status(path);
     if (status.type != os::FileType::regular) return path + " is gone";
-    if (status.stamp == file.stamp) return "";
+    const bool has_same_stamp = status.stamp == file.stamp;
+    if (has_same_stamp && os::does_stamp_follow_content(path, status.stamp)) return "";
     const auto now_ns = os::file_clock_ns();
     if (!file.digest || digests_.at(path, status.stamp) != file.digest) return path + " changed";
+    if (has_same_stamp) return "";
     file.stamp = trusted_stamp(path, status.stamp, now_ns);
     verdict.restamped = true;
     return "";

@@ -1,8 +1,10 @@
 // The half of the dependency tracker that turns a trace into dependencies.
+#include "cache/known_programs.hpp"
 #include "cache/pragma_once_duplicates.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
+#include "os/file_system.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
 
@@ -50,6 +52,7 @@ class Observer {
         add_probes(sensitivity);
         add_shadowing_libraries(tool_environment.get("LD_LIBRARY_PATH"));
         add_variables();
+        if (sensitivity.to_unknown_programs) require_known_programs();
         if (trace_.is_tuned_natively || trace_.read.contains("/proc/cpuinfo"))
             found_.circumstances[Circumstance::processor] = os::digest_of(os::processor_identity());
         for (auto& [path, directory] : found_.directories) std::sort(directory.absent.begin(), directory.absent.end());
@@ -75,7 +78,7 @@ class Observer {
         if (!trace_.gap.empty()) throw Uncacheable("a tool " + trace_.gap);
         if (trace_.changed_directory) throw Uncacheable("a tool changed its working directory");
         if (sensitivity.preprocesses && trace_.used_clock) throw Uncacheable("the source uses the date or time");
-        if (sensitivity.to_clock_in_scripts && script_used_clock())
+        if (sensitivity.to_unknown_programs && script_used_clock())
             throw Uncacheable("a wrapper asked for the date or time");
     }
 
@@ -92,6 +95,20 @@ class Observer {
                std::ranges::any_of(trace_.read_by_scripts, names_clock);
     }
 
+    void require_known_programs() const {
+        for (const auto& program : trace_.started) {
+            if (!is_known_program(program.path))
+                throw Uncacheable(program.path + " ran, and cudac does not know all that its work may depend on");
+        }
+        for (const auto& path : trace_.read_by_scripts) {
+            if (!is_ordinary(path)) continue;
+            const os::MappedFile script(path);
+            if (const auto name = unsteady_name_in(script.bytes());
+                !name.empty() && !script.bytes().starts_with("\177ELF"))
+                throw Uncacheable(fmt::format("the script {} uses {}", path, name));
+        }
+    }
+
     void refuse_side_effects() const {
         for (const auto& path : trace_.written) {
             if (!is_private_(path) && !is_harmless_system_file(path) && !is_one_of(path, {"/dev/fd/1", "/dev/fd/2"}))
@@ -106,7 +123,9 @@ class Observer {
         if (now.stamp != opened || !opened.settled(trace_.started_ns)) changed_during_build(path);
         auto& file = found_.files[path];
         file.stamp = trusted_stamp(path, opened, trace_.started_ns);
-        if (opened.size > huge_file && file.stamp == opened) return;
+        const bool follows_content = os::does_stamp_follow_content(path, opened);
+        if (!follows_content && os::is_open_for_writing(path)) throw Uncacheable(path + " is open for writing");
+        if (opened.size > huge_file && file.stamp == opened && follows_content) return;
         file.digest = digests_.at(path, opened);
         if (!file.digest) changed_during_build(path);
     }
@@ -115,7 +134,7 @@ class Observer {
     /// content does not match.
     void know_by_stamp_alone(const std::string& path) {
         auto& file = found_.files.at(path);
-        if (file.stamp != os::Stamp()) return file.digest.reset();
+        if (file.stamp != os::Stamp() && os::does_stamp_follow_content(path, file.stamp)) return file.digest.reset();
         const auto stamp = os::status(path).stamp;
         found_.dates[path] = {stamp.size, stamp.modified_ns};
         found_.real_paths[path].real_path = os::real_path(path);

@@ -37,6 +37,12 @@ struct InspectOptions {
     bool json = false;
 };
 
+struct ExecOptions {
+    Words settings;
+    bool explain = false;
+    Words command;
+};
+
 /// For `config`, `cache`, `resume` and `doctor`.
 struct QueryOptions {
     std::string subject;
@@ -66,7 +72,7 @@ int watch(BuildOptions options, const std::function<void()>& after_build);
 int build_command(const BuildOptions& options);
 int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
-int exec_command(const Words& command);
+int exec_command(const ExecOptions& options);
 int config_command(const QueryOptions& options);
 int cache_command(const QueryOptions& options);
 /// Ends the waiting compilers of the settings' cache, and counts them.

@@ -29,7 +29,7 @@ unsigned capability_of(std::string_view arch) {
 
 /// A cubin does not record spills, but the build that made it does.
 void add_spills(FoundKernels& kernels, const Report& report) {
-    for (auto& [figures, symbol, image, most_threads] : kernels) {
+    for (auto& [figures, symbol, image, bounds] : kernels) {
         for (const auto& built : report.kernels) {
             if (built.name != figures.name || capability_of(built.arch) != capability_of(figures.arch)) continue;
             figures.spill_bytes = built.spill_bytes;
@@ -72,8 +72,8 @@ report::Json describe_resources(const FoundKernel& kernel, const InspectOptions&
     using report::Json;
     const auto& figures = kernel.figures;
     const auto occupancy = inspect::occupancy_of(
-        capability_of(figures.arch),
-        {figures.registers, figures.shared_bytes + options.dynamic_shared, kernel.most_threads}, options.block_size);
+        capability_of(figures.arch), {figures.registers, figures.shared_bytes + options.dynamic_shared, kernel.bounds},
+        options.block_size);
     return {{"name", figures.name},
             {"arch", figures.arch},
             {"registers", figures.registers},

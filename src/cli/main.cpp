@@ -1,6 +1,6 @@
 #include "cli/commands.hpp"
 #include "driver/drop_in.hpp"
-#include "driver/stand_ins.hpp"
+
 #include "os/host.hpp"
 #include "os/io.hpp"
 #include "os/signals.hpp"
@@ -9,9 +9,9 @@
 namespace cudac {
 namespace {
 
-int dispatch(Words argv) {
+int dispatch(const Words& argv) {
     if (argv.empty()) throw UsageError("no command");
-    driver::leave_stand_ins(argv);
+
     if (const auto command = driver::find_compiler_command(argv)) return driver::run_drop_in(*command);
     return cli::parse_and_run({argv.begin() + 1, argv.end()});
 }

@@ -126,9 +126,10 @@ class Parser {
         add("run", "Build a program and run it: cudac run SOURCE... [-- ARG...]", &Parser::describe_run);
         add("inspect", "Show the kernels of a source, object or library: cudac inspect FILE",
             &Parser::describe_inspect);
-        add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", nullptr);
-        add("g++", "Stand in for a C or C++ compiler: cudac g++ ARG...", nullptr);
-        add("exec", "Run any build so that it compiles through cudac: cudac exec -- COMMAND...", nullptr);
+        add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", &Parser::describe_nvcc);
+        add("g++", "Stand in for a C or C++ compiler: cudac g++ ARG...", &Parser::describe_gxx);
+        add("exec", "Run any build so that it compiles through cudac: cudac exec -- COMMAND...",
+            &Parser::describe_exec);
         add("config", "Show each setting and where it came from", &Parser::describe_config);
         add("cache", "Look into the cache, or empty it", &Parser::describe_cache);
         add("resume", "Show or end the compilers that wait after their headers", &Parser::describe_resume);
@@ -143,7 +144,8 @@ class Parser {
             throw UsageError(fmt::format("unknown command {}{}; see `cudac --help`", quoted_text(arguments[0]),
                                          suggestion(arguments[0])));
         }
-        set_aside_special_words(arguments);
+        command_ != nullptr && command_->get_name() == "exec" ? set_aside_command(arguments)
+                                                              : set_aside_special_words(arguments);
         std::reverse(arguments.begin(), arguments.end());
         try {
             app_.parse(arguments);
@@ -209,6 +211,36 @@ class Parser {
             inspect_.build = run_.build;
             return inspect_command(inspect_);
         };
+    }
+
+    // These two never come here but for their help, since every argument is the compiler's.
+    void describe_nvcc() {
+        command_->footer(
+            "Every argument is nvcc's, and so are the outputs, messages and exit code. Example:\n  make NVCC=\"cudac "
+            "nvcc\"");
+    }
+
+    void describe_gxx() {
+        command_->footer(
+            "gcc, cc, c++, clang and clang++ work too, and every argument is the compiler's. Example:\n  make "
+            "CXX=\"cudac g++\"");
+    }
+
+    void describe_exec() {
+        add_settings(*command_, exec_.settings);
+        command_->add_flag("--explain", exec_.explain, "Have each compile say why its stages ran");
+        action_ = [this] { return exec_command(exec_); };
+    }
+
+    /// The command starts after `--`, or at the first word that is no option.
+    void set_aside_command(Words& arguments) {
+        auto start = arguments.begin() + 1;
+        while (start != arguments.end() && start->starts_with('-') && *start != "--") {
+            const auto* option = command_->get_option_no_throw(*start);
+            start += option != nullptr && option->get_expected_max() > 0 && start + 1 != arguments.end() ? 2 : 1;
+        }
+        exec_.command.assign(start + (start != arguments.end() && *start == "--" ? 1 : 0), arguments.end());
+        arguments.erase(start, arguments.end());
     }
 
     void describe_config() {
@@ -308,6 +340,7 @@ class Parser {
     std::function<int()> action_;
     RunOptions run_;
     InspectOptions inspect_;
+    ExecOptions exec_;
     QueryOptions query_;
     ReportOptions report_;
     Words after_dashes_;
@@ -320,11 +353,6 @@ int parse_and_run(Words arguments) {
         arguments.erase(arguments.begin());
         arguments.emplace_back("--help");
     }
-    // All that follows is the command's own.
-    if (!arguments.empty() && arguments[0] == "exec" &&
-        !(arguments.size() > 1 && is_one_of(arguments[1], {"--help", "-h"})))
-        return exec_command(
-            {arguments.begin() + (arguments.size() > 1 && arguments[1] == "--" ? 2 : 1), arguments.end()});
     Parser parser(arguments.empty() ? "" : arguments[0]);
     return parser.run(std::move(arguments));
 }

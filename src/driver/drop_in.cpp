@@ -5,6 +5,7 @@
 #include "driver/fallback.hpp"
 #include "driver/findings.hpp"
 #include "driver/tally.hpp"
+#include "os/compiler_names.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "plan/plain_compile.hpp"
@@ -103,13 +104,13 @@ std::optional<Words> find_compiler_command(const Words& argv) {
     command.erase(command.begin());
     const auto is_before_program = [&] { return command.size() > 1 && !command[1].starts_with('-'); };
     while (is_before_program() && is_caching_launcher(command[0]) &&
-           (names_nvcc(command[1]) || plan::names_host_compiler(command[1]) || is_caching_launcher(command[1])))
+           (names_nvcc(command[1]) || os::names_host_compiler(command[1]) || is_caching_launcher(command[1])))
         command.erase(command.begin());
     if (command.empty() || command[0].starts_with('-') || command[0].ends_with(".cu")) return std::nullopt;
     const bool is_other_launcher =
         is_before_program() &&
         (is_caching_launcher(command[0]) || is_one_of(command[0], {"distcc", "icecc", "env", "nice", "time"}));
-    return command[0].starts_with("nvcc") || plan::names_host_compiler(command[0]) || path::has_directory(command[0]) ||
+    return command[0].starts_with("nvcc") || os::names_host_compiler(command[0]) || path::has_directory(command[0]) ||
                    is_other_launcher
                ? std::optional(command)
                : std::nullopt;
@@ -121,7 +122,7 @@ int run_drop_in(const Words& command) {
     const auto compiler = find_compiler(command, session);
     auto argv = command;
     argv[0] = compiler;
-    const auto plain = plan::names_host_compiler(command[0]) && !toolkit::is_cudac(compiler)
+    const auto plain = os::names_host_compiler(command[0]) && !toolkit::is_cudac(compiler)
                            ? plan::read_plain_compile(argv, session.environment)
                            : std::nullopt;
     auto call = plain ? *plain
@@ -140,11 +141,12 @@ int run_drop_in(const Words& command) {
         result = compile(invocation, session);
         add_to_tally(result, session.environment);
     } else {
-        result.fallback = {FallbackReason::not_nvcc, plan::names_host_compiler(command[0])
+        result.fallback = {FallbackReason::not_nvcc, os::names_host_compiler(command[0])
                                                          ? "it is not a compile that cudac understands"
                                                          : "the compiler is not nvcc"};
         result.cache.reason = "the call went to the compiler whole";
         run_plain_nvcc(invocation, session, result);
+        if (has(command, "-c") && os::names_host_compiler(command[0])) add_to_tally(result, session.environment);
     }
     if (!result.fallback) print_messages(result, printer);
     for (const auto& warning : result.warnings) say("warning", warning);

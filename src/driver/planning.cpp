@@ -55,7 +55,11 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
     const auto& call = invocation.call;
     const auto options = options_for(invocation, session);
-    if (invocation.is_plain_compile) return PlannedCall{plan::make_plain_graph(call, options)};
+    if (invocation.is_plain_compile) {
+        auto graph = plan::make_plain_graph(call, options);
+        graph.temporary_directory = session.environment.find("TMPDIR").value_or("/tmp");
+        return PlannedCall{std::move(graph)};
+    }
     const auto [list, wrapper] = list_stages(call, options.files, session.environment, query);
     if (!list.ok()) {
         if (wrapper.outlives_nvcc || !wrapper.obstacle.empty()) leave_to_wrapper(call, "may act on nvcc's refusal");

@@ -2,6 +2,7 @@
 
 #include "cache/maintenance.hpp"
 #include "os/host.hpp"
+#include "os/interception.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
@@ -27,7 +28,7 @@ config::Settings load_settings(const Words& set, const os::Environment& environm
 
 Session::Session(const Words& set, bool ignore_theano, Listener events)
     : started_at_ms(static_cast<double>(os::wall_clock_ns()) / 1e6),
-      environment(os::Environment::current()),
+      environment(os::without_interceptor(os::Environment::current())),
       jobserver(connect_jobserver(environment)),
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),

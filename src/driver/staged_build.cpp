@@ -3,6 +3,7 @@
 #include "driver/destinations.hpp"
 #include "driver/planning.hpp"
 #include "execute/module_id_hook.hpp"
+#include "os/path.hpp"
 #include "support/record.hpp"
 
 namespace cudac::driver {
@@ -54,6 +55,9 @@ cache::Wordings wordings_of(const Invocation& invocation, const os::Environment&
 std::string with_destinations(std::string_view messages, const plan::Graph& graph, std::size_t stage) {
     std::string text(messages);
     if (text.empty()) return text;
+    // The assembler names the compiler's temporary file.
+    if (graph.stages[stage].is(plan::kinds::plain_compile))
+        text = replace_all(text, plan::in_scratch(plan::temporary_folder), graph.temporary_directory);
     for (const auto& [file, destination, is_depfile] : graph.deliverables) {
         if (has(graph.stages[stage].outputs(), file)) text = replace_all(text, plan::in_scratch(file), destination);
     }
@@ -107,11 +111,27 @@ KernelList read_kernels(const plan::Graph& graph, const execute::Execution& exec
     return list_kernels(cubins);
 }
 
+/// gcc writes a depfile even if the compile then fails, and clang removes the old object.
+void leave_as_failed_compiler_would(const plan::Graph& graph, const plan::Stage& failed,
+                                    const execute::Workspace& workspace) {
+    if (!failed.kind->preprocesses) return;
+    const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
+    const bool is_clang = contains(path::name(os::real_path(os::find_program(failed.tool, search_path))), "clang");
+    const auto depfile = failed.file(plan::Use::output, plan::Role::depfile);
+    for (const auto& [file, destination, is_depfile] : graph.deliverables) {
+        if (is_clang && has(failed.outputs(), file)) os::remove_file(destination);
+        if (!is_depfile || !failed.is(plan::kinds::plain_compile) || !os::is_file(workspace.path_of(depfile))) continue;
+        graph.stages.back().builtin(graph.stages.back(), workspace.directory());
+        os::copy_file(workspace.path_of(file), destination);
+    }
+}
+
 /// After a failure, nvcc leaves what it had finished before it, and a failed link leaves no output.
 /// `build` leaves everything as it was.
 std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const execute::Execution& execution,
                                     execute::Workspace& workspace) {
     if (execution.failure && mode == Mode::build) return {};
+    if (execution.failure) leave_as_failed_compiler_would(graph, graph.stages[*execution.failure], workspace);
     std::set<std::string> finished;
     for (std::size_t index = 0; index < execution.failure.value_or(graph.stages.size()); ++index) {
         if (!execution.stages[index].has_succeeded()) continue;

@@ -141,17 +141,18 @@ CubinUse read_cubin_use(std::string_view cubin, std::string_view arch) {
     return use;
 }
 
-std::map<std::string, unsigned> read_launch_bounds(std::string_view cubin) {
+std::map<std::string, LaunchBounds> read_launch_bounds(std::string_view cubin) {
     constexpr std::string_view prefix = ".nv.info.";
     constexpr std::uint8_t most_threads = 0x05;
     constexpr std::uint8_t required_threads = 0x10;
-    std::map<std::string, unsigned> bounds;
+    std::map<std::string, LaunchBounds> bounds;
     for (const auto& section : elf::sections(cubin)) {
         if (!section.name.starts_with(prefix)) continue;
         for_each_attribute(section.data, [&](std::uint8_t attribute, std::string_view data) {
             const auto [x, y, z] = elf::read<std::array<std::uint32_t, 3>>(data, 0);
             if ((attribute == most_threads || attribute == required_threads) && x * y * z > 0)
-                bounds[std::string(section.name.substr(prefix.size()))] = std::min(x * y * z, 1024U);
+                bounds[std::string(section.name.substr(prefix.size()))] = {std::min(x * y * z, 1024U),
+                                                                           attribute == required_threads};
         });
     }
     return bounds;

@@ -39,8 +39,13 @@ struct CubinUse {
 
 CubinUse read_cubin_use(std::string_view cubin, std::string_view arch);
 
-/// The most threads in a block, by symbol, for the kernels that state it.
-std::map<std::string, unsigned> read_launch_bounds(std::string_view cubin);
+struct LaunchBounds {
+    unsigned threads = 1024;  ///< The most in a block.
+    bool is_exact = false;    ///< The kernel takes no other size.
+};
+
+/// By symbol, for the kernels that state them.
+std::map<std::string, LaunchBounds> read_launch_bounds(std::string_view cubin);
 
 /// Does the work of a `resources` stage.
 std::unique_ptr<StageHook> make_resources_hook(StageRun& run);

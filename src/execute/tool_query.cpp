@@ -45,7 +45,7 @@ Answer ToolQuery::ask(const Question& question) {
     if (question.is_for_wrapper)
         answer.wrapper = judge_wrapper(run.trace(), run.launch(), answer.exit, context_.working_directory, *workspace_);
 
-    const cache::Sensitivity sensitivity{.to_clock_in_scripts = question.is_for_wrapper};
+    const cache::Sensitivity sensitivity{.to_unknown_programs = question.is_for_wrapper};
     // Where no thread can be made, the default policy leaves the work to whoever needs its result.
     dependencies_.push_back(
         std::async([&cache, run = std::move(run), answer, action, is_cached, sensitivity]() mutable {

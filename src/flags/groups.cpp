@@ -101,6 +101,63 @@ void add_option(Groups& groups, const Item& option, Shell shell) {
     }
 }
 
+/// gcc refuses a slip within these families, but reads most other words as a letter with a value: -use_fastmath is
+/// -u se_fastmath to it, and --fast-math is -ffast-math.
+bool has_form_of_host_flag(std::string_view word) {
+    return starts_with_any(word, {"-f",
+                                  "-W",
+                                  "-m",
+                                  "-g",
+                                  "-O",
+                                  "-std=",
+                                  "-stdlib=",
+                                  "-static",
+                                  "-shared-lib",
+                                  "-nostd",
+                                  "-nodefaultlibs",
+                                  "-nostartfiles",
+                                  "-pedantic",
+                                  "--pedantic",
+                                  "--param=",
+                                  "--sysroot=",
+                                  "--target=",
+                                  "--gcc-toolchain=",
+                                  "--gcc-install-dir=",
+                                  "-specs=",
+                                  "--specs=",
+                                  "-rtlib=",
+                                  "--rtlib=",
+                                  "-unwindlib=",
+                                  "-isystem",
+                                  "-iquote",
+                                  "-idirafter",
+                                  "-isysroot",
+                                  "-B/",
+                                  "-B.",
+                                  "-Qunused-arguments",
+                                  "-save-temps"}) ||
+           is_one_of(word, {"-ansi",
+                            "-pipe",
+                            "-pthread",
+                            "-pthreads",
+                            "-pie",
+                            "-no-pie",
+                            "-rdynamic",
+                            "-s",
+                            "-p",
+                            "-H",
+                            "-undef",
+                            "-trigraphs",
+                            "--coverage",
+                            "-coverage",
+                            "-no-canonical-prefixes",
+                            "-integrated-as",
+                            "-no-integrated-as",
+                            "-bundle",
+                            "-dynamiclib",
+                            "-undefined"});
+}
+
 void add_other(Groups& groups, const std::string& word, Rest& rest) {
     const auto take_value = [&] {
         if (rest.empty()) throw UsageError(fmt::format("the flag {} needs a value", word));
@@ -115,6 +172,7 @@ void add_other(Groups& groups, const std::string& word, Rest& rest) {
     } else if (is_host_option_with_value(word)) {
         append(groups.host, {word, take_value()});
     } else if (word.starts_with('-') && word != "-" && word != "--") {
+        if (!has_form_of_host_flag(word)) groups.unknown.push_back(word);
         groups.host.push_back(word);
     } else if (!word.empty()) {
         groups.stray.push_back(word);
@@ -192,6 +250,7 @@ void add_flags(Groups& groups, const Groups& later) {
     append(groups.placed_libraries, later.placed_libraries);
     append(groups.placed_files, later.placed_files);
     append(groups.stray, later.stray);
+    append(groups.unknown, later.unknown);
 }
 
 Words cut_setting(std::string_view text) {
@@ -212,6 +271,17 @@ Words cut_setting(std::string_view text) {
     if (quote != 0) throw UsageError(fmt::format("the quote {} is never closed", quote));
     if (words.back().empty()) words.pop_back();
     return words;
+}
+
+void refuse_unknown_flag(const std::string& word) {
+    Words names;
+    for (const auto& option : option_table())
+        append(names, {fmt::format("--{}", option.name), fmt::format("-{}", option.short_name)});
+    const auto meant = closest(word.substr(0, word.find('=')), names);
+    throw UsageError(
+        fmt::format("{} is no flag of nvcc{}, nor a known one of the host compiler. If it is the host compiler's, "
+                    "write -Xcompiler before it",
+                    quoted_text(word), meant.empty() ? "" : fmt::format(" (did you mean {}?)", meant)));
 }
 
 void refuse_stray_word(const std::string& word) {

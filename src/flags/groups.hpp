@@ -16,6 +16,8 @@ struct Groups {
     Words placed_libraries;
     Words placed_files;
     Words stray;  ///< Neither a flag nor a flag's value.
+    Words
+        unknown;  ///< Those of `host` that are more likely a slip for one of nvcc's, if the host compiler is like gcc.
 };
 
 Groups sort_flags(const Words& words, Shell shell = Shell::posix);
@@ -33,5 +35,6 @@ Words cut_setting(std::string_view text);
 
 /// Throws UsageError that says what to write instead.
 [[noreturn]] void refuse_stray_word(const std::string& word);
+[[noreturn]] void refuse_unknown_flag(const std::string& word);
 
 }  // namespace cudac::flags

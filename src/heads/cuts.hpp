@@ -55,7 +55,5 @@ std::string includes_before(std::string_view text, const Cut& cut);
 std::string without_includes(std::string_view text, const Cut& cut);
 /// The output of `gcc -E -P`, without blank lines, indentation or the mention of a precompiled header.
 std::string code_in(std::string_view preprocessed);
-/// Whether preprocessed text leaves no pragma in force that a precompiled header would lose.
-bool keeps_no_pragma(std::string_view text);
 
 }  // namespace cudac::heads

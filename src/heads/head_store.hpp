@@ -39,10 +39,12 @@ struct Record {
     Words scratch_writes = {};  ///< Their contents lie in the directory, named by their places here.
     std::string messages = {};
     Digest code = {};  ///< Of what a C++ source's leading includes preprocess to.
+    std::string renamed =
+        {};  ///< The unnamed namespace that has a stand-in, by its name in the source that made the head.
 
     static auto fields(auto& self) {
         return std::tie(self.dependencies, self.trace, self.scratch_reads, self.scratch_writes, self.messages,
-                        self.code);
+                        self.code, self.renamed);
     }
 };
 

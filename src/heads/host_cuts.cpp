@@ -1,4 +1,5 @@
 #include "heads/cuts.hpp"
+#include "heads/precompilable.hpp"
 #include "os/hasher.hpp"
 #include "plan/line_marker.hpp"
 
@@ -7,7 +8,8 @@ namespace {
 
 constexpr std::string_view diagnostic_pragma = "#pragma GCC diagnostic ";
 
-/// Follows the generated host code line by line. If it misjudges a place, the head does not compile, and is not used.
+/// Follows the generated host code line by line, to propose cuts. If it misjudges a place, the head has a hazard or
+/// does not compile, and is not used.
 class Nesting {
   public:
     /// False at a line that no head may hold.
@@ -18,10 +20,8 @@ class Nesting {
     }
 
     [[nodiscard]] bool is_between_declarations() const {
-        return brackets_ == 0 && conditions_ == 0 && !has_pragma_in_force() && (last_ == ';' || last_ == '}');
+        return brackets_ == 0 && conditions_ == 0 && !pragmas_.is_any_in_force() && (last_ == ';' || last_ == '}');
     }
-
-    [[nodiscard]] bool has_pragma_in_force() const { return pragmas_ != 0 || saved_options_ != 0; }
 
   private:
     bool read_directive(std::string_view line) {
@@ -32,28 +32,11 @@ class Nesting {
             --conditions_;
             if (skipped_ > 0) --skipped_;
         } else if (skipped_ == 0 && line.starts_with("#pragma")) {
-            return read_pragma(trim(line.substr(std::string_view("#pragma").size())));
+            return pragmas_.read(line);
         } else if (skipped_ == 0) {
             return plan::read_line_marker(line) || starts_with_any(line, {"#define ", "#undef ", "#include \"crt/"});
         }
         return !line.starts_with("#el");
-    }
-
-    bool read_pragma(std::string_view pragma) {
-        const auto words = join(split(pragma, " \t(),"), " ");
-        if (words == "GCC push_options") return ++saved_options_ > 0;
-        if (words == "GCC pop_options") return --saved_options_ >= 0;
-        // As in <immintrin.h>. Only the preprocessor can tell afterwards.
-        if (words.starts_with("GCC target ")) return saved_options_ > 0;
-        if (starts_with_any(words, {"GCC visibility push", "pack push"})) {
-            ++pragmas_;
-            return true;
-        }
-        if (starts_with_any(words, {"GCC visibility pop", "pack pop"})) return --pragmas_ >= 0;
-        // A lost pragma that ignores a warning shows as that warning. One that asks for a warning would not show.
-        return starts_with_any(words, {"GCC diagnostic push", "GCC diagnostic pop", "GCC diagnostic ignored", "unroll",
-                                       "GCC unroll", "GCC ivdep", "nv_", "diag_", "clang ", "warning "}) ||
-               (words.starts_with("omp ") && brackets_ > 0 && !contains_any(words, {"declare", "begin", "requires"}));
     }
 
     void read_code(std::string_view line) {
@@ -71,8 +54,7 @@ class Nesting {
     int brackets_ = 0;
     int conditions_ = 0;
     int skipped_ = 0;
-    int pragmas_ = 0;
-    int saved_options_ = 0;
+    Pragmas pragmas_;
     char last_ = ' ';
 };
 
@@ -123,14 +105,6 @@ std::vector<Cut> cuts_of_host_code(std::string_view text) {
     return cuts;
 }
 
-bool keeps_no_pragma(std::string_view text) {
-    Nesting nesting;
-    while (!text.empty()) {
-        if (!nesting.read(take_line(text))) return false;
-    }
-    return !nesting.has_pragma_in_force();
-}
-
 std::string host_head(std::string_view text, const Cut& cut) {
     const auto preamble = preamble_of(text);
     return without_sources_name(preamble).append(text.substr(0, cut.offset).substr(preamble.size()));
@@ -138,7 +112,7 @@ std::string host_head(std::string_view text, const Cut& cut) {
 
 std::string host_tail(std::string_view text, const Cut& cut) {
     // Before version 15, gcc keeps these pragmas out of a precompiled header.
-    std::string tail;
+    std::string tail = "#if __GNUC__ < 15\n";
     const auto head = text.substr(0, cut.offset);
     int skipped = 0;
     for (auto at = head.find("\n#"); at != std::string_view::npos; at = head.find("\n#", at + 1)) {
@@ -149,7 +123,7 @@ std::string host_tail(std::string_view text, const Cut& cut) {
         if (skipped > 0 && line.starts_with("#endif")) --skipped;
         if (skipped == 0 && line.starts_with(diagnostic_pragma)) tail.append(line) += '\n';
     }
-    return tail += text.substr(cut.offset);
+    return tail.append("#endif\n").append(text.substr(cut.offset));
 }
 
 }  // namespace cudac::heads

@@ -32,6 +32,10 @@ std::string mangled(std::string_view name) { return fmt::format("{}{}", name.siz
 
 }  // namespace
 
+std::string with_stand_in(std::string_view assembly, std::string_view real_name) {
+    return replace_all(assembly, mangled(real_name), mangled(namespace_stand_in));
+}
+
 std::optional<RenamedHostCode> RenamedHostCode::of(std::string_view original) {
     const auto start = original.find(unnamed_start);
     if (start == std::string_view::npos) return std::nullopt;

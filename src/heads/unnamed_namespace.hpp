@@ -11,6 +11,9 @@ namespace cudac::heads {
 
 constexpr std::string_view namespace_stand_in = "_GLOBAL__N__stand_in_for_module_id";
 
+/// Assembly with the stand-in in every symbol that has the real name.
+std::string with_stand_in(std::string_view assembly, std::string_view real_name);
+
 struct RenamedHostCode {
     std::string text;
     std::string real_name;

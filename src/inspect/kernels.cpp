@@ -29,12 +29,11 @@ Found kernels_in_ptx(const Image& image) {
 }
 
 Found kernels_in_cubin(const Image& image, const execute::CubinUse& use) {
-    const auto most_threads = execute::read_launch_bounds(image.bytes);
+    const auto bounds = execute::read_launch_bounds(image.bytes);
     Found found;
     for (const auto& kernel : driver::list_kernels({{"", image.arch, use}}).kernels) {
         found.push_back({driver::describe_kernel(kernel), kernel.symbol});
-        if (const auto bound = most_threads.find(kernel.symbol); bound != most_threads.end())
-            found.back().most_threads = bound->second;
+        if (const auto bound = bounds.find(kernel.symbol); bound != bounds.end()) found.back().bounds = bound->second;
     }
     return found;
 }

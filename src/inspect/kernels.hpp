@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "cudac/report.hpp"
+#include "execute/resources.hpp"
 #include "inspect/images.hpp"
 
 namespace cudac::inspect {
@@ -11,8 +12,8 @@ namespace cudac::inspect {
 struct FoundKernel {
     Report::Kernel figures;  ///< For PTX, only the name and the architecture.
     std::string symbol;
-    std::size_t image = 0;         ///< Counts the file's images of this kind.
-    unsigned most_threads = 1024;  ///< By its launch bounds.
+    std::size_t image = 0;  ///< Counts the file's images of this kind.
+    execute::LaunchBounds bounds = {};
 };
 
 /// Each once for each architecture. A program keeps the code from before its device link too, and that is left out.

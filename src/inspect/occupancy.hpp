@@ -5,12 +5,14 @@
 #include <optional>
 #include <string_view>
 
+#include "execute/resources.hpp"
+
 namespace cudac::inspect {
 
 struct Needs {
     std::uint64_t registers = 0;     ///< For each thread.
     std::uint64_t shared_bytes = 0;  ///< For each block, static and dynamic.
-    unsigned most_threads = 1024;    ///< For each block, by its launch bounds.
+    execute::LaunchBounds bounds = {};
 };
 
 struct Occupancy {

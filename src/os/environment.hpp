@@ -23,9 +23,6 @@ struct Environment {
     [[nodiscard]] std::string temporary_directory() const;
 };
 
-/// Of this process. Call it before any thread has been started.
-void set_variable(const std::string& name, const std::string& value);
-
 /// With the suffix that programs have here.
 std::string program_file(const std::string& name);
 bool is_program_named(const std::string& path, const std::string& name);

@@ -44,6 +44,7 @@ struct Graph {
     std::string warnings;                          ///< nvcc's own.
     toolkit::Version version;
     std::string host_compiler;
+    std::string temporary_directory;  ///< Where the tools would keep their own files without cudac.
     Words architectures;
 };
 

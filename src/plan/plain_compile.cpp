@@ -10,45 +10,16 @@ namespace {
 
 bool is_positional(const Argument& argument) { return argument.is_flag() && !argument.value.starts_with('-'); }
 
-/// These stop early, print something else, make or need further files, or put the command into the object.
-bool is_beyond_plain_compile(const Argument& argument) {
-    const auto& word = argument.value;
-    if (argument.option == "-x") return word != "c" && word != "c++";
-    if (os::names_standard_input(word) || word == "-") return true;
-    if ((argument.option == "-Xassembler" || word.starts_with("-Wa,")) && contains(word, "-MD")) return true;
-    if (!argument.is_flag()) return false;
-    return is_one_of(word, {"-E", "-S", "-M", "-MM", "-MG", "-v", "-###", "-H", "-Q", "-fsyntax-only", "-o", "-MF"}) ||
-           starts_with_any(word, {"--help",
-                                  "--version",
-                                  "--verbose",
-                                  "--output",
-                                  "--write-",
-                                  "--analyze",
-                                  "--serialize",
-                                  "-print",
-                                  "--print",
-                                  "-d",
-                                  "-x",
-                                  "-o",
-                                  "-MJ",
-                                  "-MF",
-                                  "-MT",
-                                  "-MQ",
-                                  "-Wp,-M",
-                                  "-aux-info",
-                                  "-fmodule",
-                                  "-fdeps",
-                                  "-ftime-",
-                                  "-fmem-report",
-                                  "-flto",
-                                  "-frecord",
-                                  "-grecord-command",
-                                  "-fprofile",
-                                  "-fauto-profile",
-                                  "-fopt-info",
-                                  "-fdiagnostics-format",
-                                  "-wrapper",
-                                  "-time"});
+bool concerns_depfile(const Argument& argument) {
+    return is_one_of(argument.option, {"-MF", "-MT", "-MQ"}) ||
+           (argument.is_flag() && is_one_of(argument.value, {"-MD", "-MMD", "-MP"}));
+}
+
+bool belongs_to_plain_compile(const Argument& argument) {
+    if (argument.option == "-x") return argument.value == "c" || argument.value == "c++";
+    if (os::names_standard_input(argument.value) || argument.value.starts_with('@')) return false;
+    return argument.option == "-o" || is_positional(argument) || concerns_depfile(argument) ||
+           (argument.is_flag() && argument.value == "-c") || safety_of(argument) >= FlagSafety::divisible;
 }
 
 std::string with_extension(const std::string& file, std::string_view extension) {
@@ -86,24 +57,22 @@ std::string take_option(Stage& stage, std::string_view option) {
 
 }  // namespace
 
-bool names_host_compiler(std::string_view program) {
-    auto name = path::name(program);
-    if (const auto dash = name.find_last_not_of("0123456789."); dash != std::string::npos && name[dash] == '-')
-        name.erase(dash);
-    return is_one_of(name.substr(name.rfind('-') + 1), {"gcc", "g++", "cc", "c++", "clang", "clang++"});
-}
-
 std::optional<flags::Call> read_plain_compile(const Words& argv, const os::Environment& environment) {
     // A script may choose its flags by the output's name, which cudac changes.
     if (os::read_head(argv[0], 4) != "\177ELF") return std::nullopt;
     const auto stage = read_host_command(argv, {});
     flags::Call call{argv[0]};
     for (const auto& argument : stage.arguments) {
-        if (is_beyond_plain_compile(argument)) return std::nullopt;
+        if (!belongs_to_plain_compile(argument)) return std::nullopt;
         argument.spell(call.given.emplace_back().spelling);
     }
     call.all = call.given;
     const auto inputs = call.inputs();
+    // With two of these, or with other depfile flags and neither, the order and the compiler decide what happens.
+    const auto depfiles = std::ranges::count_if(stage.arguments, [](const Argument& each) {
+        return each.is_flag() && is_one_of(each.value, {"-MD", "-MMD"});
+    });
+    if (depfiles != (std::ranges::any_of(stage.arguments, concerns_depfile) ? 1 : 0)) return std::nullopt;
     const bool is_plain = stage.has_flag("-c") && inputs.size() == 1 && os::is_file(inputs[0]) &&
                           ends_with_any(inputs[0], {".c", ".cc", ".cpp", ".cxx", ".c++", ".C"}) &&
                           std::count_if(stage.arguments.begin(), stage.arguments.end(), is_positional) == 1 &&
@@ -121,9 +90,9 @@ Graph make_plain_graph(const flags::Call& call, const Options& options) {
     const bool has_depfile = stage.has_flag("-MD") || stage.has_flag("-MMD");
     auto depfile = has_depfile ? take_option(stage, "-MF") : "";
     auto checked = stage;
-    std::erase_if(checked.arguments, [](const Argument& each) { return is_one_of(each.value, {"-MD", "-MMD"}); });
-    refuse_side_files(checked);
-
+    std::erase_if(checked.arguments, concerns_depfile);
+    judge_host_flags(checked);
+    stage.traits = checked.traits;
     graph.deliverables.push_back({path::join(output_folder, "result0"), object});
     stage.arguments.push_back({graph.deliverables[0].file, Use::output, Role::object, "-o"});
     if (has_depfile) {

@@ -8,9 +8,6 @@
 
 namespace cudac::plan {
 
-/// gcc, g++, cc, c++, clang or clang++, with any target before it and any version after it.
-bool names_host_compiler(std::string_view program);
-
 /// Nothing unless the command compiles one C or C++ source to an object, in a way that cudac understands.
 std::optional<flags::Call> read_plain_compile(const Words& argv, const os::Environment& environment);
 

@@ -10,13 +10,6 @@
 namespace cudac::plan {
 namespace {
 
-/// Host flags that make files which are named after the output, or read such files.
-constexpr std::string_view side_file_flags =
-    "--coverage -coverage -ftest-coverage -fprofile-arcs -fprofile-generate -fprofile-use -fbranch-probabilities "
-    "-gsplit-dwarf -fstack-usage -fcallgraph-info -fdump- -save-temps --save-temps -ftime-trace "
-    "-fsave-optimization-record -fdiagnostics-format=sarif-file -fdiagnostics-format=json-file -MD -MMD -Wp,-M "
-    "--dependency-file -Wl,--dependency-file";
-
 /// A stage that reads resource use from a cubin. Cubins do not record spills, so if ptxas wrote it, the stage keeps
 /// ptxas's command to rerun with -v.
 Stage resource_stage(const Stage& writer, const std::string& cubin) {
@@ -44,20 +37,33 @@ void add_resource_stages(Graph& graph) {
     graph.stages = std::move(stages);
 }
 
+/// Any other file that a link writes, or names after its output, shows in the scratch directory. This one would hold
+/// the scratch paths, wherever it is written.
+void refuse_links_depfile(const Stage& link) {
+    for (const auto& argument : link.arguments) {
+        if (contains(argument.value, "-dependency-file"))
+            throw NeedsFallback(FallbackReason::writes_other_files, "the linker is asked for a depfile");
+    }
+}
+
 }  // namespace
 
-void refuse_side_files(const Stage& stage) {
-    static const auto prefixes = split(side_file_flags);
-    if (!stage.kind->preprocesses && !stage.is(kinds::link)) return;
+void judge_host_flags(Stage& stage) {
+    if (stage.is(kinds::link)) return refuse_links_depfile(stage);
+    if (!stage.kind->preprocesses) return;
+    stage.traits.safety = FlagSafety::precompilable;
     for (const auto& argument : stage.arguments) {
-        const auto& word = argument.value;
-        if (!argument.is_flag() && !is_one_of(argument.option, {"-Xlinker", "-Xclang"})) continue;
-        if (std::any_of(prefixes.begin(), prefixes.end(), [&](const auto& each) { return word.starts_with(each); })) {
+        const bool is_cudacs_to_read =
+            argument.use != Use::literal || argument.role == Role::source ||
+            (argument.is_flag() && !starts_with_any(argument.value, {"-", "@"})) ||
+            is_one_of(argument.option, {"-o", "-x"}) ||
+            (argument.is_flag() && argument.value == (stage.is(kinds::preprocess) ? "-E" : "-c"));
+        const auto safety = is_cudacs_to_read ? FlagSafety::precompilable : safety_of(argument);
+        if (safety == FlagSafety::unknown)
             throw NeedsFallback(FallbackReason::writes_other_files,
-                                fmt::format("the host flag {} makes files that are named after the output", word));
-        }
-        if (word.starts_with('@') && !stage.is(kinds::link))
-            throw NotUnderstood(fmt::format("the host flags in {} cannot be seen", word));
+                                fmt::format("cudac does not know all that the host flag {} does",
+                                            trim(fmt::format("{} {}", argument.option, argument.value))));
+        stage.traits.safety = std::min(stage.traits.safety, safety);
     }
 }
 
@@ -93,7 +99,7 @@ std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& worki
 
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options) {
     auto graph = read_graph(std::move(listing), options.files);
-    for (const auto& stage : graph.stages) refuse_side_files(stage);
+    for (auto& stage : graph.stages) judge_host_flags(stage);
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
     seed_module_ids(graph, options.working_directory, options.base_dirs.real);
     plan_depfiles(graph, call, options.depfile_style);

@@ -22,8 +22,8 @@ Words listing_command(const flags::Call& call, const CallFiles& files);
 /// Stand-ins for the inputs whose paths nvcc's shell would change, for a caller to whom every path is literal.
 std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& working_directory);
 
-/// Throws NeedsFallback if a host flag makes files beside the output, or hides other flags.
-void refuse_side_files(const Stage& stage);
+/// Sets the safety of a host compiler's stage. Throws NeedsFallback if it has a flag that cudac does not know.
+void judge_host_flags(Stage& stage);
 
 /// Throws NeedsFallback when the call must go to plain nvcc.
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options);

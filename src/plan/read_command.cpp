@@ -54,8 +54,8 @@ Traits traits_of(const Stage& stage) {
         traits.debug_data || traits.needs_real_paths ||
         (!stage.is(kinds::link) && stage.has_flag_starting({"-ffile-prefix-map", "-fmacro-prefix-map"}));
     traits.relocatable = stage.has_flag("--device-c");
-    traits.imitates_gcc = stage.has_flag_starting({"--gnu_version="}) &&
-                          !stage.has_flag_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"});
+    if (!stage.has_flag_starting({"--clang", "--icc", "--icx", "--pg", "--xlc", "--nvc", "--arm"}))
+        traits.gcc_major = static_cast<unsigned>(leading_number(stage.flag_value("--gnu_version=")) / 10'000);
     return traits;
 }
 

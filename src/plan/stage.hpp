@@ -4,19 +4,21 @@
 #include <functional>
 
 #include "plan/argument.hpp"
+#include "plan/host_flags.hpp"
 #include "plan/stage_kind.hpp"
 
 namespace cudac::plan {
 
 /// What a stage's options mean for cudac. They are worked out once, when its command is read.
 struct Traits {
+    FlagSafety safety = FlagSafety::unknown;  ///< Of a host compiler's least safe flag.
+    unsigned gcc_major = 0;         ///< Set for a front end that has been told that the host compiler is this gcc.
     bool debug_data = false;        ///< The output holds line numbers and the working directory.
     bool link_time_code = false;    ///< Code generation is put off to the link, or done in it.
     bool native_tuning = false;     ///< The output depends on this machine's processor.
     bool records_paths = false;     ///< The output holds absolute paths, or a flag rewrites them.
     bool needs_real_paths = false;  ///< It records them in a way that cache.relocate cannot make relative.
     bool relocatable = false;       ///< The device code is compiled for a device link.
-    bool imitates_gcc = false;      ///< It is a front end that has been told that the host compiler is gcc.
 };
 
 struct Stage {

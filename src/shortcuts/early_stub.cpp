@@ -2,13 +2,22 @@
 // beside cicc's optimiser.
 //
 // Guard: when cicc has ended, the stub must still be the one that was handed on. If not, the call goes to plain nvcc.
-#include "shortcuts/cicc_front_end.hpp"
+#include "execute/stage_run.hpp"
+#include "os/io.hpp"
 #include "shortcuts/shortcut.hpp"
 
 namespace cudac::shortcuts {
 namespace {
 
 constexpr std::string_view early_stub_name = "early_stub";
+
+/// The stub that a running cicc has written; empty until its front end has written all of it.
+/// cicc would keep the end in a buffer until it exits, but the tracer has it flushed.
+std::string finished_stub(const execute::StageRun& run) {
+    auto stub =
+        os::read_file_or_nothing(run.context.workspace.path_of(run.stage.file(plan::Use::output, plan::Role::stub)));
+    return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop") ? stub : "";
+}
 
 class EarlyStub : public execute::StageHook {
   public:

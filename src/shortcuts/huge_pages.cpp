@@ -4,6 +4,7 @@
 //
 // It is right by construction: the request is only advice to the kernel.
 #include "execute/stage_run.hpp"
+#include "os/machine.hpp"
 #include "shortcuts/shortcut.hpp"
 
 namespace cudac::shortcuts {
@@ -29,7 +30,9 @@ class HugePages : public execute::StageHook {
 };
 
 std::unique_ptr<execute::StageHook> make_huge_pages(execute::StageRun& run) {
-    return run.context.cache.is_on() ? std::make_unique<HugePages>(run) : nullptr;
+    // On Arm with pages of 64 KB a huge page has 512 MB, which would cost each tool far more than it saves.
+    static const bool is_small = os::huge_page_bytes() <= 2U << 20U;
+    return run.context.cache.is_on() && is_small ? std::make_unique<HugePages>(run) : nullptr;
 }
 
 }  // namespace

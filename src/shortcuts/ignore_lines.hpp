@@ -2,9 +2,9 @@
 // the line markers. So a host compile that `split_host` has freed of the fatbin gets a second key, which leaves both
 // out.
 //
-// Guards: there is no such key if a flag lets the compiler see line numbers, and it holds the number of each line whose
-// text could see it. No result is stored under it
-// if the compiler printed a message, or if the assembly holds line numbers.
+// Guards: there is such a key only if every flag is known not to show line numbers, and it holds the number of each
+// line whose text could see it (line_askers.hpp). No result is stored under it if the compiler printed a message, or if
+// the assembly holds line numbers.
 #pragma once
 
 #include <optional>

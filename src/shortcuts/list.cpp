@@ -5,11 +5,10 @@
 
 namespace cudac::shortcuts {
 
-extern const Shortcut early_cicc, split_host, ignore_lines, early_stub, optimiser_cutoff, huge_pages, resume;
+extern const Shortcut early_cicc, split_host, ignore_lines, early_stub, huge_pages, resume;
 
 std::span<const Shortcut* const> all() {
-    static constexpr std::array list{&early_cicc,       &split_host, &ignore_lines, &early_stub,
-                                     &optimiser_cutoff, &huge_pages, &resume};
+    static constexpr std::array list{&early_cicc, &split_host, &ignore_lines, &early_stub, &huge_pages, &resume};
     return list;
 }
 

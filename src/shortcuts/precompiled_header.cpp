@@ -1,17 +1,42 @@
 #include "shortcuts/precompiled_header.hpp"
 
 #include "os/file_system.hpp"
+#include "os/machine.hpp"
 #include "os/path.hpp"
 #include "support/log.hpp"
 
 namespace cudac::shortcuts {
 
-bool rules_out_precompiling(const plan::Stage& stage) {
-    return stage.traits.debug_data || !stage.option_value("-include").empty() ||
-           !stage.option_value("-imacros").empty() ||
-           stage.has_flag_starting({"-include", "-imacros", "-fsanitize", "-fplugin", "-fmodule", "-fopenacc",
-                                    "-fopt-info", "-fprofile", "-Wp,", "-Xpreprocessor", "-finput-charset",
-                                    "-Wunused-macros"});
+bool may_precompile(const execute::StageRun& run) {
+    // The header itself tests the compiler. This saves making one that is bound to fail.
+    const auto is_too_new_or_old = [](const plan::Stage& each) {
+        return each.traits.gcc_major != 0 && !heads::is_known_gcc(each.traits.gcc_major);
+    };
+    return os::processor() == "x86_64" && std::ranges::none_of(run.context.graph.stages, is_too_new_or_old) &&
+           run.stage.traits.safety == plan::FlagSafety::precompilable &&
+           os::read_head(os::find_program(run.stage.tool, run.context.situation.search_path), 4) == "\177ELF";
+}
+
+void PrecompiledHeader::refuse_for(const heads::Candidate& head, std::string_view reason) const {
+    constexpr std::uint64_t day_s = 86'400;
+    log::debug("a head is not precompiled: {}", reason);
+    head_store->refuse(head.key, day_s);
+}
+
+bool PrecompiledHeader::is_valid(const heads::Candidate& head, const heads::Record& record) {
+    if (head_store->was_used(head.key)) return true;
+    const auto fault = judge_head_trial(head_store->directory_of(head.key), record);
+    if (!fault.empty()) refuse_for(head, fault);
+    return fault.empty();
+}
+
+HeadTrial PrecompiledHeader::trial_of(const execute::StageResult& result, plan::Role output) const {
+    HeadTrial trial{.compile = run.command};
+    std::erase_if(trial.compile.arguments, [](const plan::Argument& each) { return each.use != plan::Use::literal; });
+    if (channel) return trial;
+    trial.plain_output = workspace.path_of(run.stage.file(plan::Use::output, output));
+    trial.plain_messages = result.exit.err;
+    return trial;
 }
 
 std::string PrecompiledHeader::in_run_directory(std::string_view name) {
@@ -65,23 +90,24 @@ bool PrecompiledHeader::has_capacity(const execute::StageResult& result) const {
 }
 
 void PrecompiledHeader::precompile(const plan::Stage& command, std::string_view text, std::size_t preprocessed_bytes,
-                                   const heads::Record& record) {
+                                   const heads::Record& record, const HeadTrial& trial) {
     constexpr std::uint64_t bytes_per_head_byte = 40;
     const auto expected_bytes = preprocessed_bytes * bytes_per_head_byte;
     if (os::free_bytes(os::heads_directory()) < 4 * expected_bytes) return;
     const auto claim = head_store->try_claim(into->key);
     if (!claim || !head_store->create(into->key, summary_of(*into, expected_bytes / 1024), record)) return;
     const auto directory = head_store->directory_of(into->key);
-    os::write_file(path::join(directory, heads::header_name), text);
+    os::write_file(path::join(directory, heads::header_name), std::string(heads::known_gcc_only).append(text));
     auto variables = run.variables;
     variables[os::resume_protocol::program_variable] = "";
     variables[os::resume_protocol::into_variable] = directory;
     variables[os::resume_protocol::idle_variable] = fmt::to_string(run.context.resume.idle_timeout_s);
     variables[os::resume_protocol::for_later_variable] = into->was_seen_elsewhere ? "0" : "1";
+    variables[os::resume_protocol::groups_variable] = join(os::memory().groups, "\n");
     variables["TMPDIR"] = os::resume_protocol::run_directory;
-    auto launch = workspace.launch_of(command.argv(), variables);
-    workspace.start_trace_at(launch, path::join(directory, heads::trace_name));
-    // The preloaded library moves the compiler into the background, so this returns at once.
+    auto launch = workspace.launch_of({"/bin/sh", "-c", prepare_head_job(command, trial, directory)}, variables);
+    workspace.start_trace_at(launch, path::join(directory, "job.trace"));
+    // The preloaded library moves the shell into the background, so this returns at once.
     os::run(launch);
     log::debug("a head of {} bytes is being precompiled", preprocessed_bytes);
 }

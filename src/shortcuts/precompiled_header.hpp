@@ -1,7 +1,11 @@
 // The part of `resume` for gcc's compiler proper, which reads all its input before it parses any, and so cannot wait.
 // Its head becomes a precompiled header, which is made in the background after a compile that could have used it.
+// That is not right by construction: heads/precompilable.hpp says what may be precompiled, and head_trial.hpp how each
+// header is tried.
 #pragma once
 
+#include "heads/precompilable.hpp"
+#include "shortcuts/head_trial.hpp"
 #include "shortcuts/resume.hpp"
 
 namespace cudac::shortcuts {
@@ -26,13 +30,20 @@ class PrecompiledHeader : public ResumeHook {
     [[nodiscard]] bool has_capacity(const execute::StageResult& result) const;
     /// `preprocessed_bytes` is the size of the text with what it includes.
     void precompile(const plan::Stage& command, std::string_view text, std::size_t preprocessed_bytes,
-                    const heads::Record& record);
+                    const heads::Record& record, const HeadTrial& trial);
+    /// A trial of this run's command, with neither its input nor its tail.
+    [[nodiscard]] HeadTrial trial_of(const execute::StageResult& result, plan::Role output) const;
+    /// Keeps this head, and all longer ones, from being made for a day.
+    void refuse_for(const heads::Candidate& head, std::string_view reason) const;
 
     std::optional<heads::Candidate> into;
-    std::optional<os::ResumeChannel> channel;
+    std::optional<os::ResumeChannel> channel;  ///< Set if the run uses a head.
+
+  private:
+    bool is_valid(const heads::Candidate& head, const heads::Record& record) override;
 };
 
-/// Whether the flags bring in a header before the first line, or keep state that a precompiled header lacks.
-bool rules_out_precompiling(const plan::Stage& stage);
+/// Whether every flag is known to be safe, and no script in the compiler's place can add another.
+bool may_precompile(const execute::StageRun& run);
 
 }  // namespace cudac::shortcuts

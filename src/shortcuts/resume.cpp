@@ -85,14 +85,14 @@ heads::Choice ResumeHook::choose_valid(std::vector<heads::Candidate>& candidates
         if (choice.from == nullptr) return choice;
         const auto key = choice.from->key;
         record = head_store->open(key, run.context.cache.tracker(), run.context.situation);
-        if (record && is_valid(*record)) return choice;
+        if (record && is_valid(*choice.from, *record)) return choice;
         // A header that changes before the head has served once is being edited, so a shorter head is the better one.
         const bool is_unstable = run.stage.is(plan::kinds::preprocess) && !head_store->was_used(key);
         if (is_unstable) head_store->refuse(key, unstable_s);
         head_store->remove(key);
         for (auto each = candidates.begin() + (choice.from - candidates.data()); each != candidates.end(); ++each) {
             each->exists = each->exists && each->key != key;
-            each->is_refused = each->is_refused || is_unstable;
+            each->is_refused = each->is_refused || head_store->is_refused(key);
         }
     }
 }

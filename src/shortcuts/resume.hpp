@@ -34,7 +34,7 @@ class ResumeHook : public execute::StageHook {
     void note_sightings(std::vector<heads::Candidate>& candidates, std::size_t input_size = 0) const;
     /// Leaves out the candidates that prove to be out of date, until `from` has a record or there is none.
     heads::Choice choose_valid(std::vector<heads::Candidate>& candidates, std::optional<heads::Record>& record);
-    virtual bool is_valid(const heads::Record& /*record*/) { return true; }
+    virtual bool is_valid(const heads::Candidate& head, const heads::Record& record) = 0;
     [[nodiscard]] heads::Summary summary_of(const heads::Candidate& head, std::uint64_t memory_kb) const;
 
     execute::StageRun& run;

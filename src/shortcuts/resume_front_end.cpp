@@ -1,18 +1,18 @@
 // `resume` for cudafe++ and cicc.
 //
 // A head of one source is right by construction: the tool gets the same command and the same bytes. A shared head is
-// started with stand-ins for the file names. Guards: the tool is ended if it uses one within the head, and no output
-// may hold one.
+// started with stand-ins for the file names. Guards: the tool must pass a probe first, it is ended if it uses a
+// stand-in within the head, and no output may hold one.
 #include "os/path.hpp"
 #include "plan/module_id.hpp"
 #include "shortcuts/resume_process.hpp"
+#include "shortcuts/stand_in_probe.hpp"
+#include "support/log.hpp"
 
 namespace cudac::shortcuts {
 namespace {
 
-constexpr std::string_view shared_input = "/proc/self/fd/197/input.ii";
-
-/// Shared heads rest on the tools' storing these arguments as they are while they start, which no guard can see.
+/// The toolkits whose tools are known to store these arguments as they are while they start.
 bool stores_names_as_they_are(toolkit::Version version) {
     return version >= toolkit::Version{12, 0} && version <= toolkit::Version{13, 5};
 }
@@ -63,6 +63,10 @@ class ResumedFrontEnd : public ResumedProcess {
         const auto& deepest = into ? *into : *from;
         const auto program = path::name(os::real_path(tool));
         if (!deepest.is_shared) return attach(launch, program, plan::in_scratch(input));
+        if (into && !passes_stand_in_probe(run, anonymous, program, names)) {
+            log::debug("{} shares no head: with stand-ins it compiles a probe otherwise", run.stage.kind->name);
+            return refuse_from(0, true);
+        }
         os::write_file(own_file(path::name(shared_input)), shared.input(text.bytes(), deepest.cut));
         attach(launch, program, std::string(shared_input));
         launch.argv = anonymous.argv();

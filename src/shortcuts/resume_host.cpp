@@ -1,11 +1,12 @@
 // `resume` for the compile of the host code that cudafe++ has written.
 //
-// Guards: it is only for the compiles that `split_host` has made, so for gcc with no debug data. A head ends before any
-// pragma that gcc would lose. Messages from the head are replayed only if a plain compile began with the same. The
-// plain stage runs after any message from the tail that does not concern the source's own lines alone.
+// Guards, besides those of every precompiled header: it is only for the compiles that `split_host` has made. Messages
+// from the head are replayed only if a plain compile began with the same. The plain stage runs after any message from
+// the tail that does not concern the source's own lines alone.
 #include "heads/unnamed_namespace.hpp"
 #include "os/path.hpp"
 #include "shortcuts/precompiled_header.hpp"
+#include "support/log.hpp"
 
 namespace cudac::shortcuts {
 namespace {
@@ -51,7 +52,10 @@ class PrecompiledHostCode : public PrecompiledHeader {
         // Some header may use the renamed variable.
         if (!all.empty() && all.back().is_refused) stop_renaming();
         if (choice.into != nullptr) into = *choice.into;
+        candidates_ = all;
         if (choice.from == nullptr) return;
+        if (const auto hazard = heads::find_hazard_in_tail(text().substr(choice.from->cut.offset)))
+            return log::debug("no precompiled head is used: the tail has {}", quoted_text(hazard->text));
         head_messages_ = messages_of(*choice.from);
         source_name_ = between(text(), "\"", "\"");
         auto tail = run.command;
@@ -102,10 +106,28 @@ class PrecompiledHostCode : public PrecompiledHeader {
 
     /// The head depends on nothing that the compile which has just ended did not.
     void make_head(const execute::StageResult& result) override {
+        while (const auto hazard = heads::find_hazard_in_head(text().substr(0, into->cut.offset))) {
+            const auto first = std::ranges::lower_bound(candidates_, hazard->offset, {},
+                                                        [](const auto& each) { return each.cut.offset; });
+            refuse_for(*first, "it has " + quoted_text(hazard->text));
+            if (first == candidates_.begin() || std::prev(first)->exists || channel) return;
+            into = *std::prev(first);
+        }
+        auto trial = trial_of(result, plan::Role::assembly);
+        trial.input_name = path::name(input());
+        trial.compile.arguments.push_back({in_run_directory(trial.input_name)});
+        trial.whole = original_->bytes();
+        trial.tail = heads::host_tail(text(), into->cut);
+        trial.included_files = workspace.paths_of(run.stage.inputs());
+        std::erase(trial.included_files, workspace.path_of(input()));
         precompile(head_command(), heads::host_head(text(), into->cut), into->cut.offset,
-                   {.dependencies = run.dependencies, .messages = result.exit.err});
+                   {.dependencies = run.dependencies,
+                    .messages = result.exit.err,
+                    .renamed = renamed_ ? renamed_->real_name : ""},
+                   trial);
     }
 
+    std::vector<heads::Candidate> candidates_;
     std::optional<os::MappedFile> original_;
     std::optional<heads::RenamedHostCode> renamed_;
     Digest source_key_;
@@ -118,7 +140,7 @@ class PrecompiledHostCode : public PrecompiledHeader {
 std::unique_ptr<execute::StageHook> make_precompiled_host_code(execute::StageRun& run) {
     const auto& stage = run.stage;
     const bool applies = stage.find(plan::Use::output, plan::Role::assembly) != nullptr &&
-                         stage.option_value("-x") == "c++" && !rules_out_precompiling(stage);
+                         stage.option_value("-x") == "c++" && may_precompile(run);
     return applies ? std::make_unique<PrecompiledHostCode>(run) : nullptr;
 }
 

@@ -1,11 +1,12 @@
 // `resume` for `cudac g++`. The head is the `#include <...>` lines with which a source starts. The compiler gets the
 // precompiled header, and a copy of the source in which those lines are empty.
 //
-// Guards: a head is refused if it leaves a pragma in force that gcc would lose, or names its own file. The plain
-// compile runs after any message, if the compiler asked for a date, and unless head and tail preprocess to the code of
-// the real source. The depfile comes from that source too.
+// Guards, besides those of every precompiled header: a head is refused if it names its own file, or if the user has
+// precompiled its first header. The plain compile runs after any message, if the compiler asked for a date, and unless
+// head and tail preprocess to the code of the real source. The depfile comes from that source too.
 #include <cmath>
 
+#include "os/file_system.hpp"
 #include "os/path.hpp"
 #include "shortcuts/precompiled_header.hpp"
 #include "shortcuts/side_run.hpp"
@@ -51,6 +52,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
         source_ = run.stage.file(plan::Use::literal, plan::Role::source);
         stamp_ = os::status(source_).stamp;
         if (stamp_.size > largest_source) return;
+        os::write_back(source_);
         text_ = os::read_file(source_);
         const auto command = digest_of_command(flags_of_head(), launch);
         source_key_ = os::Hasher().add(command).add(run.context.working_directory).add(source_).digest();
@@ -90,7 +92,8 @@ class PrecompiledIncludes : public PrecompiledHeader {
         if (!result.exit.ok() && !contains(result.exit.err, heads::header_name)) return "it failed";
         const os::MappedFile object(workspace.path_of(run.stage.file(plan::Use::output, plan::Role::object)));
         // The compiler reads the copy, which the trace does not show.
-        const bool has_read_copy = !run.tool().trace().read.contains(source_);
+        const auto message = channel->receive();
+        const bool has_read_copy = message && message->event == os::resume_protocol::Event::opened_copy;
         run.tool().skipped().read.emplace(source_, stamp_);
         if (result.exit.ok() && result.exit.out.empty() && result.exit.err.empty() && has_read_copy &&
             !run.tool().trace().used_clock && !contains(object.bytes(), os::resume_protocol::run_directory) &&
@@ -109,7 +112,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
         if (!tail.ok() || !whole.ok() || !whole.err.empty()) return false;
         const auto code = heads::code_in(whole.out);
         const auto tail_code = heads::code_in(tail.out);
-        return code.ends_with(tail_code) &&
+        return !heads::find_hazard_in_tail(tail_code) && code.ends_with(tail_code) &&
                os::digest_of(std::string_view(code).substr(0, code.size() - tail_code.size())) == head_code_;
     }
 
@@ -123,21 +126,29 @@ class PrecompiledIncludes : public PrecompiledHeader {
         // Preprocessing the head shows its size, its pragmas and what it depends on.
         const auto head = heads::includes_before(text_, into->cut);
         const auto file = path::join(plan::temporary_folder, heads::header_name);
-        os::write_file(workspace.path_of(file), head);
+        os::write_file(workspace.path_of(file), std::string(heads::known_gcc_only) + head);
         auto command = flags_of_head();
-        append(command.arguments, {{"-E"}, {"-P"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
+        // With that flag it looks for the user's own precompiled header, and names one in a pragma.
+        append(command.arguments,
+               {{"-E"}, {"-P"}, {"-fpch-preprocess"}, {.value = "c++", .option = "-x"}, {file, plan::Use::input}});
         execute::ToolRun preprocessor(workspace, workspace.launch_of(command.argv(), run.variables), true);
         const auto exit = os::run(preprocessor.launch());
-        if (!exit.ok() || !exit.err.empty() || !heads::keeps_no_pragma(exit.out) ||
-            contains(exit.out, os::SharedDirectory::path_for_children)) {
-            log::debug("the head is not precompiled: it has a message or a lasting pragma, or names its own file");
-            return head_store->refuse(into->key, day_s);
-        }
+        if (!exit.ok() || !exit.err.empty() || contains(exit.out, os::SharedDirectory::path_for_children))
+            return refuse_for(*into, "it has a message, or names its own file");
+        if (const auto hazard = heads::find_hazard_in_head(exit.out))
+            return refuse_for(*into, "it has " + quoted_text(hazard->text));
         if (exit.out.size() < least_head) return head_store->refuse(source_key_, day_s);
         const auto dependencies = preprocessor.dependencies(
             run.context.cache.tracker(), [](const std::string&) { return false; }, {.preprocesses = true});
+        auto trial = trial_of(result, plan::Role::object);
+        std::erase_if(trial.compile.arguments, concerns_depfile);
+        trial.variables = {{os::resume_protocol::program_variable, "cc1plus"},
+                           {os::resume_protocol::input_variable, source_}};
+        trial.input_name = path::name(os::resume_protocol::source_file);
+        trial.whole = text_;
+        trial.tail = heads::without_includes(text_, into->cut);
         precompile(precompiler(flags_of_head()), head, exit.out.size(),
-                   {.dependencies = dependencies, .code = os::digest_of(heads::code_in(exit.out))});
+                   {.dependencies = dependencies, .code = os::digest_of(heads::code_in(exit.out))}, trial);
     }
 
     std::string source_;
@@ -155,7 +166,7 @@ std::unique_ptr<execute::StageHook> make_precompiled_includes(execute::StageRun&
     const auto& stage = run.stage;
     const bool is_c =
         stage.file(plan::Use::literal, plan::Role::source).ends_with(".c") || stage.option_value("-x") == "c";
-    return is_c || rules_out_precompiling(stage) ? nullptr : std::make_unique<PrecompiledIncludes>(run);
+    return is_c || !may_precompile(run) ? nullptr : std::make_unique<PrecompiledIncludes>(run);
 }
 
 }  // namespace cudac::shortcuts

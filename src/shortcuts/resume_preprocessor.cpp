@@ -6,6 +6,7 @@
 // the source's alias.
 #include <cmath>
 
+#include "os/file_system.hpp"
 #include "os/path.hpp"
 #include "shortcuts/resume_process.hpp"
 #include "shortcuts/source_alias.hpp"
@@ -25,6 +26,7 @@ class ResumedPreprocessor : public ResumedProcess {
         const auto status = os::status(source_);
         stamp_ = status.stamp;
         if (status.type != os::FileType::regular || stamp_.size > largest_source) return;
+        os::write_back(source_);
         const auto text = os::read_file(source_);
         const auto padded = heads::padded_source(text);
         command_ = os::Hasher().add(identity_of(run.command, launch)).add(fmt::to_string(padded.size())).digest();
@@ -118,13 +120,12 @@ class ResumedPreprocessor : public ResumedProcess {
 
 std::unique_ptr<execute::StageHook> make_resumed_preprocessor(execute::StageRun& run) {
     const auto& stage = run.stage;
-    if (std::ranges::none_of(run.context.graph.stages, [](const auto& each) { return each.traits.imitates_gcc; }))
+    if (std::ranges::none_of(run.context.graph.stages, [](const auto& each) { return each.traits.gcc_major > 0; }))
         return nullptr;
-    // These flags show the padding, or read the source in another way.
-    const bool applies =
-        stage.option_value("-x") == "c++" && stage.find(plan::Use::literal, plan::Role::source) != nullptr &&
-        !stage.has_flag_starting({"-traditional", "-fdirectives-only", "-fpreprocessed", "-fdebug-cpp",
-                                  "-finput-charset", "-Wp,", "-Xpreprocessor", "-fplugin", "-fmodule", "-wrapper"});
+
+    const bool applies = stage.option_value("-x") == "c++" &&
+                         stage.find(plan::Use::literal, plan::Role::source) != nullptr &&
+                         stage.traits.safety >= plan::FlagSafety::divisible;
     return applies ? std::make_unique<ResumedPreprocessor>(run) : nullptr;
 }
 

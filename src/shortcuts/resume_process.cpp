@@ -39,7 +39,7 @@ std::string ResumedProcess::path_here(const std::string& tools_path) {
     return own_file(path::relative(tools_path, protocol::run_directory));
 }
 
-bool ResumedProcess::is_valid(const heads::Record& record) {
+bool ResumedProcess::is_valid(const heads::Candidate& /*candidate*/, const heads::Record& record) {
     return std::all_of(record.scratch_reads.begin(), record.scratch_reads.end(), [&](const auto& read) {
         return os::is_file(path_here(read.first)) && os::digest_of_file(path_here(read.first)) == read.second;
     });
@@ -107,6 +107,7 @@ void ResumedProcess::read_events(os::Process* tool) {
                 break;
             }
             case waiting: claim_.reset(); break;
+            case opened_copy: break;
             case named: has_real_names = true; break;
             case name_used:
                 refuse_from(static_cast<std::size_t>(message->value), true);
@@ -188,6 +189,12 @@ std::string ResumedProcess::doubt_about(execute::StageResult& result) {
     claim_.reset();
     result.exit.peak_rss_kb = std::max(result.exit.peak_rss_kb, peak_kb_);
     if (!trouble_.empty()) return trouble_;
+    // A tool that may wait is started through the loader, and is told its real path only if it asks where this link
+    // leads.
+    if (const auto& trace = run.tool().trace(); trace.read.contains("/proc/self/exe") ||
+                                                trace.probed.contains("/proc/self/exe") ||
+                                                trace.resolved.contains("/proc/self/exe"))
+        return "it looked at its own program";
     const bool has_compile_error = result.exit.signal == 0 && contains(result.exit.err, "): error");
     return result.exit.ok() || has_compile_error ? "" : "it failed, and named no line of the source";
 }

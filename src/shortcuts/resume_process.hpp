@@ -19,6 +19,8 @@ class ResumedProcess : public ResumeHook {
     /// `input` is the path by which the tool opens it.
     void attach(os::Launch& launch, const std::string& program, const std::string& input);
     std::string doubt_about(execute::StageResult& result) override;
+    /// No head of that kind is made if it is at least that long.
+    void refuse_from(std::size_t offset, bool is_shared);
     /// Whether the tool may wait with this behind it. It may take out what does not belong to the head.
     virtual bool may_wait(heads::Record& /*record*/) { return true; }
 
@@ -29,11 +31,9 @@ class ResumedProcess : public ResumeHook {
     bool has_real_names = false;
 
   private:
-    bool is_valid(const heads::Record& record) override;
+    bool is_valid(const heads::Candidate& candidate, const heads::Record& record) override;
     void read_events(os::Process* tool);
     bool leave_head(os::Process& tool, int process);
-    /// No head of that kind is made if it is at least that long.
-    void refuse_from(std::size_t offset, bool is_shared);
     std::string path_here(const std::string& tools_path);
 
     std::vector<heads::Candidate> candidates_;

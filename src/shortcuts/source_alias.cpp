@@ -13,8 +13,7 @@ std::optional<SourceAlias> SourceAlias::of(const plan::Stage& stage, std::string
     const bool applies = std::ranges::all_of(path::name(source), is_plain) && std::ranges::count(argv, source) == 1 &&
                          stage.outputs().size() == 1 &&
                          stage.find(plan::Use::output, plan::Role::preprocessed) != nullptr &&
-                         !stage.has_flag_starting({"-M", "-C", "-P", "-d", "-H", "@", "-specs", "--specs",
-                                                   "-ffile-prefix-map", "-fmacro-prefix-map"}) &&
+                         !stage.has_flag_starting({"-ffile-prefix-map", "-fmacro-prefix-map"}) &&
                          !environment.find("DEPENDENCIES_OUTPUT") && !environment.find("SUNPRO_DEPENDENCIES") &&
                          os::read_head(os::find_program(stage.tool, environment.get("PATH")), 4) == "\177ELF";
     // gcc obeys a line marker that returns to the source only if it gives the name that gcc knows.

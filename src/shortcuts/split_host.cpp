@@ -70,8 +70,7 @@ struct FatbinEmbedder {
 bool can_split(const Stage& compile) {
     return compile.is(plan::kinds::host_compile) && compile.find(Use::input, Role::host_code) != nullptr &&
            compile.find(Use::input, Role::fatbin_source) != nullptr && compile.outputs().size() == 1 &&
-           !compile.traits.debug_data && !compile.traits.link_time_code &&
-           !compile.has_flag_starting({"-frecord", "-fverbose-asm", "-fsyntax-only", "-S"});
+           !compile.traits.debug_data && compile.traits.safety >= plan::FlagSafety::divisible;
 }
 
 /// fatbinary with no images. It writes the file that the stub includes.
@@ -116,7 +115,7 @@ std::vector<Stage> split_compile(Stage compile, Stage& fatbinary) {
     }
     *compile.find(Use::output, Role::object) = {assembly, Use::output, Role::assembly, "-o"};
     // The assembler may read the project's files, through .incbin, but the compiler proper needs only the toolkit's.
-    compile.can_travel = !compile.has_flag_starting({"-fplugin", "-fsanitize"});
+    compile.can_travel = compile.traits.safety >= plan::FlagSafety::line_blind;
 
     std::vector<Stage> stages{std::move(placeholder), std::move(compile), std::move(embed), std::move(assemble)};
     for (auto& stage : stages) stage.shortcuts.emplace_back(split_host_name);
@@ -132,7 +131,7 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
     };
     for (auto& stage : graph.stages) {
         for (const auto& file : stage.outputs()) writers[file] = stages.size();
-        if (can_split(stage) && writer_of(stage, Role::host_code).traits.imitates_gcc &&
+        if (can_split(stage) && writer_of(stage, Role::host_code).traits.gcc_major > 0 &&
             writer_of(stage, Role::fatbin_source).file(Use::output, Role::fatbin_source) ==
                 stage.file(Use::input, Role::fatbin_source)) {
             append(stages, split_compile(stage, writer_of(stage, Role::fatbin_source)));

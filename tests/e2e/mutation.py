@@ -1,8 +1,8 @@
 #!/usr/bin/env python3
 """Makes small edits to CUDA sources, and checks that edits with equal keys have equal outputs.
 
-Two keys are looser than the full text: that of `ignore_lines` for the host code, and that of `optimiser_cutoff` for the
-PTX. Plain nvcc makes every output here. cudac's code only works out the keys, through print_key.
+The key of `ignore_lines` is looser than the full text of the host code.
+Plain nvcc makes every output here. cudac's code only works out the keys, through print_key.
 """
 
 from __future__ import annotations
@@ -116,8 +116,8 @@ class Mutant:
     kind: str
     edit: str
     text: str
-    keys: dict[str, str] = field(default_factory=dict)
-    outputs: dict[str, str] = field(default_factory=dict)
+    key: str = ""
+    output: str = ""  # Empty if it does not compile.
 
 
 def mutants_of(sources: list[Path], seed: int) -> Iterator[Mutant]:
@@ -147,65 +147,51 @@ def digest(data: bytes) -> str:
 
 
 def build(
-    mutant: Mutant, nvcc: list[str], front_end_files: tuple[str, ...] = ("k.ptx", "k.cudafe1.gpu", "k.cudafe1.stub.c")
+    mutant: Mutant, nvcc: list[str], keyed_files: tuple[str, ...] = ("k.cudafe1.cpp", "k.cudafe1.stub.c")
 ) -> Mutant:
     """Fills in its keys and outputs, if it compiles."""
     with tempfile.TemporaryDirectory() as directory:
 
-        def run(*command: str | Path, env: dict[str, str] | None = None) -> subprocess.CompletedProcess[str]:
-            return subprocess.run(command, cwd=directory, env=env, capture_output=True, text=True, errors="replace")
+        def run(*command: str | Path) -> subprocess.CompletedProcess[str]:
+            return subprocess.run(command, cwd=directory, capture_output=True, text=True, errors="replace")
 
         Path(directory, "k.cu").write_text(mutant.text)
         fixed = [
             "--keep",
-            "-v",
             "--extended-lambda",
             "-Xcudafe",
             "--orig_src_path_name=k.cu",
             f"-I{mutant.source.parent}",
         ]
-        log = run(*nvcc, *fixed, "-c", "k.cu")
-        if log.returncode:
+        if run(*nvcc, *fixed, "-c", "k.cu").returncode:
             return mutant
         host_code = re.sub(
             r"Contents of section (\.nv_fatbin|__nv_relfatbin):\n( .*\n)*", "", run("objdump", "-srt", "k.o").stdout
         )
-        mutant.outputs = {
-            "ignore_lines": digest(host_code.encode()),
-            "optimiser_cutoff": digest(Path(directory, "k.ptx").read_bytes()),
-        }
-        mutant.keys["ignore_lines"] = run(PRINT_KEY, "ignore_lines", "k.cudafe1.cpp", "k.cudafe1.stub.c").stdout
-
-        variables = dict(re.findall(r"(?m)^#\$ (\w+)=(.*)", log.stderr))
-        (cicc,) = re.findall(r'(?m)^#\$ (\S*cicc"? .*)', log.stderr)
-        # The IR holds the working directory, so all mutants get one, and reach their files through a descriptor.
-        cicc = re.sub(r'"k\.(?!cu"|fatbin)', '"/proc/self/fd/9/k.', cicc)
-        if run("sh", "-c", f"exec 9<.; cd /; {cicc} -lto", env={**os.environ, **variables}).returncode == 0:
-            mutant.keys["optimiser_cutoff"] = run(PRINT_KEY, "optimiser_cutoff", *front_end_files).stdout
+        mutant.output = digest(host_code.encode())
+        mutant.key = run(PRINT_KEY, *keyed_files).stdout
         return mutant
 
 
 @dataclass
 class Findings:
     kinds: collections.Counter[str] = field(default_factory=collections.Counter)
-    # By shortcut, the mutants that had an earlier one's key.
-    shared_keys: collections.Counter[str] = field(default_factory=collections.Counter)
+    shared_keys: int = 0  # The mutants that had an earlier one's key.
     collisions: list[str] = field(default_factory=list)
-    first: dict[tuple[Path, str, str], Mutant] = field(default_factory=dict)
+    first: dict[tuple[Path, str], Mutant] = field(default_factory=dict)
 
     def add(self, mutant: Mutant) -> None:
-        if not mutant.outputs:
+        if not mutant.output:
             assert mutant.kind != "none", f"{mutant.source} does not compile"
             return
         if mutant.kind != "none":
             self.kinds[mutant.kind] += 1
-        for shortcut, key in mutant.keys.items():
-            earlier = self.first.setdefault((mutant.source, shortcut, key), mutant)
-            if not key or earlier is mutant:
-                continue
-            self.shared_keys[shortcut] += 1
-            if earlier.outputs[shortcut] != mutant.outputs[shortcut]:
-                self.collisions.append(f"{shortcut}, {mutant.source.name}: {earlier.edit} and {mutant.edit}")
+        earlier = self.first.setdefault((mutant.source, mutant.key), mutant)
+        if not mutant.key or earlier is mutant:
+            return
+        self.shared_keys += 1
+        if earlier.output != mutant.output:
+            self.collisions.append(f"{mutant.source.name}: {earlier.edit} and {mutant.edit}")
 
 
 def mutate(
@@ -242,7 +228,7 @@ def main() -> None:
             print(f"{state[0]} mutants", *findings.collisions[-1:], flush=True)
 
     findings = mutate(options.sources, options.count, options.seed, shlex.split(options.nvcc), options.jobs, show)
-    print(dict(findings.kinds), f"with an earlier key: {dict(findings.shared_keys)}", sep="\n")
+    print(dict(findings.kinds), f"with an earlier key: {findings.shared_keys}", sep="\n")
     print(f"{len(findings.collisions)} collisions", *findings.collisions, sep="\n")
     raise SystemExit(bool(findings.collisions))
 

@@ -4,7 +4,7 @@ import os
 import shutil
 
 import pytest
-from project import CUDAC, HEAVY, KERNEL, need
+from project import CUDAC, KERNEL, need
 
 OBJECT = ["--kind", "object"]
 
@@ -50,17 +50,6 @@ def test_an_edit_runs_only_the_stages_that_it_reaches(any_toolchain, edited):
     assert ("host_compile" in after("1.0f;", "2.0f;\n    x[1] = 3.0f;")) == is_gcc
     assert "ptxas" in after("return 42;", "int more = 1;\n    return 42 + more;")
     assert "ptxas" in after("__global__ void fill", "int before = 5;\n\n__global__ void fill")
-
-
-def test_a_host_edit_skips_the_optimiser_and_keeps_the_device_passes_warnings(any_toolchain):
-    project = any_toolchain
-    project.env.update(CUDAC_JOBS="16", CUDAC_SHORTCUTS_ON="optimiser_cutoff")
-    project.write("k.cu", HEAVY + "__global__ void f() {\n#ifdef __CUDA_ARCH__\nint unused;\n#endif\n}\n" + KERNEL)
-    project.build("k.cu", *OBJECT)
-    project.edit("k.cu", "return 42;", "int more = 1;\n    return 42 + more;")
-    report = project.build("k.cu", *OBJECT, "--show-noise")
-    assert "cicc" in report.kinds("cached") and "never referenced" in report.stderr
-    assert report["outputs"] == project.build("k.cu", *OBJECT, "--no-cache")["outputs"]
 
 
 def test_editing_one_of_many_sources_rebuilds_one(project):

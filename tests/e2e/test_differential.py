@@ -1,5 +1,5 @@
 from differential import walk
-from project import long_only, shortcuts_in_manual
+from project import shortcuts_in_manual
 
 
 def test_cudac_equals_plain_nvcc_through_random_edits_and_takes_every_shortcut(any_toolchain):
@@ -8,9 +8,3 @@ def test_cudac_equals_plain_nvcc_through_random_edits_and_takes_every_shortcut(a
     if "clang" in " ".join(any_toolchain.toolchain.flags):
         expected -= {"split_host", "ignore_lines"}  # They are only for gcc.
     assert set(taken) - {"hit", "partial", "miss"} == expected
-
-
-def test_so_it_does_with_the_shortcuts_that_are_off_by_default(project):
-    long_only()
-    project.env["CUDAC_SHORTCUTS_ON"] = "all"
-    assert set(walk(project, seed=2, steps=3)) >= set(shortcuts_in_manual())

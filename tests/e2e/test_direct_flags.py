@@ -77,3 +77,10 @@ def test_python_hints(project):
     report = project.build("m.cpp", "--python=/usr/bin/python3", "--name", "m")
     assert "does not export PyInit_m" in report.stderr and "--name other" in report.hints
     assert not project.build("m.cpp", "--python=/usr/bin/python3", "--name", "other")["diagnostics"]
+
+
+@pytest.mark.parametrize("slip", ["-use_fastmath", "-extended_lambda", "--use-fast-math", "-dlt0"])
+def test_a_slip_for_a_flag_of_nvcc_does_not_pass_for_the_host_compilers(project, slip):
+    project.write("k.cu", "")
+    assert "did you mean -" in project.cudac("build", "k.cu", "--flags", slip, code=2).stderr
+    assert slip in project.cudac("build", "k.cu", "--dry-run", "--flags", f"-Xcompiler {slip}").stdout

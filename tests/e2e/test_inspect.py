@@ -110,6 +110,16 @@ def test_occupancy_is_the_toolkits(built):
     }
 
 
+def test_every_architecture_of_nvcc_has_the_occupancy_of_a_required_block_size(project):
+    project.write(
+        "k.ptx", ".version 8.0\n.target sm_75\n.address_size 64\n.visible .entry k() .reqntid 800, 1, 1 { ret; }"
+    )
+    for arch in project.nvcc("--list-gpu-code").stdout.split():
+        project.run(project.toolchain.bin / "ptxas", f"-arch={arch}", "k.ptx", "-o", "k.cubin")
+        assert listed(project, "k.cubin")[0]["block_size"] == 800, arch
+    assert listed(project, "k.cubin", "--block-size=256")[0]["occupancy_percent"] == 0
+
+
 def test_one_kernels_ptx_and_sass_with_source_lines(built):
     ptx = built.cudac("inspect", "k.o", "--kernel", "scale<3>", "--show", "ptx").stdout
     assert re.search(r"// k.cu:10  x\[threadIdx.x\] \*= N;\n(?s:.*)0f40400000", ptx) and ptx.count(".entry") == 1

@@ -8,7 +8,7 @@ import shutil
 import pytest
 from project import BUILD, KERNEL, ROOT, long_only
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
 NOT_RUN = {
     "scripts/": "CI",

@@ -29,29 +29,15 @@ def test_equal_keys_mean_equal_outputs(project):
     findings = mutate([project.write("k.cu", SOURCE)], 66, seed=1, nvcc=light_nvcc(project))
     assert findings.collisions == []
     assert set(findings.kinds) == set(EDITS)
-    assert set(findings.shared_keys) == {"ignore_lines", "optimiser_cutoff"}
+    assert findings.shared_keys > 10
 
 
-def test_the_check_finds_the_collision_of_a_key_made_of_the_ir_alone(project):
-    kernel = """__global__ void first(float* x, const float* y) {{
-    float v = x[0];
-#pragma unroll
-    for (int i = 0; i < 2; i++) v = v * y[i] + y[(i * 7) % 2] / (v + i);
-    x[threadIdx.x] = v;
-}}
-__global__ void quarter(int* x, int n) {{
-    {}
-    *x = n / 4;
-}}
-"""
+def test_the_check_finds_the_collision_of_a_key_made_of_the_stub_alone(project):
     collisions = []
-    for options in ({"front_end_files": ("k.ptx",)}, {}):
+    for options in ({"keyed_files": ("k.cudafe1.stub.c",)}, {}):
         findings = Findings()
-        for hint in ("", "if (n != 8) __builtin_unreachable();"):
-            findings.add(
-                build(
-                    Mutant(project.dir / "k.cu", "builtin", hint, kernel.format(hint)), light_nvcc(project), **options
-                )
-            )
+        for value in "12":
+            mutant = Mutant(project.dir / "k.cu", "constant", value, f"int f() {{ return {value}; }}")
+            findings.add(build(mutant, light_nvcc(project), **options))
         collisions.append(len(findings.collisions))
     assert collisions == [1, 0]

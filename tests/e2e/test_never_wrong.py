@@ -14,9 +14,8 @@ def answer(project, *arguments, **options):
     return project.call("k.so")
 
 
-@pytest.mark.parametrize("extra", ["", "optimiser_cutoff"])
-def test_removing_a_hint_that_code_is_unreachable_changes_the_ptx(project, extra):
-    project.env.update(CUDAC_JOBS="16", CUDAC_SHORTCUTS_ON=extra)
+def test_removing_a_hint_that_code_is_unreachable_changes_the_ptx(project):
+    project.env["CUDAC_JOBS"] = "16"
     hint = "if (n != 8) __builtin_unreachable();"
     project.write(
         "k.cu", f"{HEAVY}__global__ void quarter(int* x, int n) {{ {hint} *x = n / 4; }}\nint f() {{ return 1; }}"
@@ -326,3 +325,13 @@ def test_pytorch_gets_the_nvcc_of_cuda_home(project):
 def test_standard_input_reaches_the_tools(project, text, flags):
     project.write("k.cpp", f"{text}\n#ifndef GIVEN\n#error\n#endif")
     project.run("sh", "-c", f"echo '#define GIVEN' | {CUDAC} nvcc -c k.cpp {flags}")
+
+
+def test_a_constructors_default_line_follows_a_kernel_edit(project):
+    here = "struct Here { static constexpr int none = 0; int line; Here(int l = __builtin_LINE()) : line(l) {} };"
+    project.write("k.cu", f"{here}\nint line(Here h = {{}});\n{KERNEL}int f() {{ return line(); }}\n")
+    project.launch("-c", "k.cu")
+    project.edit("k.cu", "1.0f;", "1.0f;\n\n")
+    project.launch("-c", "k.cu")
+    project.nvcc_with_our_names("-c", "k.cu", "-o", "theirs.o")
+    assert project.read("k.o") == project.read("theirs.o")

@@ -1,8 +1,10 @@
 """`cudac g++` and its kin give the compiler's own bytes."""
 
 import json
+import mmap
 import os
 import shutil
+import tempfile
 
 import pytest
 from project import long_only, need, wait_until
@@ -68,12 +70,60 @@ def test_a_compile_is_cached_until_a_header_changes(sources, command, files):
         (["-c", "-oglued.o"], ["glued.o"]),
         (["-c", "@flags"], ["a.o"]),
         (["--version"], []),
+        (["-c", "--preprocess"], []),
+        (["-c", "--assemble"], ["a.s"]),
+        (["-c", "-MD", "-MMD"], ["a.o", "a.d"]),
+        (["-c", "-fdump-tree-original=dump"], ["a.o", "dump"]),
     ],
     ids=lambda value: " ".join(value),
 )
 def test_other_calls_pass_through(sources, flags, files):
     sources.write("flags", "-O2")
     assert compare(sources, "g++", "a.cpp", "-Iinclude", *flags, files=files) is None
+
+
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_a_failed_compile_leaves_what_the_compiler_would(sources, compiler):
+    need(compiler)
+    sources.write("include/a.h", "#define A nothing\n")
+    left = []
+    for launcher in ([], ["cudac"]):
+        (sources.dir / "a.d").unlink(missing_ok=True)
+        sources.write("a.o", "old")
+        sources.run(*launcher, compiler, "-c", "a.cpp", "-Iinclude", "-MD", code=1)
+        left.append({file.name: file.read_text() for file in sources.dir.glob("a.[od]")})
+    assert left[0] == left[1]
+
+
+def test_the_assemblers_messages_name_the_usual_temporary_folder(project):
+    project.write("a.c", 'asm("nonsense");')
+    assert project.cudac("gcc", "-c", "a.c", code=1).stderr.startswith(f"{project.tmp}/cc")
+
+
+@pytest.mark.parametrize("folder", ["the project's", "/dev/shm"])
+def test_a_write_through_an_open_mapping_is_seen(project, folder):
+    with tempfile.NamedTemporaryFile(dir=folder if folder == "/dev/shm" else project.dir) as file:
+        file.truncate(4)
+        project.write("t.c", f'asm(".data\\n.incbin \\"{file.name}\\"\\n.text");')
+        with mmap.mmap(file.fileno(), 4) as table:
+            for content in (b"1111", b"2222", b"3333"):
+                table[:] = content
+                assert compare(project, "gcc", "-c", "t.c", files=["t.o"])["cache"]["result"] == "miss"
+
+
+def test_a_file_whose_dates_prove_nothing_is_known_by_its_content(project):
+    with tempfile.TemporaryDirectory(dir="/dev/shm") as folder:
+        header = project.write(f"{folder}/a.h", "int x = 1;")
+        project.write("t.c", f'#include "{header}"')
+        results = [compare(project, "gcc", "-c", "t.c", files=["t.o"])["cache"]["result"] for _ in range(2)]
+        with header.open("r+b") as file, mmap.mmap(file.fileno(), 0) as text:
+            # After a read, tmpfs lets the write through with no fault.
+            text[8] = text[8] + 1
+        assert [*results, compare(project, "gcc", "-c", "t.c", files=["t.o"])["cache"]["result"]] == [
+            "miss",
+            "hit",
+            "miss",
+        ]
 
 
 def test_explain_names_the_compiler_that_a_call_was_passed_to(sources):
@@ -128,6 +178,10 @@ def test_leading_includes_are_precompiled_for_other_sources_too(project):
     assert not sources.resumes("d", '#include "two/all.h"')
     assert not sources.resumes("hidden_builtin", "#if __has_builtin(abs)\nint has_it;\n#endif")
     assert not sources.resumes("e", first="/* /* */")
+    assert sources.resumes("indented", "int f(int x) {\n    if (x > 3)\n        return 0;\n    return 1;\n}")
+    project.run("g++", "-O1", "-Iinclude", "-x", "c++-header", "include/mine.h")
+    assert not sources.resumes("after_the_users_own")
+    (project.dir / "include/mine.h.gch").unlink()
     project.edit("include/mine.h", "slow() + 1", "slow() + 2")
     assert not sources.resumes("c")
 

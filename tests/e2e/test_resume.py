@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 from differential import LIGHT_FLAGS, LIGHT_HEADER
 from mutation import mutants_of
-from project import CUDAC, descendants, long_only, need, wait_until
+from project import CUDAC, descendants, need, wait_until
 from test_mutation import SOURCE as KERNELS
 
 FRONT_ENDS = {"cudafe", "cicc"}
@@ -435,18 +435,31 @@ def test_nothing_waits_without_room_or_leave(project, setting):
     assert Builds(project).warm_up().compare() == set() and project.heads() == []
 
 
-def test_a_toolkit_that_is_replaced_in_place_is_not_resumed(project):
-    long_only()
+def test_a_toolkit_can_be_copied_over_while_its_compilers_wait(project):
     root, toolkit = project.toolchain.bin.parent, project.top / "toolkit"
-    shutil.copytree(root / "bin", toolkit / "bin")
+    shutil.copytree(
+        root / "bin", toolkit / "bin", ignore=shutil.ignore_patterns("cuda-gdb*", "n[cs]*", "nv[dp]*", "compute*")
+    )
     for other in set(root.iterdir()) - {root / "bin"}:
         (toolkit / other.name).symlink_to(other)
     project.toolchain.nvcc = str(toolkit / "bin/nvcc")
     project.env["PATH"] = f"{toolkit}/bin:{project.env['PATH']}"
     builds = Builds(project).warm_up()
     (old,) = [head["process"] for head in project.heads() if head["stage"] == "cudafe"]
-    newer = Path(shutil.copy(toolkit / "bin/cudafe++", toolkit / "newer"))
-    newer.write_bytes(newer.read_bytes() + b"\0")
-    newer.replace(toolkit / "bin/cudafe++")
+    (toolkit / "bin/cudafe++").write_bytes((root / "bin/cudafe++").read_bytes() + b"\0")
     assert builds.compare() & FRONT_ENDS == {"cicc"}
     wait_until(lambda: not is_running(old))
+
+
+def test_a_waiting_compiler_leaves_when_its_control_group_is_short_of_memory(project):
+    if project.run("unshare", "-m", "true", code=None).returncode:
+        pytest.skip("may not make a mount namespace")
+    builds, limit = Builds(project), 8 << 30
+    project.write("group/memory.max", str(limit))
+    project.write("group/memory.current", "0")
+    twice = 'mount --bind group /sys/fs/cgroup && "$@" && echo "int more;" >> k.cu && "$@"'
+    project.run("unshare", "-m", "sh", "-c", twice, "sh", CUDAC, "nvcc", "-ptx", "k.cu", *builds.flags)
+    waiting = [head["process"] for head in project.heads()]
+    assert waiting and all(map(is_running, waiting))
+    project.write("group/memory.current", str(limit - (1 << 20)))
+    wait_until(lambda: not any(map(is_running, waiting)), seconds=10)

@@ -1,6 +1,8 @@
 #include "cache/action_cache.hpp"
+#include "cache/keys.hpp"
 #include "cache/maintenance.hpp"
 #include "cache/outbox.hpp"
+#include "os/hasher.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
 
@@ -84,6 +86,11 @@ TEST_CASE("a result is found again only with the same shortcuts, and not once it
     CHECK_FALSE(is_found_by(other));
     cache.drop(cache.key_of(action));
     CHECK_FALSE(is_found_by(cache));
+}
+
+TEST_CASE("no key is one that a release with wrong results could have stored") {
+    for (const auto* released : {"results 2", "results 5"})
+        CHECK(cache::base_key({}, {"resume"}) != os::Hasher().add(released).add(Words{"resume"}).digest());
 }
 
 }  // namespace cudac

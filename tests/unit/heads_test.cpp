@@ -1,4 +1,5 @@
 #include "heads/choice.hpp"
+#include "heads/precompilable.hpp"
 #include "heads/unnamed_namespace.hpp"
 #include "testing.hpp"
 
@@ -79,10 +80,41 @@ TEST_CASE("a precompiled head ends before any state that gcc would lose") {
     }
 }
 
-TEST_CASE("a precompiled head may change the target only between saving and restoring the options") {
-    CHECK(heads::keeps_no_pragma("#pragma GCC push_options\n#pragma GCC target(\"avx\")\n#pragma GCC pop_options\n"));
-    CHECK(!heads::keeps_no_pragma("#pragma GCC push_options\n#pragma GCC pop_options\n#pragma GCC target(\"avx\")\n"));
-    CHECK(!heads::keeps_no_pragma("#pragma pack(push)\n#pragma GCC target(\"avx\")\n#pragma pack(pop)\n"));
+TEST_CASE("a head is precompiled only if all that it holds is known to be safe") {
+    for (const auto* safe :
+         {"#pragma GCC push_options\n#pragma GCC target(\"avx\")\n#pragma GCC pop_options\n",
+          "#pragma pack(push, 1)\nstruct S { char c; };\n#pragma pack(pop)\n",
+          "[[nodiscard, gnu::const]] __attribute__((, __nonnull__(1), format(__printf__, 1, 2))) int f(char*, ...);",
+          "[[clang::anything(1)]] __attribute__((constructor)) void f() asm(\"g\");",
+          "void f() { register int i; asm(\"nop\"); int a[2] = {a[a[0]], 1'000}; }",
+          "auto s = R\"x(\n#pragma pack(1)\n__attribute__((init_priority(1)))\n)x\"; char c = '\"';",
+          "#if 0\n#if 1\n#endif\n__attribute__((device)) int v;\n#endif\n"}) {
+        CAPTURE(safe);
+        CHECK_FALSE(heads::find_hazard_in_head(safe));
+    }
+    for (const auto& [text, blamed] :
+         {std::pair{"S s __attribute__((used, init_priority(200)));", "init_priority"},
+          {"[[gnu::constructor(101)]] void f();", "constructor"},
+          {"__attribute\n# 3 \"a.h\"\n((__destructor__ (101))) void f();", "__destructor__"},
+          {"[ [ using gnu : init_priority(101) ] ] S s;", "using"},
+          {"[[omp::directive(threadprivate(v))]];", "omp"},
+          {"__attribute__((of_a_later_gcc)) int v;", "of_a_later_gcc"},
+          {"__attribute__((aligned(sizeof(struct [[gnu::copy(S)]] T)))) int v;", "copy"},
+          {"__attribute__((format(gcc_diag, 1, 2))) void f(char*, ...);", "format"},
+          {"register long counter __asm__(\"r15\");", "__asm__"},
+          {"template <class T> concept C = true;", "concept"},
+          {"int v <:<:gnu::init_priority(101):>:>;", "<:"},
+          {"#pragma GCC diagnostic warning \"-Wshadow\"\n", "#pragma GCC diagnostic warning"},
+          {"#pragma GCC push_options\n#pragma GCC pop_options\n#pragma GCC target(\"avx\")\n", "#pragma GCC target"},
+          {"#pragma pack(push, a)\n#pragma pack(pop, a)\n", "#pragma pack(push, a)"},
+          {"#pragma pack(push, 1)\nauto s = R\"(\n#pragma pack(pop)\n)\";", "a pragma that is still"},
+          {"namespace n {\n#pragma omp threadprivate(v)\n}", "#pragma omp"},
+          {"#undef NDEBUG\n", "#undef"}}) {
+        CAPTURE(text);
+        CHECK(heads::find_hazard_in_head(text).value_or(heads::Hazard()).text.starts_with(blamed));
+    }
+    CHECK_FALSE(heads::find_hazard_in_tail("#include \"k.stub.c\"\n#undef A\n#pragma GCC visibility push(hidden)\n"));
+    CHECK(heads::find_hazard_in_tail("#pragma GCC diagnostic error \"-Wmismatched-tags\"\n"));
 }
 
 TEST_CASE("libcu++'s unnamed namespace gets a stand-in only if it holds one constant") {

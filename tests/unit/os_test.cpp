@@ -20,7 +20,8 @@ TEST_CASE("the tightest control group above the process sets its limits") {
         if (contains(os::read_file(root.path() + "/sys/fs/cgroup/a/memory.max"), "max"))
             write("/sys/fs/cgroup/a/memory.high", "4096000\n");
         write("/sys/fs/cgroup/a/memory.current", "2048000\n");
-        write("/sys/fs/cgroup/a/memory.stat", "anon 5\ninactive_file 1024000\n");
+        write("/sys/fs/cgroup/a/memory.stat",
+              "anon 5\ninactive_file 1000000\nslab_reclaimable 24000\nslab_unreclaimable 99999\n");
         write("/sys/fs/cgroup/a/cpu.max", "50000 100000\n");
     }
     SECTION("version 1") {

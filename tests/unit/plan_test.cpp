@@ -126,12 +126,40 @@ TEST_CASE("the shortcuts change each toolkit's graph, unless they are off") {
     }
 }
 
-TEST_CASE("a shortcut that is off by default is taken only when named, and an unknown name draws a warning") {
-    CHECK_FALSE(has(shortcuts::Selection("", "").names(), "optimiser_cutoff"));
-    CHECK(has(shortcuts::Selection("optimiser_cutoff", "split_host, early_stub").names(), "optimiser_cutoff"));
+TEST_CASE("a shortcut that is turned off is not taken, and an unknown name draws a warning") {
+    CHECK(has(shortcuts::Selection("", "split_host").names(), "early_stub"));
     CHECK_FALSE(has(shortcuts::Selection("", "split_host, early_stub").names(), "early_stub"));
     CHECK(shortcuts::Selection("all", "ALL").names().empty());
     CHECK(contains(shortcuts::Selection("", "split").warnings().at(0), "split_host"));
+}
+
+TEST_CASE("a host flag allows only what it is known to be safe for") {
+    using enum plan::FlagSafety;
+    for (const auto& [flag, safety] : {std::pair{"-fno-strict-aliasing", precompilable},
+                                       {"-Werror=return-type", precompilable},
+                                       {"-Wno-mismatched-tags", precompilable},
+                                       {"-Wp,-D_FORTIFY_SOURCE=2", precompilable},
+                                       {"-mno-avx512f", precompilable},
+                                       {"-Werror=mismatched-tags", line_blind},
+                                       {"-Wof-a-later-gcc", line_blind},
+                                       {"-fabi-version=11", line_blind},
+                                       {"-fsanitize=address", divisible},
+                                       {"-g3", divisible},
+                                       {"-flto=auto", stageable},
+                                       {"-fof-a-later-gcc", unknown},
+                                       {"-fdiagnostics-add-output=sarif", unknown},
+                                       {"-fpreprocessed", unknown},
+                                       {"-gsplit-dwarf", unknown},
+                                       {"--preprocess", unknown},
+                                       {"-Wp,-DA,-MD,deps", unknown},
+                                       {"-Wa,-adhln", unknown},
+                                       {"-fPIC pic", unknown},
+                                       {"-module-file-info", unknown},
+                                       {"-f", unknown},
+                                       {"@flags", unknown}}) {
+        CAPTURE(flag);
+        CHECK(plan::safety_of({flag}) == safety);
+    }
 }
 
 TEST_CASE("a word counts by its place, not by its text") {

@@ -1,3 +1,5 @@
+#include "os/path.hpp"
+#include "shortcuts/head_trial.hpp"
 #include "shortcuts/ignore_lines.hpp"
 #include "testing.hpp"
 
@@ -31,21 +33,48 @@ TEST_CASE("the key holds the number of every line that could see it") {
         return at(5) != at(6);
     };
     const std::string here =
-        "struct L { \nstatic L here(const char *\nfile = __builtin_FILE(), int \nline = __builtin_LINE()) { \nreturn "
+        "struct L { \nstatic L current(const char *\nfile = __builtin_FILE(), int \nline = __builtin_LINE()) { "
+        "\nreturn "
         "{}; \n} \n}; ";
     CHECK_FALSE(moves_key(here, "int x; "));
-    CHECK_FALSE(moves_key(here + "void f() { \nif (a >= 1) { log(L::here()); }\n} ", "int x; "));
-    CHECK_FALSE(moves_key(here + "struct I { \nI() : here(0) \n{ } \n}; ", "int x; "));
-    CHECK(moves_key(here, "void f() { log(L::here()); } "));
-    CHECK(moves_key(here, "void f() { log((L::here)()); } "));
+    CHECK_FALSE(moves_key(here + "void f() { \nif (a >= 1) { log(L::current()); }\n} ", "int x; "));
+    CHECK_FALSE(moves_key(here + "struct I { int current; \nI() : current(0) \n{ } \n}; ", "int x; "));
+    CHECK(moves_key(here, "void f() { log(L::current()); } "));
+    CHECK(moves_key(here, "void f() { log((L::current)()); } "));
     CHECK(moves_key("", "int x = __builtin_LINE(); "));
-    for (const auto* indirect : {"void f(L l = L::here()); ", "void f(L l = g(\"; \", L::here())); ",
-                                 "void f(int l = (T{} + L::here().line)); ", "struct M { \nL l{L::here()}; \n}; ",
-                                 "struct M { \nM(int l = __builtin_LINE()); \n}; ",
-                                 "struct M { \nM() : a(0) { } static void f(L l = here()); \n}; "}) {
+    const std::string asserts = "void f() { int a = 1; (a == 1) ? void(0) : fail(\"=\", __builtin_LINE()); } ";
+    CHECK_FALSE(moves_key(asserts, "int x; "));
+    CHECK(moves_key("", asserts));
+    CHECK(moves_key(here + "void f() { log(L::current(", ")); } "));
+    for (const auto* indirect :
+         {"void f(L l = L::current()); ", "void f(L l = g(\"; \", L::current())); ",
+          "void f(int l = (T{} + L::current().line)); ", "struct M { \nL l{L::current()}; \n}; ",
+          "struct M { \nM(int l = __builtin_LINE()); \n}; ",
+          "struct M { \nM() : a(0) { } static void f(L l = current()); \n}; ",
+          "struct M { static constexpr int v = 0; M(int l = __builtin_LINE()); }; ",
+          "struct M { static void f() { } M(int l = __builtin_LINE()); }; ",
+          "struct current { current(int l = __builtin_LINE()); }; ", "static void begin(int l = __builtin_LINE()); ",
+          "struct M { int (l){__builtin_LINE()}; }; ", "struct M { A<int>l = T{} or __builtin_LINE(); }; ",
+          "void f(A<int>= __builtin_LINE()); ", "void f() { struct M { int l = ({ g(); __builtin_LINE(); }); }; } ",
+          "auto l = __builtin_source_location(); "}) {
         INFO(indirect);
         CHECK(moves_key(here + indirect, "int x; "));
     }
+}
+
+TEST_CASE("a precompiled head is used only if its trial matches the plain compile") {
+    const os::TemporaryDirectory head("");
+    const auto fault_with = [&](const std::map<std::string, std::string>& changes) {
+        for (const auto* name :
+             {"plain", "resumed", "messages", "plain.messages", "resumed.messages", "mangling.messages"})
+            os::write_file(path::join(head.path(), name), changes.contains(name) ? changes.at(name) : "");
+        return shortcuts::judge_head_trial(head.path(), {});
+    };
+    CHECK(fault_with({{"plain", "ret"}, {"resumed", "ret"}}).empty());
+    CHECK(fault_with({{"plain.messages", "a.h:1: warning: unused"}, {"messages", "a.h:1: warning: unused"}}).empty());
+    CHECK_THAT(fault_with({{"plain", "ret"}, {"resumed", "nop"}}), Mentions("another output"));
+    CHECK_THAT(fault_with({{"plain.messages", "a.h:1: warning: unused"}}), Mentions("lacked a warning"));
+    CHECK_THAT(fault_with({{"mangling.messages", "warning: the mangled name of 'f' changed"}}), Mentions("ABI"));
 }
 
 }  // namespace cudac

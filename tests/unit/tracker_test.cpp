@@ -120,8 +120,10 @@ TEST_CASE_METHOD(Tracked, "a variable counts if a script, or a file that it sour
 }
 
 TEST_CASE_METHOD(Tracked, "every variable counts where the names cannot be read from a script") {
-    SECTION("they are computed") { REQUIRE(observe("part=ANY; eval \"echo \\$${part}THING\"").empty()); }
-    SECTION("it is no shell") { REQUIRE(observe("print $ENV{'ANY' . 'THING'};", {}, "/usr/bin/perl").empty()); }
+    SECTION("they are computed") { REQUIRE(observe("part=ANY; eval \"echo \\${${part}THING}\"").empty()); }
+    SECTION("it is no shell") {
+        REQUIRE(observe("print $ENV{'ANY' . 'THING'};", {.to_unknown_programs = false}, "/usr/bin/perl").empty());
+    }
     environment.variables["MAKELEVEL"] = "2";
     CHECK(change().empty());
     environment.variables["ANYTHING"] = "1";
@@ -144,7 +146,11 @@ TEST_CASE_METHOD(Tracked, "what cannot be vouched for makes a result uncacheable
                                          {"echo | cat /dev/fd/0", "/dev/fd/0, which may change"},
                                          {"env -i /bin/true", "cannot be traced"},
                                          {"dd if=pipe iflag=nonblock", "pipe is not a regular file"},
-                                         {"date", "date or time"}}) {
+                                         {"date", "date or time"},
+                                         {"uname -n", "uname ran"},
+                                         {"perl -e 1", "perl ran"},
+                                         {"echo $$", "uses $$"},
+                                         {"echo ${HOSTNAME}", "uses HOSTNAME"}}) {
         CAPTURE(script);
         CHECK_THAT(observe(script, {.preprocesses = true}), Mentions(reason));
     }

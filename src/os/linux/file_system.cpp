@@ -1,10 +1,16 @@
 #include "os/file_system.hpp"
 
+#include "os/descriptor.hpp"
+#include "os/linux/write_back.hpp"
+
 #include <sys/statfs.h>
 #include <sys/statvfs.h>
 
 #include <array>
+#include <csignal>
 #include <limits>
+#include <map>
+#include <mutex>
 
 namespace cudac::os {
 
@@ -24,6 +30,41 @@ bool may_have_pinned_times(const std::string& path, const Stamp& stamp) {
     const auto type = static_cast<std::uint32_t>(info.f_type);
     if (has(images, type)) return true;
     return is_whole_second && !has(servers, type) && (has(layers, type) || (info.f_flags & ST_RDONLY) != 0);
+}
+
+bool does_stamp_follow_content(const std::string& path, const Stamp& stamp) {
+    constexpr std::uint32_t overlay = 0x794C7630;
+    constexpr auto known = std::to_array<std::uint32_t>({
+        0xEF53,      // ext2 to ext4
+        0x58465342,  // XFS
+        0x9123683E,  // Btrfs
+        0xF2F52010,  // F2FS
+        0xCA451A4E,  // bcachefs
+        0x2FC12FC1,  // ZFS
+        0x6969,      // NFS
+        0x0BD00BD0,  // Lustre
+        0x47504653,  // GPFS
+        0x00C36400,  // CephFS
+    });
+    static std::mutex mutex;
+    static std::map<std::uint64_t, bool> by_device;
+    const std::lock_guard lock(mutex);
+    const auto [place, is_new] = by_device.try_emplace(stamp.device, false);
+    if (struct statfs info{}; is_new && ::statfs(path.c_str(), &info) == 0) {
+        const auto type = static_cast<std::uint32_t>(info.f_type);
+        place->second =
+            has(known, type) || (type == overlay && write_back_pages(open_file(path, Opening::to_read).number()));
+    }
+    return place->second;
+}
+
+void write_back(const std::string& path) { write_back_pages(open_file(path, Opening::to_read).number()); }
+
+bool is_open_for_writing(const std::string& path) {
+    const auto file = open_file(path, Opening::to_read);
+    // The lease ends with the descriptor. A writer that comes meanwhile causes a signal, so it is one that is ignored.
+    return ::fcntl(file.number(), F_SETSIG, SIGURG) == 0 && ::fcntl(file.number(), F_SETLEASE, F_RDLCK) != 0 &&
+           errno == EAGAIN;
 }
 
 std::uint64_t free_bytes(const std::string& directory) {

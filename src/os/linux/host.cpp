@@ -61,8 +61,6 @@ std::string Environment::home() const {
     return user != nullptr ? user->pw_dir : "/";
 }
 
-void set_variable(const std::string& name, const std::string& value) { ::setenv(name.c_str(), value.c_str(), 1); }
-
 std::string own_executable() {
     // The link holds a real path already. Once the program has been removed, only the link itself still leads to it.
     auto target = link_target("/proc/self/exe");

@@ -7,6 +7,7 @@
 #include <limits>
 
 #include "os/io.hpp"
+#include "os/linux/control_group.hpp"
 #include "os/path.hpp"
 
 namespace cudac::os {
@@ -24,16 +25,6 @@ cpu_set_t affinity() {
     sched_getaffinity(0, sizeof set, &set);
     return set;
 }
-
-/// The number after a name at the start of a line.
-std::optional<std::uint64_t> named_number(std::string_view lines, std::string_view name) {
-    const auto text = fmt::format("\n{}", lines);
-    const auto value = between(text, fmt::format("\n{}", name), "\n");
-    if (value.empty()) return std::nullopt;
-    return leading_number(value);
-}
-
-std::optional<std::uint64_t> number_in(const std::string& file) { return to_number(trim(read_file_or_nothing(file))); }
 
 /// This process's control group and those above it, in version 2 and in version 1 of the controller.
 Words control_groups(const std::string& root, const std::string& controller) {
@@ -78,26 +69,16 @@ unsigned usable_cores(const std::string& root) {
 }
 
 Memory memory(const std::string& root) {
-    constexpr std::uint64_t unlimited = std::uint64_t{1} << 52U;
     const auto machine = read_file_or_nothing(root + "/proc/meminfo");
-    Memory memory{named_number(machine, "MemAvailable:").value_or(unlimited), 0, ""};
-    memory.total_kb = named_number(machine, "MemTotal:").value_or(memory.available_kb);
+    Memory memory{number_after(machine.c_str(), "MemAvailable:", unlimited_memory)};
+    memory.total_kb = number_after(machine.c_str(), "MemTotal:", memory.available_kb);
     for (const auto& group : control_groups(root, "memory")) {
-        auto limit = unlimited;
-        // Past memory.high nothing is killed, but everything crawls.
-        for (const auto* file : {"/memory.max", "/memory.high", "/memory.limit_in_bytes"})
-            limit = std::min(limit, number_in(group + file).value_or(unlimited));
-        if (limit == unlimited) continue;
-        auto used =
-            number_in(group + "/memory.current").value_or(number_in(group + "/memory.usage_in_bytes").value_or(0));
-        // The kernel drops cached files before it kills anything. Version 1 counts those of the groups below as
-        // `total_`.
-        const auto statistics = read_file_or_nothing(group + "/memory.stat");
-        for (const std::string cached : {"inactive_file ", "active_file "})
-            used -= std::min(
-                used,
-                named_number(statistics, "total_" + cached).value_or(named_number(statistics, cached).value_or(0)));
-        memory.available_kb = std::min(memory.available_kb, (limit - std::min(limit, used)) / 1024);
+        std::string text;
+        const auto [limit, available] = read_group_memory(
+            [&](const char* file) { return (text = read_file_or_nothing(path::join(group, file))).c_str(); });
+        if (limit == unlimited_memory) continue;
+        memory.groups.push_back(group);
+        memory.available_kb = std::min(memory.available_kb, available / 1024);
         if (limit / 1024 >= memory.total_kb) continue;
         memory.total_kb = limit / 1024;
         memory.limit = fmt::format("{} {}", group, limit);
@@ -105,8 +86,12 @@ Memory memory(const std::string& root) {
     return memory;
 }
 
+std::uint64_t huge_page_bytes() {
+    return leading_number(read_file_or_nothing("/sys/kernel/mm/transparent_hugepage/hpage_pmd_size"));
+}
+
 std::uint64_t out_of_memory_kills() {
-    return named_number(read_file_or_nothing("/proc/vmstat"), "oom_kill ").value_or(0);
+    return number_after(read_file_or_nothing("/proc/vmstat").c_str(), "oom_kill ", 0);
 }
 
 std::string processor_identity() {

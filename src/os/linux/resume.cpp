@@ -50,6 +50,7 @@ ResumeChannel::ResumeChannel(Launch& launch, const std::string& run_directory)
         fail("make a socket for", run_directory);
     ours_ = Descriptor(ends[0]);
     theirs_ = Descriptor(ends[1]);
+    launch.environment.variables[resume_protocol::groups_variable] = join(memory().groups, "\n");
     launch.descriptors.push_back({theirs_.number(), resume_protocol::channel_descriptor});
     launch.descriptors.push_back({directory_.number(), resume_protocol::directory_descriptor});
 }
@@ -79,7 +80,7 @@ std::string heads_directory() {
     const auto parent = user_runtime_directory();
     if (parent.empty()) return "";
     // The number changes with the protocol or the files in a head, so that no cudac meets another version's.
-    const auto directory = parent + "/heads-1";
+    const auto directory = parent + "/heads-2";
     make_directory(directory, Access::private_to_user);
     return is_writable_directory(directory) ? directory : "";
 }

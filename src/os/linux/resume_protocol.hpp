@@ -18,6 +18,8 @@ constexpr const char* from_variable = "CUDAC_RESUME_FROM";
 constexpr const char* into_variable = "CUDAC_RESUME_INTO";
 constexpr const char* cut_variable = "CUDAC_RESUME_CUT";
 constexpr const char* idle_variable = "CUDAC_RESUME_IDLE";
+/// The directories of the control groups that limit the memory, one a line.
+constexpr const char* groups_variable = "CUDAC_RESUME_GROUPS";
 /// 1 if the build that is under way has no use for what the program in the background makes.
 constexpr const char* for_later_variable = "CUDAC_RESUME_FOR_LATER";
 /// The real names behind the stand-ins, one a line, and how much of the input it takes for all stand-ins to be stored.
@@ -49,6 +51,7 @@ enum class Event : std::uint8_t {
     not_resumed,  ///< The waiting compiler did not answer, and the tool starts from the top.
     at_cut,       ///< `value` is the process. It waits for one byte: 1 to leave a waiting compiler, 0 not to.
     waiting,      ///< A waiting compiler was left.
+    opened_copy,  ///< A preprocessor that makes no head was given the copy of its source.
     named,        ///< The stand-ins have been replaced.
     name_used,    ///< The tool used a stand-in, and was ended. `value` is how much input it had read.
     lost,         ///< The resumed compiler was killed or stopped.

@@ -4,19 +4,9 @@
 
 #include <cstring>
 
+#include "os/linux/embedded.hpp"
 #include "os/linux/trace_record.hpp"
 #include "os/path.hpp"
-
-// The library travels inside cudac, so that one file is a whole installation.
-asm(".pushsection .rodata\n"
-    "cudac_trace_library_start: .incbin \"" CUDAC_TRACE_LIBRARY
-    "\"\n"
-    "cudac_trace_library_end:\n"
-    ".popsection");
-extern "C" __attribute__((visibility("hidden")))
-const char cudac_trace_library_start[];  // NOLINT(modernize-avoid-c-arrays)
-extern "C" __attribute__((visibility("hidden")))
-const char cudac_trace_library_end[];  // NOLINT(modernize-avoid-c-arrays)
 
 namespace cudac::os {
 namespace {
@@ -120,21 +110,16 @@ class TraceReader {
     int unaccounted_ = 1;                       ///< Programs that were launched and have not said that they started.
 };
 
-std::string_view library_bytes() {
-    return {cudac_trace_library_start, reinterpret_cast<std::uintptr_t>(cudac_trace_library_end) -
-                                           reinterpret_cast<std::uintptr_t>(cudac_trace_library_start)};
-}
-
 }  // namespace
 
 const Digest& Tracer::library() {
-    static const auto digest = digest_of(library_bytes());
+    static const auto digest = digest_of(tracer_bytes());
     return digest;
 }
 
 // The library is kept in memory, since the temporary directory may be mounted noexec.
 Tracer::Tracer() : library_(::memfd_create("cudac-trace", MFD_CLOEXEC)) {
-    if (!write_all(library_.number(), library_bytes())) library_.close();
+    if (!write_all(library_.number(), tracer_bytes())) library_.close();
 }
 
 TraceLog Tracer::attach(Launch& launch, const std::string& log, const std::string& log_for_child) const {

@@ -1,6 +1,7 @@
 // On Windows every call goes to nvcc whole. What only the stage graph and its cache use is absent.
 #include "os/cuda_driver.hpp"
 #include "os/file_system.hpp"
+#include "os/interception.hpp"
 #include "os/jobserver.hpp"
 #include "os/lock.hpp"
 #include "os/machine.hpp"
@@ -22,8 +23,8 @@ std::string SharedDirectory::obstacle() { return "cudac runs no stages of its ow
 SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
 void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
-void set_variable(const std::string& /*name*/, const std::string& /*value*/) { absent(); }
-
+std::string install_interceptor(const Words& /*directories*/) { absent(); }
+bool is_out_of_interceptors_reach(const std::string& /*program*/) { absent(); }
 Tracer::Tracer() { absent(); }
 TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
     absent();
@@ -33,6 +34,10 @@ Trace read_trace(const TraceLog& /*log*/) { absent(); }
 Trace collect_trace(const TraceLog& /*log*/) { absent(); }
 std::string link_target(const std::string& /*path*/) { absent(); }
 bool may_have_pinned_times(const std::string& /*path*/, const Stamp& /*stamp*/) { absent(); }
+bool does_stamp_follow_content(const std::string& /*path*/, const Stamp& /*stamp*/) { absent(); }
+void write_back(const std::string& /*path*/) { absent(); }
+bool is_open_for_writing(const std::string& /*path*/) { absent(); }
+std::uint64_t huge_page_bytes() { absent(); }
 std::uint64_t free_bytes(const std::string& /*directory*/) { absent(); }
 bool allows_programs(const std::string& /*directory*/) { return true; }
 void remove_abandoned_directories(const std::string& /*parent*/) {}

@@ -12,6 +12,7 @@
 
 #include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
+#include "os/linux/write_back.hpp"
 
 // NOLINTBEGIN(modernize-avoid-c-arrays, bugprone-macro-parentheses, performance-no-int-to-ptr)
 using namespace cudac::os::tracing;
@@ -35,6 +36,9 @@ void note_open(int directory, const char* path, bool for_writing, long descripto
         return errno == EACCES ? note_at(TraceEvent::denied, directory, path) : note_probe(directory, path, false);
     if (for_writing) return note_at(TraceEvent::written, directory, path);
     status_at(static_cast<int>(descriptor), "", file);
+    // The scratch directory's files, which no other process maps, lie under /proc.
+    if (S_ISREG(file.st_mode) && strncmp(path, "/proc/self/fd/19", strlen("/proc/self/fd/19")) != 0)
+        cudac::os::write_back_pages(static_cast<int>(descriptor));
     note_at(S_ISDIR(file.st_mode) ? TraceEvent::probed : TraceEvent::read, directory, path, &file);
 }
 
@@ -46,7 +50,18 @@ void note_real_path(const char* path, const char* target) {
     note(TraceEvent::resolved, path, leads_elsewhere ? &file : nullptr);
 }
 
+/// For a tool that was started through the loader, the kernel's link leads to that.
+const char* past_loader(const char* path) {
+    const char* real = resume::real_program();
+    return real != nullptr && path != nullptr && strcmp(path, "/proc/self/exe") == 0 ? real : path;
+}
+
 long read_link(int directory, const char* path, char* out, size_t size) {
+    if (const char* real = past_loader(path); real != path) {
+        const size_t length = strnlen(real, size);
+        memcpy(out, real, length);  // NOLINT(bugprone-not-null-terminated-result): nor is readlink's
+        return static_cast<long>(length);
+    }
     const long length = direct_call(SYS_readlinkat, directory, reinterpret_cast<long>(path),
                                     reinterpret_cast<long>(out), static_cast<long>(size));
     note_at(length < 0 && is_absent() ? TraceEvent::absent : TraceEvent::resolved, directory, path);
@@ -135,7 +150,12 @@ WRAP(ssize_t, __read_chk, (int file, char* bytes, size_t size, size_t room)) {
 // Asking about a name.
 
 #define WRAP_PROBE(name, directory, parameters, arguments) \
-    WRAP_THEN(int, name, parameters, arguments, note_probe(directory, path, result == 0))
+    WRAP(int, name, parameters) {                          \
+        path = past_loader(path);                          \
+        const int result = REAL(name) arguments;           \
+        note_probe(directory, path, result == 0);          \
+        return result;                                     \
+    }
 WRAP_PROBE(access, AT_FDCWD, (const char* path, int mode), (path, mode))
 WRAP_PROBE(eaccess, AT_FDCWD, (const char* path, int mode), (path, mode))
 WRAP_PROBE(euidaccess, AT_FDCWD, (const char* path, int mode), (path, mode))
@@ -174,6 +194,7 @@ WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (pa
           note_real_path(path, result))
 // Unversioned, dlsym may find the realpath from before glibc 2.3, which cannot allocate.
 WRAP(char*, realpath, (const char* path, char* out)) {
+    path = past_loader(path);
     char* result = out != nullptr ? REAL(realpath)(path, out) : REAL(canonicalize_file_name)(path);
     note_real_path(path, result);
     return result;

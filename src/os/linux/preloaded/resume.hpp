@@ -7,6 +7,7 @@
 
 #include <sys/types.h>
 
+#include <climits>
 #include <cstdio>
 
 #include "os/linux/resume_protocol.hpp"
@@ -17,6 +18,12 @@ using resume_protocol::Event;
 
 // For the rest of the library. Each does nothing in a program that is not to be resumed.
 
+/// Starts a tool that may come to wait once more, in a way that leaves its file free. See loader.cpp.
+/// `path` is what /proc/self/exe names. In the second start it is corrected, as is argv[0].
+void start_through_loader(char (&path)[PATH_MAX], char** argv);  // NOLINT(modernize-avoid-c-arrays)
+/// What /proc/self/exe would name without that; null unless the tool was started so.
+const char* real_program();
+bool has_program_changed();
 void start(const char* program, char** argv);
 /// Null unless this is the input of a tool that reads it line by line.
 FILE* open_stream(const char* path);

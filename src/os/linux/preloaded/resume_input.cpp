@@ -131,8 +131,11 @@ void start(const char* program, char** argv) {
     const char* wanted = find_variable(program_variable);
     if (wanted == nullptr) return;
     if (wanted[0] == '\0') {
+        // The job's own programs must not take these for theirs.
+        const char* head = find_variable(into_variable);
         unsetenv(program_variable);
-        return run_in_background(find_variable(into_variable));
+        unsetenv(into_variable);
+        return run_in_background(head);
     }
     if (strcmp(wanted, program) != 0) return;
     const char* alias = find_variable(alias_variable);
@@ -181,7 +184,10 @@ FILE* open_stream(const char* path) {
 int open_whole(const char* path) {
     if (!run.reads_whole || was_whole_opened || !is_input(path)) return -1;
     was_whole_opened = true;
-    if (run.cut < 0) return open_unseen(source_file, O_RDONLY);
+    if (run.cut < 0) {
+        tell(Event::opened_copy);
+        return open_unseen(source_file, O_RDONLY);
+    }
     whole_file = open_unseen(source_file, O_RDONLY);
     struct stat source {};
     if (tracing::status_at(whole_file, "", source)) place_next_buffer(source.st_size);

@@ -62,6 +62,7 @@ __attribute__((constructor)) void start(int /*count*/, char** argv) {
     const int saved = errno;
     char path[PATH_MAX];
     read_link("/proc/self/exe", path);
+    resume::start_through_loader(path, argv);
     const char* slash = strrchr(path, '/');
     const char* name = slash != nullptr ? slash + 1 : path;
     own_process = direct_call(SYS_getpid);

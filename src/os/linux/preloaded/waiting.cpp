@@ -13,6 +13,7 @@
 #include <ctime>
 #include <initializer_list>
 
+#include "os/linux/control_group.hpp"
 #include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/preloaded/variables.hpp"
@@ -91,18 +92,25 @@ long seconds_now() {
     return now.tv_sec;
 }
 
-long kilobytes_of(const char* meminfo, const char* name) {
-    const char* at = strstr(meminfo, name);
-    long number = 0;
-    for (; at != nullptr && *at != '\n'; ++at) number = *at >= '0' && *at <= '9' ? number * 10 + (*at - '0') : number;
-    return number;
-}
-
-bool is_memory_short() {
-    constexpr long least_share = 10;
-    char meminfo[256];
-    tracing::read_small_file("/proc/meminfo", meminfo, sizeof meminfo);
-    return kilobytes_of(meminfo, "MemAvailable:") < kilobytes_of(meminfo, "MemTotal:") / least_share;
+/// `groups` has the directory of a control group on each line.
+bool is_memory_short(const char* groups) {
+    constexpr uint64_t least_share = 10;
+    static char text[8192];
+    tracing::read_small_file("/proc/meminfo", text, sizeof text);
+    if (number_after(text, "MemAvailable:", unlimited_memory) < number_after(text, "MemTotal:", 0) / least_share)
+        return true;
+    for (const char* group = groups; *group != '\0'; group += strspn(group, "\n")) {
+        const auto length = static_cast<int>(strcspn(group, "\n"));
+        const auto [limit, available] = read_group_memory([&](const char* file) {
+            char path[PATH_MAX];
+            snprintf(path, sizeof path, "%.*s/%s", length, group, file);
+            tracing::read_small_file(path, text, sizeof text);
+            return text;
+        });
+        if (available < limit / least_share) return true;
+        group += length;
+    }
+    return false;
 }
 
 /// A process that belongs to no build, and listens in a head's directory for as long as it is wanted.
@@ -111,6 +119,7 @@ class Guest {
     /// Returns twice, as fork does. In the caller, `is_guest` is false.
     explicit Guest(const char* head) : idle_s_(number_in(idle_variable)), address_(address_in(head)) {
         snprintf(head_, sizeof head_, "%s", head);
+        if (const char* groups = find_variable(groups_variable)) snprintf(groups_, sizeof groups_, "%s", groups);
         int started[2];
         if (pipe2(started, O_CLOEXEC) != 0) return;
         const pid_t middle = fork();
@@ -128,6 +137,8 @@ class Guest {
         sigemptyset(&endings_);
         for (const int signal : {SIGTERM, SIGINT, SIGHUP}) sigaddset(&endings_, signal);
         sigprocmask(SIG_BLOCK, &endings_, nullptr);
+        // This signal comes if the program's file is cut short. The tool's own handler would be gone with it.
+        signal(SIGBUS, [](int) { leave(1); });
         const int listening = new_socket();
         if (bind(listening, reinterpret_cast<const sockaddr*>(&address_), sizeof address_) != 0 ||
             listen(listening, SOMAXCONN) != 0 || !tracing::status_at(AT_FDCWD, address_.sun_path, socket_file_))
@@ -147,8 +158,8 @@ class Guest {
         // With its socket gone, the directory may be another process's by now.
         if (!tracing::status_at(AT_FDCWD, address_.sun_path, now) || now.st_ino != socket_file_.st_ino) end();
         const timespec no_time{};
-        const bool is_replaced = tracing::status_at(AT_FDCWD, "/proc/self/exe", now) && now.st_nlink == 0;
-        if (is_replaced || is_memory_short() || sigtimedwait(&endings_, nullptr, &no_time) > 0 || is_idle()) {
+        if (has_program_changed() || is_memory_short(groups_) || sigtimedwait(&endings_, nullptr, &no_time) > 0 ||
+            is_idle()) {
             remove_head();
             end();
         }
@@ -200,6 +211,7 @@ class Guest {
     time_t touched_ = 0;
     sockaddr_un address_;
     char head_[sizeof address_.sun_path]{};
+    char groups_[PATH_MAX]{};
     struct stat socket_file_ {};
     sigset_t endings_{};
     int listener_ = -1;
@@ -311,7 +323,7 @@ void run_as_proxy(const char* head) {
 }
 
 void report_exit(int code) {
-    if (copy_process != getpid()) return;
+    if (copy_process != getpid() || has_program_changed()) return;
     tracing::note_libraries();
     // The build need not wait while the kernel frees this process's memory.
     for (const int stream : {STDOUT_FILENO, STDERR_FILENO}) close(stream);
