@@ -47,10 +47,14 @@ install_build_tools() {
     fi
 }
 
+in_tier() { [[ " ${TEST_TIERS-} " == *" $1 "* || ${TEST_TIERS-} == all ]]; }
+
 install_test_tools() {
     apt_install catch2 python3-pytest python3-pytest-xdist python3-jsonschema python3-numpy python3-dev python3-pip strace git \
-        clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server slurmctld slurmd slurm-client openssh-server curl \
-        chromium g++-mingw-w64-x86-64-posix wine wine64 man-db zsh fish dpkg-dev file ccache e2fsprogs
+        clang libclang-rt-dev clangd-19 openssl iproute2 nginx-light redis-server openssh-server curl \
+        chromium man-db zsh fish dpkg-dev file ccache e2fsprogs
+    if in_tier windows; then apt_install g++-mingw-w64-x86-64-posix wine wine64; fi
+    if in_tier slurm; then apt_install slurmctld slurmd slurm-client; fi
     mkdir -p "$tools/links/bin"
     ln -sf "$(command -v clangd-19)" "$tools/links/bin/clangd"
     PATH=$tools/links/bin:$PATH
@@ -67,12 +71,17 @@ install_test_tools() {
     conda_install testing make actionlint meson minio-server
     conda_install cuda-extras --no-deps cutlass=4.3 cuda-nvdisasm=13.0 cuda-cuobjdump=13.0
     export TEST_CUDA_EXTRAS=$tools/cuda-extras
-    conda_install catch2 'catch2>=3'
     conda_install old-libcurl libcurl=7.71
     export TEST_OLD_LIBCURL=$tools/old-libcurl/lib
-    conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
-    export TEST_NEW_MAKE=$tools/testing/bin/make TEST_CATCH2_3=$tools/catch2
-    export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}
+    export TEST_NEW_MAKE=$tools/testing/bin/make
+    if in_tier fetch; then
+        conda_install catch2 'catch2>=3'
+        export TEST_CATCH2_3=$tools/catch2
+    fi
+    if in_tier toolkits; then
+        conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl
+        export TEST_TOOLKITS=${TEST_TOOLKITS-$tools/cuda-12.4}
+    fi
     ln -sf "$tools"/testing/bin/{actionlint,meson,minio} "$tools/links/bin"
 }
 

@@ -1,5 +1,6 @@
 #!/usr/bin/env bash
-# Installs what is missing, builds cudac for Linux and Windows, and runs the tests. Arguments go to pytest.
+# Installs what is missing, builds cudac and runs the tests. Arguments go to pytest.
+# TEST_TIERS names further groups of tests, which docs/testing.md lists.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh
@@ -7,8 +8,10 @@ source scripts/setup.sh
 install_build_tools
 install_test_tools
 build_in build -DCUDAC_TESTS=ON -DCUDAC_WERROR=ON
-# Little optimisation halves this build's time, and none would give its objects too many sections.
-build_in build-windows --toolchain cmake/mingw-w64.cmake -DCUDAC_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-Og
+if in_tier windows; then
+    # Little optimisation halves this build's time, and none would give its objects too many sections.
+    build_in build-windows --toolchain cmake/mingw-w64.cmake -DCUDAC_WERROR=ON -DCMAKE_BUILD_TYPE=Debug -DCMAKE_CXX_FLAGS_DEBUG=-Og
+fi
 
 PATH=/usr/bin:/bin build/tests/unit_tests
 build/tests/unit_tests "[nvcc]"

@@ -95,6 +95,11 @@ def long_only():
         pytest.skip("it is left out to keep the suite short; set TEST_LONG=1")
 
 
+def tier(name):
+    if not {name, "all"} & set(os.environ.get("TEST_TIERS", "").split()):
+        pytest.skip(f"it has a tier of its own; set TEST_TIERS={name}")
+
+
 def is_sanitized():
     return "CUDAC_SANITIZE:STRING=\n" not in (BUILD / "CMakeCache.txt").read_text()
 

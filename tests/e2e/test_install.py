@@ -6,7 +6,7 @@ import shutil
 import subprocess
 
 import pytest
-from project import BUILD, KERNEL, ROOT, is_sanitized, need
+from project import BUILD, KERNEL, ROOT, is_sanitized, need, tier
 
 pytestmark = pytest.mark.xdist_group("packages")
 
@@ -111,6 +111,7 @@ def test_find_package(project, prefix):
 @pytest.mark.xdist_group("fetch")
 @pytest.mark.skipif(is_sanitized(), reason="it builds a cudac of its own, with no sanitizer")
 def test_fetch_content_with_clang_and_catch2_3(project):
+    tier("fetch")
     origin = project.top / "origin"
     shutil.copytree(
         ROOT,

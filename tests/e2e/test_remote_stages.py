@@ -9,7 +9,7 @@ import signal
 
 import pytest
 import servers
-from project import CUDAC, ROOT, descendants, wait_until
+from project import CUDAC, ROOT, descendants, tier, wait_until
 from slurm import Cluster
 
 SLOW = ROOT / "tests/benchmark/workloads/templates.cu"
@@ -22,6 +22,7 @@ def sent(report):
 
 @pytest.fixture
 def cluster(project):
+    tier("slurm")
     cluster = Cluster(project.top / "slurm")
     try:
         cluster.wait_until_idle()

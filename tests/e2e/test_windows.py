@@ -10,7 +10,7 @@ import subprocess
 from pathlib import Path
 
 import pytest
-from project import BUILD, Project, need, wait_until
+from project import BUILD, Project, need, tier, wait_until
 
 pytestmark = pytest.mark.xdist_group("wine")
 EXE = Path(os.environ.get("TEST_WINDOWS_BUILD_DIR", f"{BUILD}-windows")) / "cudac.exe"
@@ -23,6 +23,7 @@ def on_drive(path):
 
 @pytest.fixture(scope="module")
 def wine(tmp_path_factory):
+    tier("windows")
     if not EXE.exists():
         pytest.skip(f"{EXE} has not been built")
     top = tmp_path_factory.mktemp("wine")
