@@ -11,7 +11,7 @@ add_executable(unit_tests ${unit_sources} ${parser_sources})
 set_target_properties(unit_tests PROPERTIES UNITY_BUILD ON UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(unit/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 target_compile_options(unit_tests PRIVATE -O0)
-target_link_libraries(unit_tests PRIVATE test_settings Catch2::Catch2)
+target_link_libraries(unit_tests PRIVATE test_settings cudac_analysis cudac_inspect Catch2::Catch2)
 add_test(NAME unit COMMAND unit_tests)
 
 if(CUDAC_SANITIZE MATCHES fuzzer)

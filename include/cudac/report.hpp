@@ -24,6 +24,13 @@ struct Report {
         std::uint64_t size = 0;
         std::string digest;
     };
+    /// A shortcut that a flag or a guard turned off.
+    struct MissedShortcut {
+        std::string name;
+        std::string reason;
+        double most_cost_ms = 0;  ///< All the time of the stage, with any attempt that was given up.
+    };
+
     struct Stage {
         std::string kind;
         std::string source;
@@ -34,9 +41,10 @@ struct Report {
         std::uint64_t peak_rss_kb = 0;
         std::string where = "local";
         std::string reason;                  ///< Why it ran, if it did.
-        double saved_ms = 0;                 ///< What it took when it last ran, if it was cached.
+        double saved_ms = 0;                 ///< What it would have taken, if it was cached or resumed.
         std::vector<std::size_t> after;      ///< The stages whose files it read, as positions in `stages`.
         std::vector<std::string> shortcuts;  ///< The names of those that it took.
+        std::vector<MissedShortcut> missed_shortcuts = {};
     };
     struct Cache {
         std::string result = "off";
@@ -65,6 +73,7 @@ struct Report {
         std::uint64_t spill_bytes = 0;
         bool calls_other_file = false;    ///< A later device link may raise its figures.
         bool has_unknown_spills = false;  ///< It uses the stack in code that this call's ptxas did not compile.
+        std::string output = {};          ///< Only in views of several reports: the first output of its call.
     };
 
     std::string status = "failed";

@@ -39,13 +39,28 @@ void check_request(const Request& request, const command::Platform& platform) {
         throw UsageError("standard input can be a source only once");
 }
 
+std::string hint_for_missing(const std::string& source, const Request& request) {
+    // To nvcc, --lib asks for an archive, and takes no value.
+    if (!has_any_of(source, "./") &&
+        (!request.libraries.empty() || has(request.flag_words, "--lib") || has(request.flag_words, "-lib"))) {
+        auto libraries = request.libraries;
+        std::ranges::copy_if(request.sources, std::back_inserter(libraries),
+                             [](const auto& each) { return !has_any_of(each, "./") && each != "-"; });
+        return fmt::format(". To link libraries, write --libs {}", join(libraries, ","));
+    }
+    const auto meant = closest(path::name(source), os::list_directory(path::parent(source)));
+    return meant.empty() ? ""
+                         : fmt::format(" (did you mean {}{}?)",
+                                       source.substr(0, source.size() - path::name(source).size()), meant);
+}
+
 void require_sources(const Request& request) {
     for (const auto& source : request.dry_run ? Words() : request.sources) {
         const auto type = os::status(source).type;
         if (source == "-" || type == os::FileType::regular) continue;
-        throw UsageError(fmt::format(
-            "{}{}", type == os::FileType::missing ? "no such source: " : "this source is not a regular file: ",
-            quoted_text(source)));
+        if (type != os::FileType::missing)
+            throw UsageError("this source is not a regular file: " + quoted_text(source));
+        throw UsageError(fmt::format("no such source: {}{}", quoted_text(source), hint_for_missing(source, request)));
     }
 }
 

@@ -13,6 +13,11 @@ std::string only_in(const Words& these, const Words& others, std::string_view ve
     constexpr std::size_t most_shown = 8;
     Words words;
     std::set_difference(these.begin(), these.end(), others.begin(), others.end(), std::back_inserter(words));
+    // As a shell would write it, so that a reader can tell where a value ends.
+    for (auto& word : words) {
+        if (const auto equals = word.find('='); equals != std::string::npos)
+            word = word.substr(0, equals) + replace_all(word.substr(equals), " ", "\\ ");
+    }
     if (words.size() > most_shown) {
         words.resize(most_shown);
         words.emplace_back("and more");

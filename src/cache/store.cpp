@@ -201,9 +201,9 @@ std::string Store::lock_path(const Digest& key) {
     return prepare(folder) ? path::join(folder, key.hex()) : "";
 }
 
-void Store::count(const std::string& name) {
+void Store::count(const std::string& name, std::uint64_t amount) {
     const std::lock_guard lock(mutex_);
-    ++counts_[name];
+    if (amount > 0) counts_[name] += amount;
 }
 
 Counters Store::save_counters() {

@@ -49,7 +49,7 @@ class Store {
     [[nodiscard]] const std::string& directory() const { return directory_; }
     [[nodiscard]] const std::string& root() const { return root_; }
 
-    void count(const std::string& name);
+    void count(const std::string& name, std::uint64_t amount = 1);
     /// Adds this process's counts to the stored ones, and returns the sums. "bytes" is about the store's size.
     Counters save_counters();
     [[nodiscard]] Counters counters() const;

@@ -101,6 +101,8 @@ void write_report_beside_output(Console& console, const builder::Built& built) {
         os::is_directory(output))
         return;
     const auto file = output + ".json";
+    // A slip on the command line leaves nothing behind, but an old report must not pass for this call's.
+    if (built.report.command.empty() && !os::name_exists(file)) return;
     if (os::status(file).stamp.size == 0 || report::holds_report(file)) {
         os::write_file(file, to_json(built.report));
     } else {
@@ -168,7 +170,7 @@ builder::Built build_and_show(const BuildOptions& options) {
 }
 
 int build_command(const BuildOptions& options) {
-    return options.watch ? watch(options, [] {}) : build_and_show(options).report.exit_code;
+    return options.watch ? watch(options, [](const builder::Built&) {}) : build_and_show(options).report.exit_code;
 }
 
 }  // namespace cudac::cli

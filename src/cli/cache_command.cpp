@@ -1,6 +1,7 @@
 #include "cache/maintenance.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
+#include "driver/recording.hpp"
 #include "driver/session.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
@@ -45,8 +46,37 @@ Json statistics(const cache::Store& store, std::uint64_t max_size) {
               {"not_comparable", counters["verified: not comparable"]}};
     for (const auto& [name, count] : counters) {
         if (name.starts_with(passed)) json["passed_through"][name.substr(passed.size())] = count;
+        if (name.starts_with(driver::miss_counter))
+            json["reasons_for_misses"][name.substr(driver::miss_counter.size())] = count;
     }
+    const auto calls = counters["hit"] + counters["partial"] + counters["miss"];
+    json["hit_rate"] = calls == 0 ? Json() : Json(static_cast<double>(counters["hit"]) / static_cast<double>(calls));
+    json["saved_ms"] = counters[driver::saved_counter];
     return json;
+}
+
+std::string readable_size(double bytes) {
+    std::size_t unit = 0;
+    for (; bytes >= 1024 && unit < 4; ++unit) bytes /= 1024;
+    return unit == 0 ? fmt::format("{} bytes", bytes) : fmt::format("{:.1f} {}iB", bytes, " KMGT"[unit]);
+}
+
+std::string readable_time(double seconds) {
+    return seconds < 120    ? fmt::format("{:.1f} s", seconds)
+           : seconds < 7200 ? fmt::format("{:.1f} min", seconds / 60)
+                            : fmt::format("{:.1f} h", seconds / 3600);
+}
+
+std::string statistics_text(Json json) {
+    const auto limit = json["max_bytes"] == 0 ? "no limit" : "at most " + readable_size(json["max_bytes"]);
+    const Json first{
+        {"directory", json["directory"]},
+        {"size", fmt::format("{}, of {}", readable_size(json["bytes"]), limit)},
+        {"hit_rate",
+         json["hit_rate"].is_null() ? "no call yet" : fmt::format("{:.1f}%", 100 * json["hit_rate"].get<double>())},
+        {"time_saved", readable_time(json["saved_ms"].get<double>() / 1000)}};
+    for (const auto* shown : {"directory", "bytes", "max_bytes", "hit_rate", "saved_ms"}) json.erase(shown);
+    return as_lines(first) + as_lines(json);
 }
 
 std::string describe(const cache::StoredEntry& entry) {
@@ -88,10 +118,14 @@ int cache_command(const QueryOptions& options) {
     const auto& action = options.subject;
     const auto print = [&](const Json& json) { print_result(options.json ? report::to_text(json) : as_lines(json)); };
     cache::Store store(settings.cache_dir);
+    const auto print_statistics = [&] {
+        const auto json = statistics(store, max_size);
+        print_result(options.json ? report::to_text(json) : statistics_text(json));
+    };
     if (action == "dir") {
         print_result(options.json ? report::to_text({{"directory", store.directory()}}) : store.directory() + '\n');
     } else if (action == "stats") {
-        print(statistics(store, max_size));
+        print_statistics();
     } else if (action == "flush") {
         driver::Session session(options.settings, true, {});
         auto* shared = session.cache.shared();
@@ -101,7 +135,7 @@ int cache_command(const QueryOptions& options) {
         if (shared != nullptr && shared->has_unsent()) return static_cast<int>(ExitCode::failed);
     } else if (action == "zero") {
         store.zero_counters();
-        print(statistics(store, max_size));
+        print_statistics();
     } else if (action == "list") {
         print_list(store, options.json);
     } else {

@@ -17,8 +17,9 @@ struct BuildOptions {
     bool quiet = false;
     bool verbose = false;
     bool watch = false;
-    bool lists_kernels = false;  ///< Even if no report is written.
-    std::string colour;          ///< Empty: the setting `color`.
+    bool says_kernel_changes = true;  ///< While it watches.
+    bool lists_kernels = false;       ///< Even if no report is written.
+    std::string colour;               ///< Empty: the setting `color`.
     std::function<void(const Words&)> on_inputs;
 };
 
@@ -34,7 +35,30 @@ struct InspectOptions {
     std::string show = "resources";
     std::optional<unsigned> block_size;
     unsigned dynamic_shared = 0;
+    bool diff = false;
     bool json = false;
+};
+
+struct AnalyzeOptions {
+    BuildOptions build;
+    std::string format = "text";
+    std::string output;
+    std::optional<unsigned> top;
+};
+
+struct SweepOptions {
+    InspectOptions inspect;
+    Words variations;  ///< Each is NAME=V1,V2...
+    bool run = false;
+    unsigned repeat = 3;
+    std::string metric;
+    Words arguments;
+};
+
+struct ConfigEdit {
+    std::string key;
+    std::optional<std::string> value;  ///< Nothing takes the key out.
+    bool is_for_project = false;
 };
 
 struct ExecOptions {
@@ -67,13 +91,16 @@ builder::Built build_and_show(const BuildOptions& options);
 std::string private_output(const Request& request, const std::string& name, bool is_program);
 /// Builds on every change, and calls `after_build` after each success. A newer change interrupts both. It returns only
 /// if the first build shows that the options are wrong.
-int watch(BuildOptions options, const std::function<void()>& after_build);
+int watch(BuildOptions options, const std::function<void(const builder::Built&)>& after_build);
 
 int build_command(const BuildOptions& options);
 int inspect_command(const InspectOptions& options);
 int run_command(RunOptions options);
 int exec_command(const ExecOptions& options);
+int analyze_command(const AnalyzeOptions& options);
+int sweep_command(const SweepOptions& options);
 int config_command(const QueryOptions& options);
+int config_edit_command(const ConfigEdit& edit);
 int cache_command(const QueryOptions& options);
 /// Ends the waiting compilers of the settings' cache, and counts them.
 std::size_t stop_heads(const config::Settings& settings);
@@ -93,6 +120,8 @@ struct CommandHelp {
     std::string name;
     std::string help;
     std::vector<OptionHelp> options;
+    std::string usage = {};
+    std::string examples = {};  ///< One a line.
 };
 
 /// What the parser accepts, for the man page and the completions.

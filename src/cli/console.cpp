@@ -26,6 +26,15 @@ void Console::show_progress(const execute::Progress& progress) {
     if (line != std::exchange(progress_line_, line)) os::print(os::Stream::err, fmt::format("{}{}", erase_line, line));
 }
 
+void Console::log_progress(const execute::Progress& progress) {
+    constexpr double long_ms = 10'000;
+    show_progress(progress);
+    if (width_ == 0 && since_start_.elapsed_ms() > long_ms &&
+        std::exchange(logged_steps_, progress.finished + 1) != progress.finished + 1)
+        say(Level::normal, fmt::format("cudac: [{}/{}] {}\n", progress.finished, progress.total,
+                                       report::printable(join(progress.running, ", "))));
+}
+
 void Console::clear_progress() {
     if (!std::exchange(progress_line_, "").empty()) os::print(os::Stream::err, erase_line);
 }

@@ -21,14 +21,18 @@ class Console {
     /// On a terminal, once a build has taken a second: one line that is drawn over.
     void show_progress(const execute::Progress& progress);
 
-  private:
+    /// For work of minutes: the same, and elsewhere than on a terminal a line for each step that ends.
+    void log_progress(const execute::Progress& progress);
+
     void clear_progress();
 
+  private:
     Level least_;
     unsigned width_;
 
     Stopwatch since_start_;
     std::string progress_line_;
+    std::size_t logged_steps_ = 0;
 };
 
 /// Throws Failure if standard output cannot take it.

@@ -40,6 +40,15 @@ std::optional<Kind> kind_asked_for(const Request& request) {
     return names_shared_library(request.output) ? Kind::shared : Kind::executable;
 }
 
+Words without_steps(const Words& flags) {
+    Words kept;
+    for (const auto& item : flags::read_items(flags))
+        append(kept, item.is("device-c")                 ? Words{"-rdc=true"}
+                     : item.has_role(flags::Role::phase) ? Words()
+                                                         : item.spelling);
+    return kept;
+}
+
 bool names_shared_library(const std::string& output) {
     return contains(path::name(output), ".so.") || ends_with_any(output, {".so", ".dll", ".pyd", ".dylib"});
 }

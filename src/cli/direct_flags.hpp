@@ -18,6 +18,9 @@ bool take_compiler_flag(std::span<const std::string>& words, Request& request,
 /// names something other than a shared library.
 std::optional<Kind> kind_asked_for(const Request& request);
 
+/// Without -c and its kin, for a command that chooses what to make.
+Words without_steps(const Words& flags);
+
 bool names_shared_library(const std::string& output);
 
 }  // namespace cudac::cli

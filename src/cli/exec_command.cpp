@@ -4,6 +4,7 @@
 
 #include "config/layers.hpp"
 #include "driver/tally.hpp"
+#include "os/build_origin.hpp"
 #include "os/compiler_names.hpp"
 #include "os/host.hpp"
 #include "os/interception.hpp"
@@ -70,6 +71,7 @@ int exec_command(const ExecOptions& options) {
     // A setting that is wrong would otherwise show as a compiler that does not work.
     const auto settings = driver::load_settings(given, environment, true);
     pass_on_settings(settings, environment);
+    os::start_build(environment);
     if (os::find_program(command[0], environment.get("PATH")).empty())
         throw Error(ExitCode::no_nvcc, "no such command: " + quoted_text(command[0]));
     const auto library = os::install_interceptor({os::user_runtime_directory(), settings.cache_dir});

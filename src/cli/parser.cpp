@@ -1,9 +1,11 @@
 #include <CLI/CLI.hpp>
 
+#include "cli/command_table.hpp"
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "cli/direct_flags.hpp"
 #include "command/compose.hpp"
+#include "flags/options.hpp"
 #include "os/io.hpp"
 #include "support/error.hpp"
 
@@ -72,9 +74,6 @@ void add_compile_options(CLI::App& command, BuildOptions& options) {
 void add_build_options(CLI::App& command, BuildOptions& options) {
     auto& request = options.request;
     add_compile_options(command, options);
-    command.footer(
-        "SOURCE is a .cu, .cpp or .c file, an object, an archive, a shared library, or - for standard input.\n"
-        "Compiler flags may stand among the options: cudac build k.cu -O2 -lineinfo -lcublas");
     command.add_option("-o", request.output, "The output file")->type_name("FILE");
     command.add_option("--name", request.name, "The output's name, without its suffix")->type_name("NAME");
     add_repeatable(command, "--libs", request.libraries, "A,B", "Libraries to link against");
@@ -109,34 +108,54 @@ void add_query_options(CLI::App& command, QueryOptions& options) {
     command.add_flag("--json", options.json, "Print JSON");
 }
 
+class HelpFormatter : public CLI::Formatter {
+  public:
+    std::string make_help(const CLI::App* app, std::string name, CLI::AppFormatMode mode) const override {
+        if (mode == CLI::AppFormatMode::Sub || app->get_parent() == nullptr)
+            return Formatter::make_help(app, name, mode);
+        const auto& text = *std::ranges::find(command_table(), app->get_name(), &CommandText::name);
+        auto help = fmt::format("{}\n\n", text.summary);
+        for (const auto& form : split(text.usage, "\n"))
+            help += fmt::format("{} cudac {} {}\n", contains(help, "Usage:") ? "      " : "Usage:", text.name, form);
+        if (!text.notes.empty()) help += fmt::format("\n{}\n", text.notes);
+        // Every argument of these is the compiler's, --help too.
+        if (!is_one_of(text.name, {"nvcc", "g++"})) help += make_groups(app, mode);
+        return fmt::format("{}\n\nExamples:\n  {}\n", trim(help), replace_all(text.examples, "\n", "\n  "));
+    }
+
+    std::string make_usage(const CLI::App* /*app*/, std::string /*name*/) const override {
+        return "\nUsage: cudac COMMAND [ARG...]\n";
+    }
+};
+
 class Parser {
   public:
     explicit Parser(const std::string& wanted) {
         app_.set_version_flag("--version", "cudac " CUDAC_VERSION);
         app_.require_subcommand(1);
-        app_.footer("`cudac COMMAND --help` lists a command's options.");
-        // Only the command that is asked for gets its options: making them all would slow every cache hit.
-        const auto add = [&](const std::string& name, const std::string& help, void (Parser::*describe)()) {
-            auto* command = app_.add_subcommand(name, help);
-            if (name != wanted || describe == nullptr) return;
-            command_ = command;
-            (this->*describe)();
-        };
-        add("build", "Compile and link: cudac build SOURCE...", &Parser::describe_build);
-        add("run", "Build a program and run it: cudac run SOURCE... [-- ARG...]", &Parser::describe_run);
-        add("inspect", "Show the kernels of a source, object or library: cudac inspect FILE",
-            &Parser::describe_inspect);
-        add("nvcc", "Stand in for nvcc: cudac nvcc ARG...", &Parser::describe_nvcc);
-        add("g++", "Stand in for a C or C++ compiler: cudac g++ ARG...", &Parser::describe_gxx);
-        add("exec", "Run any build so that it compiles through cudac: cudac exec -- COMMAND...",
-            &Parser::describe_exec);
-        add("config", "Show each setting and where it came from", &Parser::describe_config);
-        add("cache", "Look into the cache, or empty it", &Parser::describe_cache);
-        add("resume", "Show or end the compilers that wait after their headers", &Parser::describe_resume);
-        add("doctor", "Check the toolkit, host compiler, driver, GPU and cache", &Parser::describe_doctor);
-        add("report", "Summarise or compare reports", &Parser::describe_report);
-        add("worker", "Run one stage for remote.launcher", &Parser::describe_worker);
-        add("help", "Show the help: cudac help [COMMAND]", nullptr);
+        app_.footer("`cudac help COMMAND` gives a command's options, and examples.");
+        app_.formatter(std::make_shared<HelpFormatter>());
+        for (const auto& text : command_table()) {
+            auto* command = app_.add_subcommand(std::string(text.name), std::string(text.summary))->group("Commands");
+            // Only the command that is asked for gets its options: making them all would slow every cache hit.
+            if (text.name == wanted) command_ = command;
+        }
+        const auto describers =
+            std::to_array<std::pair<std::string_view, void (Parser::*)()>>({{"build", &Parser::describe_build},
+                                                                            {"run", &Parser::describe_run},
+                                                                            {"exec", &Parser::describe_exec},
+                                                                            {"inspect", &Parser::describe_inspect},
+                                                                            {"sweep", &Parser::describe_sweep},
+                                                                            {"analyze", &Parser::describe_analyze},
+                                                                            {"report", &Parser::describe_report},
+                                                                            {"config", &Parser::describe_config},
+                                                                            {"cache", &Parser::describe_cache},
+                                                                            {"resume", &Parser::describe_resume},
+                                                                            {"doctor", &Parser::describe_doctor},
+                                                                            {"worker", &Parser::describe_worker}});
+        for (const auto& [name, describe] : describers) {
+            if (name == wanted) (this->*describe)();
+        }
     }
 
     int run(Words arguments) {
@@ -144,8 +163,10 @@ class Parser {
             throw UsageError(fmt::format("unknown command {}{}; see `cudac --help`", quoted_text(arguments[0]),
                                          suggestion(arguments[0])));
         }
-        command_ != nullptr && command_->get_name() == "exec" ? set_aside_command(arguments)
-                                                              : set_aside_special_words(arguments);
+        const auto name = command_ == nullptr ? "" : command_->get_name();
+        name == "exec"     ? set_aside_command(arguments)
+        : name == "config" ? set_aside_value(arguments)
+                           : set_aside_special_words(arguments);
         std::reverse(arguments.begin(), arguments.end());
         try {
             app_.parse(arguments);
@@ -187,12 +208,10 @@ class Parser {
         action_ = [this] { return take_sources(), run_command(run_); };
     }
 
-    void describe_inspect() {
+    /// Those that `sweep` has too.
+    void describe_kernel_options() {
         command_->add_option("--kernel", inspect_.kernel, "Only kernels with this in their name, or with this tag")
             ->type_name("TEXT");
-        command_->add_option("--show", inspect_.show, "What to show; by default resources")
-            ->type_name("WHAT")
-            ->check(CLI::IsMember({"resources", "ptx", "sass"}));
         command_
             ->add_option_function<unsigned>(
                 "--block-size", [this](const unsigned& size) { inspect_.block_size = size; },
@@ -205,25 +224,63 @@ class Parser {
             ->type_name("BYTES");
         command_->add_flag("--json", inspect_.json, "Print JSON");
         add_compile_options(*command_, run_.build);
-        command_->footer("Compiler flags may stand among the options. Those that name or link an output are ignored.");
+    }
+
+    void describe_sweep() {
+        auto& request = run_.build.request;
+        add_repeatable(*command_, "--vary", sweep_.variations, "NAME=V1,V2", "A macro and its values");
+        command_->add_flag("--run", sweep_.run, "Build programs, run them one at a time, and rank them");
+        command_->add_option("--repeat", sweep_.repeat, "Take the median of this many runs; by default 3")
+            ->type_name("N")
+            ->check(count_range());
+        command_
+            ->add_option("--metric", sweep_.metric,
+                         "Rank by the number that a program prints after this text, the least first")
+            ->type_name("TEXT");
+        add_repeatable(*command_, "--libs", request.libraries, "A,B", "Libraries to link against");
+        add_repeatable(*command_, "-L", request.library_dirs, "DIR", "A library directory");
+        describe_kernel_options();
+        for (const auto* unused : {"--explain", "--verbose", "--color", "--show-noise"})
+            command_->remove_option(command_->get_option(unused));
+        action_ = [this] {
+            take_sources();
+            sweep_.inspect = inspect_;
+            sweep_.inspect.build = run_.build;
+            sweep_.arguments = run_.arguments;
+            return sweep_command(sweep_);
+        };
+    }
+
+    void describe_analyze() {
+        command_->add_flag_callback(
+            "--json", [this] { analyze_.format = "json"; }, "Print JSON");
+        command_->add_option("--format", analyze_.format, "The view")
+            ->type_name("F")
+            ->check(CLI::IsMember({"text", "json", "markdown", "html"}));
+        command_->add_option("-o", analyze_.output, "Write it to a file")->type_name("FILE");
+        add_optional_count(*command_, "--top", analyze_.top, "The rows of each table; by default 10");
+        add_compile_options(*command_, run_.build);
+        for (const auto* unused : {"--explain", "--verbose", "--color", "--show-noise", "--no-cache"})
+            command_->remove_option(command_->get_option(unused));
+        action_ = [this] {
+            take_sources();
+            analyze_.build = run_.build;
+            return analyze_command(analyze_);
+        };
+    }
+
+    void describe_inspect() {
+        command_->add_option("--show", inspect_.show, "What to show; by default resources")
+            ->type_name("WHAT")
+            ->check(CLI::IsMember({"resources", "ptx", "sass"}));
+        command_->add_flag("--diff", inspect_.diff, "Given OLD and NEW, show what changed in each kernel");
+        command_->add_flag("--watch", run_.build.watch, "Show what each save changes");
+        describe_kernel_options();
         action_ = [this] {
             take_sources();
             inspect_.build = run_.build;
             return inspect_command(inspect_);
         };
-    }
-
-    // These two never come here but for their help, since every argument is the compiler's.
-    void describe_nvcc() {
-        command_->footer(
-            "Every argument is nvcc's, and so are the outputs, messages and exit code. Example:\n  make NVCC=\"cudac "
-            "nvcc\"");
-    }
-
-    void describe_gxx() {
-        command_->footer(
-            "gcc, cc, c++, clang and clang++ work too, and every argument is the compiler's. Example:\n  make "
-            "CXX=\"cudac g++\"");
     }
 
     void describe_exec() {
@@ -243,10 +300,41 @@ class Parser {
         arguments.erase(start, arguments.end());
     }
 
+    /// The value after `set KEY` is text, even if it starts with a dash or looks like a list.
+    void set_aside_value(Words& arguments) {
+        Words words;
+        for (auto each = arguments.begin() + 1; each != arguments.end(); ++each) {
+            if (*each == "--project" || *each == "--") continue;
+            if (words.size() < 2 || words[0] != "set") {
+                words.push_back(*each);
+            } else if (!edit_.value) {
+                edit_.value = std::exchange(*each, "VALUE");
+            }
+        }
+    }
+
     void describe_config() {
-        command_->add_option("key", query_.subject, "One setting")->type_name("KEY");
+        command_->add_option("key", config_words_, "One setting")->type_name("KEY");
+        command_->add_flag("--project", edit_.is_for_project,
+                           "With set or unset: the checkout's cudac.ini, and not yours");
         add_query_options(*command_, query_);
-        action_ = [this] { return config_command(query_); };
+        action_ = [this] { return run_config(); };
+    }
+
+    int run_config() {
+        const auto& words = config_words_;
+        const auto action = words.empty() ? "" : words[0];
+        if (action == "set"     ? words.size() != 3
+            : action == "unset" ? words.size() != 2
+                                : words.size() > 1 || edit_.is_for_project)
+            throw UsageError("write `cudac config [KEY]`, `cudac config set KEY VALUE` or `cudac config unset KEY`");
+        if (action != "set" && action != "unset") {
+            query_.subject = action;
+            return config_command(query_);
+        }
+        edit_.key = words[1];
+
+        return config_edit_command(edit_);
     }
 
     void describe_cache() {
@@ -273,7 +361,7 @@ class Parser {
     }
 
     void describe_report() {
-        command_->add_option("paths", report_.paths, "Reports, or directories of them")->type_name("FILE")->required();
+        command_->add_option("paths", report_.paths, "Reports, or directories of them")->type_name("FILE");
         command_->add_option("--format", report_.format, "The view")
             ->type_name("F")
             ->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
@@ -292,6 +380,8 @@ class Parser {
         for (const auto* command : app_.get_subcommands({})) names.push_back(command->get_name());
         for (const auto* option : command_ != nullptr ? command_->get_options() : std::vector<CLI::Option*>())
             names.push_back(option->get_name());
+        for (const auto& option : command_ != nullptr ? flags::option_table() : std::span<const flags::OptionSpec>())
+            names.push_back(fmt::format("--{}", option.name));
         const auto meant = closest(word.substr(0, word.find('=')), names);
         return meant.empty() ? "" : fmt::format(" (did you mean {}?)", meant);
     }
@@ -300,7 +390,7 @@ class Parser {
     void set_aside_special_words(Words& arguments) {
         if (command_ == nullptr || command_->get_option_no_throw("--flags") == nullptr) return;
         auto& request = run_.build.request;
-        const bool is_run = command_->get_name() == "run";
+        const bool is_run = is_one_of(command_->get_name(), {"run", "sweep"});
         const auto own_option = [&](const std::string& word) {
             return word.starts_with('-') && word.size() > 1 ? command_->get_option_no_throw(word) : nullptr;
         };
@@ -329,8 +419,10 @@ class Parser {
         sources = command_->remaining();
         for (const auto& word : sources) {
             if (word.size() < 2 || word[0] != '-') continue;
-            throw UsageError(fmt::format("unknown option {}{}; a long option of the host compiler goes in --flags",
-                                         quoted_text(word), suggestion(word)));
+            const auto meant = suggestion(word);
+            throw UsageError(
+                fmt::format("unknown option {}{}", quoted_text(word),
+                            meant.empty() ? "; a long option of the host compiler goes after -Xcompiler" : meant));
         }
         append(sources, after_dashes_);
     }
@@ -340,6 +432,10 @@ class Parser {
     std::function<int()> action_;
     RunOptions run_;
     InspectOptions inspect_;
+    SweepOptions sweep_;
+    AnalyzeOptions analyze_;
+    ConfigEdit edit_;
+    Words config_words_;
     ExecOptions exec_;
     QueryOptions query_;
     ReportOptions report_;
@@ -349,8 +445,8 @@ class Parser {
 }  // namespace
 
 int parse_and_run(Words arguments) {
-    if (!arguments.empty() && arguments[0] == "help") {
-        arguments.erase(arguments.begin());
+    if (arguments.empty() || arguments[0] == "help") {
+        if (!arguments.empty() && !has(arguments, "--help")) arguments.erase(arguments.begin());
         arguments.emplace_back("--help");
     }
     Parser parser(arguments.empty() ? "" : arguments[0]);
@@ -362,6 +458,9 @@ std::vector<CommandHelp> describe_commands() {
     const Parser overview("");
     for (const auto* listed : overview.app().get_subcommands({})) {
         auto& command = commands.emplace_back(CommandHelp{listed->get_name(), listed->get_description(), {}});
+        const auto& text = *std::ranges::find(command_table(), command.name, &CommandText::name);
+        command.usage = text.usage;
+        command.examples = text.examples;
         const Parser parser(command.name);
         for (const auto* option : parser.app().get_subcommand(command.name)->get_options()) {
             // CLI11 adds the choices to the type's name: "K:{shared,static}".

@@ -4,6 +4,7 @@
 #include "driver/destinations.hpp"
 #include "os/environment.hpp"
 #include "os/io.hpp"
+#include "report/history.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 #include "support/error.hpp"
@@ -19,12 +20,12 @@ report::Reports load_or_refuse(const Words& paths) {
     return reports;
 }
 
-report::Page page_of(const report::Reports& reports, const std::string& format) {
+report::Page page_of(const report::Reports& reports, const std::string& format, bool is_history) {
     constexpr std::size_t most_rows = 10;
     constexpr std::size_t most_kernels_to_sort = 20'000;
-    return {
-        report::headline_of(report::totals_of(reports)),
-        report::tables_of(reports, most_rows, is_one_of(format, {"html", "json"}) ? most_kernels_to_sort : most_rows)};
+    return {report::headline_of(report::totals_of(reports)),
+            report::tables_of(reports, most_rows,
+                              is_history || is_one_of(format, {"html", "json"}) ? most_kernels_to_sort : most_rows)};
 }
 
 std::string render(const report::Page& page, const report::Reports& reports, const std::string& format) {
@@ -63,11 +64,17 @@ int report_command(const ReportOptions& options) {
         throw UsageError(fmt::format("-o takes the view's own file, and would overwrite the report {}",
                                      quoted_text(options.output)));
     if (!options.output.empty()) driver::require_writable({options.output}, {});
-    const auto reports = load_or_refuse(options.compare ? Words{options.paths[1]} : options.paths);
+    if (options.paths.empty() && options.gates.is_set())
+        throw UsageError(
+            "the history lists no kernels, so a gate needs reports; set report.dir for the build, and name that "
+            "directory");
+    const auto reports = options.paths.empty()
+                             ? report::last_build(os::working_directory(), os::Environment::current()).reports
+                             : load_or_refuse(options.compare ? Words{options.paths[1]} : options.paths);
     const auto before = options.compare ? load_or_refuse({options.paths[0]}) : report::Reports();
     report::Page page{"No kernel got worse.", {}};
     if (!options.compare) {
-        page = page_of(reports, options.format);
+        page = page_of(reports, options.format, options.paths.empty());
     } else if (const auto worse = report::compare_kernels(before, reports); !worse.rows.empty()) {
         page = {"Some kernels use more than before.", {worse}};
     }

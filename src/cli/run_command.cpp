@@ -58,7 +58,7 @@ int run_command(RunOptions options) {
     }
     request.output = os::program_file(request.output);
     options.build.no_summary = true;
-    if (options.build.watch) return watch(options.build, [&] { run_until_change(options); });
+    if (options.build.watch) return watch(options.build, [&](const builder::Built&) { run_until_change(options); });
     if (const int code = build_command(options.build); code != 0 || request.dry_run) return code;
 
     const auto exit = run_repeatedly(options, os::run);

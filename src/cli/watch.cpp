@@ -77,14 +77,14 @@ Words first_inputs(const Request& request) {
 
 }  // namespace
 
-int watch(BuildOptions options, const std::function<void()>& after_build) {
+int watch(BuildOptions options, const std::function<void(const builder::Built&)>& after_build) {
     if (has(options.request.sources, "-")) throw UsageError("--watch cannot watch standard input");
     if (options.request.dry_run) throw UsageError("--watch builds, so it does not go with --dry-run");
     const auto say = [&](std::string_view line) {
         if (!options.quiet) os::print(os::Stream::err, fmt::format("cudac: {}\n", line));
     };
     builder::Watcher watcher;
-    options.lists_kernels = true;
+    options.lists_kernels = options.lists_kernels || options.says_kernel_changes;
     options.on_inputs = [&](const Words& paths) { watcher.add(paths); };
     std::optional<Kernels> kernels;
     for (bool is_first = true;; is_first = false) {
@@ -93,15 +93,18 @@ int watch(BuildOptions options, const std::function<void()>& after_build) {
         NextChange change(watcher);
         std::string_view cancelled;
         try {
-            const auto report = build_and_show(options).report;
+            const auto built = build_and_show(options);
+            const auto& report = built.report;
             // No save can mend the command line.
             if (is_first && report.exit_code > static_cast<int>(ExitCode::failed)) return report.exit_code;
             if (report.exit_code == 0) {
                 if (!report.fallback) watcher.forget_others();
                 const auto now = report::kernels_of({{report}, {}});
-                for (const auto& line : kernels ? describe_changes(*kernels, now) : Words()) say(line);
+                for (const auto& line :
+                     kernels&& options.says_kernel_changes ? describe_changes(*kernels, now) : Words())
+                    say(line);
                 kernels = now;
-                after_build();
+                after_build(built);
             }
             say(report.fallback ? "watching; nvcc built this whole, so its headers are not known"
                                 : "watching; Ctrl-C stops");

@@ -11,21 +11,6 @@ namespace {
 
 constexpr std::string_view default_prefix = "default.";
 
-std::string_view without_comment(std::string_view line) {
-    char quote = 0;
-    for (std::size_t i = 0; i < line.size(); ++i) {
-        const char c = line[i];
-        if (c == quote) {
-            quote = 0;
-        } else if (quote == 0 && (c == '"' || c == '\'') && contains(line.substr(i + 1), c)) {
-            quote = c;
-        } else if (quote == 0 && (c == '#' || c == ';') && (i == 0 || contains(white_space, line[i - 1]))) {
-            return line.substr(0, i);
-        }
-    }
-    return line;
-}
-
 /// Where the delimiter stands, if the line starts with a key.
 std::optional<std::size_t> end_of_key(std::string_view line) {
     const auto delimiter = line.find_first_of("=:");
@@ -53,6 +38,7 @@ class FileReader {
             start_section(line);
         } else if (indented && (!delimiter || continues_flags(line))) {
             last_->text += fmt::format("\n{}", line);
+            last_->last_line = line_number_ - 1;
         } else if (delimiter) {
             if (indented) warnings_.push_back(place() + ": this line is indented, but is read as a setting of its own");
             assign(lower(trim(line.substr(0, *delimiter))), trim(line.substr(*delimiter + 1)));
@@ -91,7 +77,7 @@ class FileReader {
         if (!last_->source.empty())
             warnings_.push_back(
                 fmt::format("{}: {} is set again after {}; the last wins", place(), key, last_->source));
-        *last_ = {std::string(value), place()};
+        *last_ = {std::string(value), place(), line_number_ - 1, line_number_ - 1};
     }
 
     const std::string& file_;
@@ -154,6 +140,31 @@ class Interpolation {
 
 }  // namespace
 
+std::string_view without_comment(std::string_view line) {
+    char quote = 0;
+    for (std::size_t i = 0; i < line.size(); ++i) {
+        const char c = line[i];
+        if (c == quote) {
+            quote = 0;
+        } else if (quote == 0 && (c == '"' || c == '\'') && contains(line.substr(i + 1), c)) {
+            quote = c;
+        } else if (quote == 0 && (c == '#' || c == ';') && (i == 0 || contains(white_space, line[i - 1]))) {
+            return line.substr(0, i);
+        }
+    }
+    return line;
+}
+
+std::optional<std::size_t> Ini::line_of(const std::string& key) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? std::nullopt : std::optional(found->second.first_line);
+}
+
+std::optional<std::size_t> Ini::last_line_of(const std::string& key) const {
+    const auto found = values_.find(key);
+    return found == values_.end() ? std::nullopt : std::optional(found->second.last_line);
+}
+
 std::string_view unquoted(std::string_view value) {
     for (const auto& [opening, closing] :
          {std::pair<char, std::string_view>{'"', "\""}, {'\'', "'"}, {'\'', "\u2019"}}) {
@@ -184,7 +195,8 @@ std::optional<RawValue> Ini::find(const std::string& key, const Variables& varia
     if (found == values_.end() && has(sections_, section))
         found = values_.find(fmt::format("{}{}", default_prefix, key.substr(section.size())));
     if (found == values_.end()) return std::nullopt;
-    const auto& [text, source] = found->second;
+    const auto& text = found->second.text;
+    const auto& source = found->second.source;
     const auto raw = unquoted(trim(text));
     try {
         Interpolation interpolation(values_, section, variables);

@@ -12,6 +12,9 @@ namespace cudac::config {
 struct RawValue {
     std::string text;
     std::string source;  ///< "FILE:LINE", or the variable or option.
+    /// In a file, counted from 0.
+    std::size_t first_line = 0;
+    std::size_t last_line = 0;
 };
 
 using Variables = std::map<std::string, std::string>;
@@ -28,10 +31,16 @@ class Ini {
     /// The keys that are there for their own sake, and not for other values to refer to.
     [[nodiscard]] std::map<std::string, std::string> keys_and_sources() const;
 
+    /// Where the key itself is set, and where its value ends.
+    [[nodiscard]] std::optional<std::size_t> line_of(const std::string& key) const;
+    [[nodiscard]] std::optional<std::size_t> last_line_of(const std::string& key) const;
+
   private:
     std::map<std::string, RawValue> values_;
     Words sections_;
 };
+
+std::string_view without_comment(std::string_view line);
 
 /// Without the one pair of quotes that encloses all of it, if there is one.
 std::string_view unquoted(std::string_view value);

@@ -89,6 +89,14 @@ bool allows_project_file(const std::vector<Layer>& layers) {
     return true;
 }
 
+Words theanorc_files(const os::Environment& environment) {
+    auto files = environment.find("THEANORC") ? environment.list("THEANORC") : Words{"~/.theanorc.txt", "~/.theanorc"};
+    for (auto& file : files) file = path::with_home(file, environment.home());
+    return files;
+}
+
+}  // namespace
+
 std::string nearest_project_file(std::string directory, Words& warnings) {
     while (true) {
         auto file = path::join(directory, "cudac.ini");
@@ -101,13 +109,10 @@ std::string nearest_project_file(std::string directory, Words& warnings) {
     }
 }
 
-Words theanorc_files(const os::Environment& environment) {
-    auto files = environment.find("THEANORC") ? environment.list("THEANORC") : Words{"~/.theanorc.txt", "~/.theanorc"};
-    for (auto& file : files) file = path::with_home(file, environment.home());
-    return files;
+std::string users_file(const os::Environment& environment) {
+    const auto config_home = environment.get("XDG_CONFIG_HOME");
+    return path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
 }
-
-}  // namespace
 
 std::string variable_for(std::string_view key) {
     std::string name = "CUDAC_";
@@ -129,11 +134,8 @@ std::vector<Layer> read_layers(const Sources& sources, Words& warnings) {
     layers.push_back(from_variables(environment));
     add_theano_layer([&] { return from_flag_strings({environment.get("THEANO_FLAGS")}, "THEANO_FLAGS", warnings); });
 
-    const auto config_home = environment.get("XDG_CONFIG_HOME");
-    const auto user_file =
-        path::join(config_home.empty() ? environment.home() + "/.config" : config_home, "cudac/cudac.ini");
     const auto project_place = layers.size();
-    layers.push_back(from_file(user_file, sources, warnings));
+    layers.push_back(from_file(users_file(environment), sources, warnings));
     add_theano_layer([&] { return from_files(theanorc_files(environment), sources, warnings); });
     // The checkout's file is not even read unless the user's own settings allow it.
     if (!allows_project_file(layers)) return layers;

@@ -32,4 +32,8 @@ std::vector<Layer> read_layers(const Sources& sources, Words& warnings);
 /// CUDAC_CACHE_DIR for cache.dir.
 std::string variable_for(std::string_view key);
 
+std::string users_file(const os::Environment& environment);
+/// The checkout's cudac.ini, in this directory or above; empty if there is none.
+std::string nearest_project_file(std::string directory, Words& warnings);
+
 }  // namespace cudac::config

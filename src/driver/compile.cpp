@@ -1,6 +1,7 @@
 #include "driver/compile.hpp"
 
 #include "driver/fallback.hpp"
+#include "driver/recording.hpp"
 #include "driver/staged_build.hpp"
 #include "driver/verify.hpp"
 #include "support/log.hpp"
@@ -73,6 +74,7 @@ CallResult compile(const Invocation& invocation, Session& session) {
         log::debug("falling back to plain nvcc: {}", result.fallback->detail);
         run_plain_nvcc(invocation, session, result);
     }
+    record_call(invocation, result, session);
     return result;
 }
 

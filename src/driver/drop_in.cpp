@@ -4,6 +4,7 @@
 #include "driver/compile.hpp"
 #include "driver/fallback.hpp"
 #include "driver/findings.hpp"
+#include "driver/recording.hpp"
 #include "driver/tally.hpp"
 #include "os/compiler_names.hpp"
 #include "os/path.hpp"
@@ -146,7 +147,10 @@ int run_drop_in(const Words& command) {
                                                          : "the compiler is not nvcc"};
         result.cache.reason = "the call went to the compiler whole";
         run_plain_nvcc(invocation, session, result);
-        if (has(command, "-c") && os::names_host_compiler(command[0])) add_to_tally(result, session.environment);
+        if (has(command, "-c") && os::names_host_compiler(command[0])) {
+            add_to_tally(result, session.environment);
+            record_call(invocation, result, session);
+        }
     }
     if (!result.fallback) print_messages(result, printer);
     for (const auto& warning : result.warnings) say("warning", warning);

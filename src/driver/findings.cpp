@@ -9,22 +9,6 @@
 namespace cudac::driver {
 namespace {
 
-Report::Stage describe_stage(const CallResult::PlannedStage& planned, const execute::StageResult& result) {
-    constexpr std::array status_names{"skipped", "ran", "cached", "failed"};
-    return {.kind = planned.kind,
-            .source = planned.source,
-            .arch = planned.arch,
-            .status = status_names.at(static_cast<std::size_t>(result.status)),
-            .start_ms = result.start_ms,
-            .duration_ms = result.duration_ms,
-            .peak_rss_kb = result.exit.peak_rss_kb,
-            .where = result.is_remote ? "remote" : "local",
-            .reason = result.reason,
-            .saved_ms = static_cast<double>(result.saved_ms),
-            .after = planned.after,
-            .shortcuts = result.shortcuts};
-}
-
 std::string compiler_advice(const Report& report, const Session& session, const toolkit::Ask& ask,
                             std::string_view family, unsigned newest) {
     const auto& compiler = report.toolkit.host_compiler;
@@ -66,6 +50,24 @@ void explain_silent_failure(Report& report, const Report::Stage& stage, const os
 }
 
 }  // namespace
+
+Report::Stage describe_stage(const CallResult::PlannedStage& planned, const execute::StageResult& result) {
+    constexpr std::array status_names{"skipped", "ran", "cached", "failed"};
+    Report::Stage stage{.kind = planned.kind,
+                        .source = planned.source,
+                        .arch = planned.arch,
+                        .status = status_names.at(static_cast<std::size_t>(result.status)),
+                        .start_ms = result.start_ms,
+                        .duration_ms = result.duration_ms,
+                        .peak_rss_kb = result.exit.peak_rss_kb,
+                        .where = result.is_remote ? "remote" : "local",
+                        .reason = result.reason,
+                        .saved_ms = static_cast<double>(result.saved_ms),
+                        .after = planned.after,
+                        .shortcuts = result.shortcuts};
+    for (const auto& [name, reason] : result.missed) stage.missed_shortcuts.push_back({name, reason, result.spent_ms});
+    return stage;
+}
 
 void add_findings(Report& report, CallResult result, bool filter_noise, Session& session) {
     diagnostics::Collector collector(filter_noise);

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "driver/recording.hpp"
 #include "os/interception.hpp"
 #include "os/io.hpp"
 #include "os/linux/interceptor_protocol.hpp"
@@ -38,16 +39,13 @@ std::string describe_missed(const std::set<std::string>& lines, const os::Enviro
 void add_to_tally(const CallResult& result, const os::Environment& environment) {
     const auto file = environment.get(os::interceptor_protocol::tally_variable);
     if (file.empty() || (result.fallback && result.fallback->reason == FallbackReason::query)) return;
-    std::uint64_t saved_ms = 0;
-    bool was_resumed = false;
-    for (const auto& stage : result.stages) {
-        if (stage.status == execute::Status::cached) saved_ms += stage.saved_ms;
-        was_resumed = was_resumed || has(stage.shortcuts, "resume");
-    }
+    const bool was_resumed =
+        std::ranges::any_of(result.stages, [](const auto& stage) { return has(stage.shortcuts, "resume"); });
     const auto outcome = result.fallback                                ? "whole"
                          : was_resumed && result.cache.result == "miss" ? "partial"
                                                                         : result.cache.result;
-    os::write_all(os::open_file(file, os::Opening::to_append).number(), fmt::format("{} {}\n", saved_ms, outcome));
+    os::write_all(os::open_file(file, os::Opening::to_append).number(),
+                  fmt::format("{} {}\n", saved_ms_of(result), outcome));
 }
 
 std::string describe_tally(std::string_view tally, const os::Environment& environment) {
@@ -68,7 +66,8 @@ std::string describe_tally(std::string_view tally, const os::Environment& enviro
     if (compiles == 0) return fmt::format("cudac: the command compiled nothing through cudac{}\n", missed);
     const auto whole = counts["whole"] == 0 ? "" : fmt::format(", left to the compiler: {}", counts["whole"]);
     return fmt::format(
-        "cudac: compiles: {}, from the cache: {}, partly reused: {}{}; the cache saved {:.1f} s of compiling{}\n",
+        "cudac: compiles: {}, from the cache: {}, partly reused: {}{}; the cache and resuming saved {:.1f} s of "
+        "compiling{}\n",
         compiles, counts["hit"], counts["partial"], whole, static_cast<double>(saved_ms) / 1000, missed);
 }
 

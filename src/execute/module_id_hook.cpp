@@ -22,7 +22,8 @@ class ModuleIdHook : public StageHook {
 
     std::optional<StageResult> prepare() override {
         // An id that is not random needs no seed of its own, and the command then stays the same from edit to edit.
-        if (run_.stage.is(plan::kinds::cudafe) && !run_.notes.contains(wrong_guess)) last_id_ = last_module_id(run_);
+        if (run_.stage.is(plan::kinds::cudafe) && !run_.notes.marks.contains(wrong_guess))
+            last_id_ = last_module_id(run_);
         if (last_id_.empty() && is_exported())
             plan::make_seed_unique(run_.command, run_.context.graph, workspace_.describe(input()).digest);
         return std::nullopt;
@@ -40,7 +41,7 @@ class ModuleIdHook : public StageHook {
         // An object with another name must not get this id from the cache.
         run_.dependencies.circumstances[cache::Circumstance::output_paths] = *run_.context.situation.output_paths;
         needs_own_seed_ = !last_id_.empty();
-        if (needs_own_seed_) run_.notes.insert(wrong_guess);
+        if (needs_own_seed_) run_.notes.marks.insert(wrong_guess);
     }
 
     Verdict verdict() override { return needs_own_seed_ ? Verdict::refuted : Verdict::holds; }

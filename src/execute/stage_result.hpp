@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cache/action_cache.hpp"
+#include "plan/stage.hpp"
 
 namespace cudac::execute {
 
@@ -23,10 +24,12 @@ struct StageResult {
     os::Exit exit = {};
     double start_ms = 0;
     double duration_ms = 0;
-    std::uint64_t saved_ms = 0;
+    std::uint64_t saved_ms = 0;  ///< What it takes with no cache and no resuming, if it had either.
     bool is_remote = false;
     std::string reason = {};  ///< Why it ran.
     Words shortcuts = {};
+    std::vector<plan::MissedShortcut> missed = {};
+    double spent_ms = 0;  ///< With the attempts that were given up.
     /// An encoded Provenance. Only `verify` needs it, so a plain hit does not decode it.
     std::string provenance = {};
 

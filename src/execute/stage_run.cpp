@@ -24,6 +24,11 @@ StageRun::StageRun(GraphContext& shared, const plan::Stage& planned, JobControl&
     }
 }
 
+void StageRun::note_miss(std::string_view name, std::string reason) {
+    if (plan::MissedShortcut miss{std::string(name), std::move(reason)}; !has(notes.missed, miss))
+        notes.missed.push_back(std::move(miss));
+}
+
 Outcome StageRun::attempt(StageResult& result) {
     const auto start_ms = context.clock.elapsed_ms();
     try {
@@ -34,7 +39,10 @@ Outcome StageRun::attempt(StageResult& result) {
     }
     result.start_ms = start_ms;
     result.duration_ms = context.clock.elapsed_ms() - start_ms;
+    notes.spent_ms += result.duration_ms;
     if (result.reason.empty() && result.status != Status::cached) result.reason = change_;
+    if (result.status == Status::ran && skipped_ms > 0)
+        result.saved_ms = static_cast<std::uint64_t>(result.duration_ms) + skipped_ms;
     if (retry_) return *retry_;
     if (result.status == Status::skipped)
         return verdict() == Verdict::refuted ? Outcome::run_again : Outcome::cancelled;
@@ -227,6 +235,11 @@ bool StageRun::was_killed_for_memory(const os::Exit& exit) const {
 
 void StageRun::record(StageResult& result) {
     result.shortcuts = shortcuts_;
+    if (result.status == Status::ran) {
+        result.missed = stage.missed;
+        append(result.missed, notes.missed);
+        result.spent_ms = notes.spent_ms;
+    }
     if (!context.cache.is_on() && !context.needs_provenance) return;
     provenance.outputs.clear();
     if (!stage.kind->is_auxiliary) {

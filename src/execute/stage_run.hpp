@@ -8,8 +8,12 @@
 
 namespace cudac::execute {
 
-/// What hooks have noted for the later attempts at one stage, in this build.
-using AttemptNotes = std::set<std::string_view>;
+/// What is kept from one attempt at a stage to the next, in this build.
+struct AttemptNotes {
+    std::set<std::string_view> marks;  ///< The hooks' own.
+    std::vector<plan::MissedShortcut> missed;
+    double spent_ms = 0;
+};
 
 class StageRun {
   public:
@@ -30,10 +34,13 @@ class StageRun {
     cache::Dependencies dependencies;
     std::string uncacheable_reason;  ///< Empty if the result can be cached.
     Provenance provenance;
+    std::uint64_t skipped_ms = 0;  ///< How much longer the tool would have run without its shortcuts.
     bool is_worth_storing = true;  ///< A hook clears this to keep the result out of the cache.
 
     /// Names a shortcut in the stage's line of the report.
     void note_shortcut(std::string_view name) { add_once(shortcuts_, std::string(name)); }
+    /// Tells the report why a shortcut that would have applied was not taken.
+    void note_miss(std::string_view name, std::string reason);
     /// Lets the readers of an output start before the tool has ended, as soon as every hook's verdict holds.
     void announce_early(const std::string& file) { early_outputs_.push_back(file); }
 

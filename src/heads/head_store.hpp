@@ -38,13 +38,14 @@ struct Record {
     std::map<std::string, Digest> scratch_reads = {};  ///< By the tool's paths.
     Words scratch_writes = {};  ///< Their contents lie in the directory, named by their places here.
     std::string messages = {};
-    Digest code = {};  ///< Of what a C++ source's leading includes preprocess to.
+    Digest code = {};            ///< Of what a C++ source's leading includes preprocess to.
+    std::uint64_t saves_ms = 0;  ///< How long a waiting compiler took to read the head.
     std::string renamed =
         {};  ///< The unnamed namespace that has a stand-in, by its name in the source that made the head.
 
     static auto fields(auto& self) {
         return std::tie(self.dependencies, self.trace, self.scratch_reads, self.scratch_writes, self.messages,
-                        self.code, self.renamed);
+                        self.code, self.renamed, self.saves_ms);
     }
 };
 

@@ -8,13 +8,12 @@ namespace {
 /// Empty where the value is a path, or any text.
 std::string candidates_for(const cli::OptionHelp& option) {
     auto words = option.choices;
+    if (option.value == "KEY") words = {"set", "unset"};
     if (option.value == "KEY" || has(option.names, "--set")) {
         for (const auto& key : config::key_table()) words.emplace_back(key.name);
     }
     return join(words, " ");
 }
-
-std::string summary_of(const cli::CommandHelp& command) { return command.help.substr(0, command.help.find(':')); }
 
 }  // namespace
 
@@ -48,7 +47,7 @@ std::string zsh_completion(const Commands& commands) {
     Words names;
     std::string cases;
     for (const auto& command : commands) {
-        names.push_back(fmt::format("{}:{}", command.name, summary_of(command)));
+        names.push_back(fmt::format("{}:{}", command.name, command.help));
         Words specifications;
         std::string positional = "*:file:_files";
         for (const auto& option : command.options) {
@@ -73,7 +72,7 @@ std::string fish_completion(const Commands& commands) {
     std::string text;
     for (const auto& command : commands) {
         text += shell::command_line({"complete", "-c", "cudac", "-f", "-n", "__fish_use_subcommand", "-a", command.name,
-                                     "-d", summary_of(command)}) +
+                                     "-d", command.help}) +
                 '\n';
         for (const auto& option : command.options) {
             const auto words = candidates_for(option);

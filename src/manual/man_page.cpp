@@ -53,7 +53,12 @@ std::string entry(std::string_view name, std::string_view value, std::string_vie
 std::string man_page(const Commands& commands) {
     std::string page(opening);
     for (const auto& command : commands) {
-        page += fmt::format(".SS cudac {}\n{}\n", command.name, roff(command.help));
+        page += fmt::format(".SS cudac {}\n{}\n.PP\n.nf\n", command.name, roff(command.help));
+        for (const auto& form : split(command.usage, "\n"))
+            page += roff(fmt::format("cudac {} {}\n", command.name, form));
+        page += ".PP\n";
+        for (const auto& example : split(command.examples, "\n")) page += roff(fmt::format("$ {}\n", example));
+        page += ".fi\n";
         for (const auto& option : command.options) {
             if (has(option.names, "--help")) continue;
             page += entry(join(option.names, ", "), option.choices.empty() ? option.value : join(option.choices, "|"),

@@ -43,6 +43,8 @@ inline bool is_file(const std::string& path) { return status(path).type == FileT
 inline bool is_directory(const std::string& path) { return status(path).type == FileType::directory; }
 /// Whether it belongs to this user, or to root or the administrators.
 bool has_trusted_owner(const std::string& path);
+/// Whether it belongs to this user. On Windows anything does.
+bool is_own(const std::string& path);
 /// True of a dangling link too.
 bool name_exists(const std::string& path);
 bool is_link(const std::string& path);

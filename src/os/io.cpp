@@ -1,6 +1,7 @@
 #include "os/io.hpp"
 
 #include <array>
+#include <filesystem>
 
 #include "support/error.hpp"
 
@@ -118,6 +119,14 @@ void write_file(const std::string& path, std::string_view bytes, Access access) 
     AtomicFile file(path, access);
     file.write(bytes);
     file.commit();
+}
+
+void rewrite_file(const std::string& path, std::string_view bytes) {
+    const auto real = real_path(path);
+    std::error_code error;
+    const auto old = std::filesystem::status(real, error);
+    write_file(real, bytes, error ? Access::usual : Access::private_to_user);
+    if (!error) std::filesystem::permissions(real, old.permissions(), error);
 }
 
 void copy_file(const std::string& from, const std::string& to) {

@@ -50,6 +50,8 @@ class AtomicFile {
 
 /// Atomic, except for a device or a pipe, which is written to in place.
 void write_file(const std::string& path, std::string_view bytes, Access access = Access::usual);
+/// Atomic, for a file of the user's: one that exists keeps its permissions, and a link to it stays one.
+void rewrite_file(const std::string& path, std::string_view bytes);
 /// Atomic, and keeps the file executable if it is.
 void copy_file(const std::string& from, const std::string& to);
 

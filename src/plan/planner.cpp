@@ -59,12 +59,14 @@ void judge_host_flags(Stage& stage) {
             is_one_of(argument.option, {"-o", "-x"}) ||
             (argument.is_flag() && argument.value == (stage.is(kinds::preprocess) ? "-E" : "-c"));
         const auto safety = is_cudacs_to_read ? FlagSafety::precompilable : safety_of(argument);
-        if (safety == FlagSafety::unknown)
-            throw NeedsFallback(FallbackReason::writes_other_files,
-                                fmt::format("cudac does not know all that the host flag {} does",
-                                            trim(fmt::format("{} {}", argument.option, argument.value))));
-        stage.traits.safety = std::min(stage.traits.safety, safety);
+        if (safety >= stage.traits.safety) continue;
+        stage.traits.safety = safety;
+        stage.traits.least_safe_flag = trim(fmt::format("{} {}", argument.option, argument.value));
     }
+    if (stage.traits.safety == FlagSafety::unknown)
+        throw NeedsFallback(
+            FallbackReason::writes_other_files,
+            fmt::format("cudac does not know all that the host flag {} does", stage.traits.least_safe_flag));
 }
 
 Words listing_command(const flags::Call& call, const CallFiles& files) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <functional>
+#include <tuple>
 
 #include "plan/argument.hpp"
 #include "plan/host_flags.hpp"
@@ -12,6 +13,7 @@ namespace cudac::plan {
 /// What a stage's options mean for cudac. They are worked out once, when its command is read.
 struct Traits {
     FlagSafety safety = FlagSafety::unknown;  ///< Of a host compiler's least safe flag.
+    std::string least_safe_flag = {};
     unsigned gcc_major = 0;         ///< Set for a front end that has been told that the host compiler is this gcc.
     bool debug_data = false;        ///< The output holds line numbers and the working directory.
     bool link_time_code = false;    ///< Code generation is put off to the link, or done in it.
@@ -19,6 +21,15 @@ struct Traits {
     bool records_paths = false;     ///< The output holds absolute paths, or a flag rewrites them.
     bool needs_real_paths = false;  ///< It records them in a way that cache.relocate cannot make relative.
     bool relocatable = false;       ///< The device code is compiled for a device link.
+};
+
+/// A shortcut that a flag or a guard kept a stage from taking.
+struct MissedShortcut {
+    std::string name;
+    std::string reason;
+
+    bool operator==(const MissedShortcut&) const = default;
+    static auto fields(auto& self) { return std::tie(self.name, self.reason); }
 };
 
 struct Stage {
@@ -34,6 +45,7 @@ struct Stage {
     std::string seed = {};
     /// The shortcuts that made or changed this stage.
     Words shortcuts = {};
+    std::vector<MissedShortcut> missed = {};
     /// Work that cudac does in a tool's place, given the scratch directory.
     std::function<void(const Stage&, const std::string& directory)> builtin = {};
 

@@ -74,7 +74,8 @@ std::vector<Kernel> kernels_of(const Reports& reports) {
     // The oldest first, so that a device link comes after the compiles that it joins.
     std::reverse(current.begin(), current.end());
     for (const auto* report : current) {
-        for (const auto& kernel : report->kernels) {
+        for (auto kernel : report->kernels) {
+            if (!report->outputs.empty()) kernel.output = report->outputs[0].path;
             auto& namesakes = by_name[{kernel.name, kernel.arch}];
             if (kernel.source.empty() && namesakes.size() == 1 && !namesakes[0].source.empty())
                 take_linked_figures(namesakes[0], kernel);

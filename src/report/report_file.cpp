@@ -39,6 +39,14 @@ static void to_json(Json& json, const Report::Output& output) {
 
 static void from_json(const Json& json, Report::Output& output) { output.path = json.value("path", ""); }
 
+static void to_json(Json& json, const Report::MissedShortcut& miss) {
+    json = {{"name", miss.name}, {"reason", miss.reason}, {"most_cost_ms", rounded(miss.most_cost_ms)}};
+}
+
+static void from_json(const Json& json, Report::MissedShortcut& miss) {
+    miss = {json.value("name", ""), json.value("reason", ""), json.value("most_cost_ms", 0.0)};
+}
+
 static void to_json(Json& json, const Report::Stage& stage) {
     json = {{"kind", stage.kind},
             {"source", or_null(stage.source)},
@@ -52,6 +60,7 @@ static void to_json(Json& json, const Report::Stage& stage) {
             {"saved_ms", stage.saved_ms},
             {"after", stage.after},
             {"shortcuts", stage.shortcuts}};
+    if (!stage.missed_shortcuts.empty()) json["missed_shortcuts"] = stage.missed_shortcuts;
 }
 
 static void from_json(const Json& json, Report::Stage& stage) {
@@ -63,8 +72,10 @@ static void from_json(const Json& json, Report::Stage& stage) {
              .duration_ms = json.value("duration_ms", 0.0),
              .peak_rss_kb = json.value("peak_rss_kb", stage.peak_rss_kb),
              .where = json.value("where", stage.where),
+             .reason = json.value("reason", ""),
              .saved_ms = json.value("saved_ms", 0.0),
-             .after = json.value("after", stage.after)};
+             .after = json.value("after", stage.after),
+             .missed_shortcuts = json.value("missed_shortcuts", stage.missed_shortcuts)};
 }
 
 static void to_json(Json& json, const Report::Diagnostic& diagnostic) {

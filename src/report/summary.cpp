@@ -4,12 +4,11 @@
 
 #include "diagnostics/names.hpp"
 #include "os/path.hpp"
+#include "report/causes.hpp"
 #include "report/kernels.hpp"
 
 namespace cudac::report {
 namespace {
-
-std::string seconds(double milliseconds) { return fmt::format("{:.2f}", milliseconds / 1000); }
 
 /// Keeps the first of equals first, and formats only the rows that are shown.
 template <typename T, typename Weight, typename Row>
@@ -97,7 +96,11 @@ Table problems(const Reports& reports, std::size_t most) {
 }
 
 Table kernel_table(const Reports& reports, std::size_t most) {
-    return heaviest(
+    const auto kernels = kernels_of(reports);
+    const bool has_variants = std::ranges::adjacent_find(kernels, {}, [](const auto& each) {
+                                  return std::tie(each.name, each.arch, each.source);
+                              }) != kernels.end();
+    auto table = heaviest(
         {"Kernels",
          {"Kernel", "Architecture", "Source", "Registers", "Shared bytes", "Stack bytes", "Spill bytes"},
          3,
@@ -105,19 +108,44 @@ Table kernel_table(const Reports& reports, std::size_t most) {
          "kernels",
          {"kernel", "architecture", "source", "registers", "shared_bytes", "stack_bytes", "spill_bytes"},
          true},
-        kernels_of(reports), most, [](const auto& each) { return std::pair(each.spill_bytes, each.registers); },
-        [](const auto& each) {
-            return Words{each.name,
-                         each.arch,
-                         path::name(each.source),
-                         fmt::to_string(each.registers),
-                         fmt::to_string(each.shared_bytes),
-                         fmt::to_string(each.stack_bytes),
-                         fmt::to_string(each.spill_bytes)};
+        kernels, most, [](const auto& each) { return std::pair(each.spill_bytes, each.registers); },
+        [&](const auto& each) {
+            Words row{each.name,
+                      each.arch,
+                      path::name(each.source),
+                      fmt::to_string(each.registers),
+                      fmt::to_string(each.shared_bytes),
+                      fmt::to_string(each.stack_bytes),
+                      fmt::to_string(each.spill_bytes)};
+            if (has_variants) row.insert(row.begin() + 3, each.output);
+            return row;
         });
+    if (!has_variants) return table;
+    table.headings.insert(table.headings.begin() + 3, "Output");
+    table.json_fields.insert(table.json_fields.begin() + 3, "output");
+    ++table.first_number;
+    return table;
 }
 
 }  // namespace
+
+std::string seconds(double milliseconds) { return fmt::format("{:.2f}", milliseconds / 1000); }
+
+Variants::Variants(const Reports& reports) {
+    for (const auto& report : reports.read) {
+        for (const auto& stage : report.stages) {
+            if (!report.outputs.empty() && !stage.source.empty())
+                outputs_by_source_[stage.source].insert(report.outputs[0].path);
+        }
+    }
+}
+
+std::string Variants::suffix_of(const Report& report, const std::string& source) const {
+    const auto found = outputs_by_source_.find(source);
+    return found == outputs_by_source_.end() || found->second.size() < 2 || report.outputs.empty()
+               ? ""
+               : " for " + report.outputs[0].path;
+}
 
 Totals totals_of(const Reports& reports) {
     Totals totals{.calls = reports.read.size()};
@@ -139,13 +167,20 @@ Totals totals_of(const Reports& reports) {
 
 std::string headline_of(const Totals& totals) {
     return fmt::format(
-        "{}{} in {} s: {} failed, {} from the cache, {} handed to nvcc whole. Stages ran for {} s, and the cache saved "
-        "{} s.",
+        "{}{} in {} s: {} failed, {} from the cache, {} handed to nvcc whole. Stages ran for {} s, and the cache and "
+        "resuming saved {} s.",
         totals.calls, totals.calls == 1 ? " call" : " calls", seconds(totals.wall_ms), totals.failed, totals.hits,
         totals.fallbacks, seconds(totals.stage_ms), seconds(totals.saved_ms));
 }
 
 Table slowest_stages(const Reports& reports, std::size_t most_rows) {
+    std::vector<std::pair<const Report*, const Report::Stage*>> stages;
+    for (const auto& report : reports.read) {
+        for (const auto& stage : report.stages) {
+            if (stage.duration_ms > 0) stages.emplace_back(&report, &stage);
+        }
+    }
+    const Variants variants(reports);
     return heaviest(
         {"Slowest stages",
          {"Stage", "Where", "Seconds", "Peak MB"},
@@ -153,20 +188,26 @@ Table slowest_stages(const Reports& reports, std::size_t most_rows) {
          {},
          "slowest_stages",
          {"stage", "where", "seconds", "peak_mb"}},
-        gather(reports, &Report::stages, [](const auto& each) { return each.duration_ms > 0; }), most_rows,
-        [](const auto* each) { return each->duration_ms; },
-        [](const auto* each) {
-            return Words{label_of(*each), each->where, seconds(each->duration_ms),
-                         fmt::to_string(each->peak_rss_kb / 1024)};
+        std::move(stages), most_rows, [](const auto& each) { return each.second->duration_ms; },
+        [&](const auto& each) {
+            const auto& stage = *each.second;
+            return Words{label_of(stage) + variants.suffix_of(*each.first, stage.source), stage.where,
+                         seconds(stage.duration_ms), fmt::to_string(stage.peak_rss_kb / 1024)};
         });
 }
 
 std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels) {
     Table skipped{"Skipped", {"Report"}, 1, {}, "skipped", {"report"}};
     for (const auto& each : reports.skipped) skipped.rows.push_back({each});
-    std::vector<Table> tables{problems(reports, 5 * most_rows),    slowest_files(reports, most_rows),
-                              slowest_stages(reports, most_rows),  critical_path(reports),
-                              kernel_table(reports, most_kernels), skipped};
+    std::vector<Table> tables{problems(reports, 5 * most_rows),
+                              slowest_files(reports, most_rows),
+                              slowest_stages(reports, most_rows),
+                              critical_path_of_build(reports, most_rows),
+                              critical_path(reports),
+                              reasons_for_rebuilding(reports, most_kernels),
+                              missed_shortcuts(reports, most_rows),
+                              kernel_table(reports, most_kernels),
+                              skipped};
     std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
     return tables;
 }

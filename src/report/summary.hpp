@@ -1,6 +1,9 @@
 // What the views show of a set of reports, as titled tables of plain text.
 #pragma once
 
+#include <map>
+#include <set>
+
 #include "cudac/report.hpp"
 #include "report/reports.hpp"
 
@@ -27,10 +30,24 @@ struct Totals {
     double saved_ms = 0;
 };
 
+/// Tells apart the calls that build one source into different outputs, as with several -D values.
+class Variants {
+  public:
+    explicit Variants(const Reports& reports);
+    /// " for OUTPUT", or nothing if the source has only one.
+    [[nodiscard]] std::string suffix_of(const Report& report, const std::string& source) const;
+
+  private:
+    std::map<std::string, std::set<std::string>> outputs_by_source_;
+};
+
+std::string seconds(double milliseconds);
+
 Totals totals_of(const Reports& reports);
 std::string headline_of(const Totals& totals);
 
-/// Slowest files and stages, the critical path, diagnostics and kernels. Empty tables are left out.
+/// Diagnostics, the slowest files and stages, the tables of causes.hpp, and kernels. Empty tables are left out.
+/// `most_kernels` also limits the files whose reasons are given.
 std::vector<Table> tables_of(const Reports& reports, std::size_t most_rows, std::size_t most_kernels);
 Table slowest_stages(const Reports& reports, std::size_t most_rows);
 

@@ -52,7 +52,7 @@ class EarlyCicc : public execute::StageHook {
         // `resume` needs a head for each command. So once an id is known, the command stays as it was in the first
         // build if it can, and does not depend on whether cicc is early.
         const auto known = is_early ? execute::last_module_id(run_) : os::read_file(workspace_.path_of(real_id_));
-        uses_own_id_ = known.empty() ? is_early : !run_.notes.contains(was_refuted) && has_worked_out_id();
+        uses_own_id_ = known.empty() ? is_early : !run_.notes.marks.contains(was_refuted) && has_worked_out_id();
         is_unconfirmed_ = is_early || uses_own_id_;
         if (!uses_own_id_) {
             os::write_file(workspace_.path_of(used_id_), known);
@@ -73,7 +73,8 @@ class EarlyCicc : public execute::StageHook {
         if (std::exchange(uses_own_id_, false) && has_worked_out_id() != (used == real))
             run_.context.cache.store().write(cache::EntryKind::note, note_key(), is_unconfirmed_ ? "" : worked_out);
         if (!is_unconfirmed_) return execute::Verdict::holds;
-        run_.notes.insert(was_refuted);
+        run_.notes.marks.insert(was_refuted);
+        run_.note_miss(early_cicc_name, std::string(was_refuted));
         return execute::Verdict::refuted;
     }
 

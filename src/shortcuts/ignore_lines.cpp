@@ -95,11 +95,18 @@ class IgnoreLines : public execute::StageHook {
     std::optional<execute::StageResult> prepare() override {
         auto& workspace = run_.context.workspace;
         const auto digest = digest_ignoring_lines(workspace.paths_of(run_.stage.inputs()));
-        if (!digest) return std::nullopt;
+        if (!digest) {
+            run_.note_miss(ignore_lines_name, "the host code has a raw string or a continued line");
+            return std::nullopt;
+        }
         action_ = run_.action_for(os::Hasher().add(ignore_lines_name).add(*digest).digest());
         auto result = run_.find(*action_, workspace, outputs_);
         if (result) run_.note_shortcut(ignore_lines_name);
         return result;
+    }
+
+    void check(execute::StageResult& result) override {
+        if (!result.exit.err.empty()) run_.note_miss(ignore_lines_name, "the host compiler printed a warning");
     }
 
     void store(const execute::StageResult& result) override {
@@ -123,13 +130,17 @@ class IgnoreLines : public execute::StageHook {
 
 std::unique_ptr<execute::StageHook> make_ignore_lines(execute::StageRun& run) {
     const auto& stage = run.stage;
-    const bool applies = run.context.cache.is_on() && stage.is(plan::kinds::host_compile) &&
-                         stage.find(plan::Use::output, plan::Role::assembly) != nullptr &&
-                         stage.traits.safety >= plan::FlagSafety::line_blind &&
-                         std::ranges::all_of(run.context.graph.stages, [](const auto& each) {
-                             return each.traits.gcc_major <= newest_known_gcc;
-                         });
-    return applies ? std::make_unique<IgnoreLines>(run) : nullptr;
+    if (!run.context.cache.is_on() || !stage.is(plan::kinds::host_compile) ||
+        stage.find(plan::Use::output, plan::Role::assembly) == nullptr)
+        return nullptr;
+    if (stage.traits.safety < plan::FlagSafety::line_blind)
+        run.note_miss(ignore_lines_name, "the flag " + stage.traits.least_safe_flag);
+    else if (std::ranges::any_of(run.context.graph.stages,
+                                 [](const auto& each) { return each.traits.gcc_major > newest_known_gcc; }))
+        run.note_miss(ignore_lines_name, "this gcc is newer than cudac");
+    else
+        return std::make_unique<IgnoreLines>(run);
+    return nullptr;
 }
 
 }  // namespace

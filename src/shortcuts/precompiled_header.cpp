@@ -7,20 +7,34 @@
 
 namespace cudac::shortcuts {
 
-bool may_precompile(const execute::StageRun& run) {
-    // The header itself tests the compiler. This saves making one that is bound to fail.
-    const auto is_too_new_or_old = [](const plan::Stage& each) {
+bool may_precompile(execute::StageRun& run) {
+    // The header itself tests the compiler too. This saves making one that is bound to fail.
+    const auto is_unknown = [](const plan::Stage& each) {
         return each.traits.gcc_major != 0 && !heads::is_known_gcc(each.traits.gcc_major);
     };
-    return os::processor() == "x86_64" && std::ranges::none_of(run.context.graph.stages, is_too_new_or_old) &&
-           run.stage.traits.safety == plan::FlagSafety::precompilable &&
-           os::read_head(os::find_program(run.stage.tool, run.context.situation.search_path), 4) == "\177ELF";
+    std::string obstacle;
+    if (run.stage.traits.safety != plan::FlagSafety::precompilable)
+        obstacle = "the flag " + run.stage.traits.least_safe_flag;
+    else if (os::processor() != "x86_64" || std::ranges::any_of(run.context.graph.stages, is_unknown))
+        obstacle = "no precompiled header is known to be safe with this gcc";
+    else if (os::read_head(os::find_program(run.stage.tool, run.context.situation.search_path), 4) != "\177ELF")
+        obstacle = "the host compiler is a script";
+    if (!obstacle.empty()) run.note_miss(resume_name, obstacle);
+    return obstacle.empty();
+}
+
+void PrecompiledHeader::note_refusal(const std::vector<heads::Candidate>& candidates) const {
+    const auto first = std::ranges::find_if(candidates, &heads::Candidate::is_refused);
+    if (first == candidates.end()) return;
+    const auto reason = run.context.cache.store().read(cache::EntryKind::note, first->key);
+    run.note_miss(resume_name, "a head is not precompiled: " + reason.value_or("it did not compile"));
 }
 
 void PrecompiledHeader::refuse_for(const heads::Candidate& head, std::string_view reason) const {
     constexpr std::uint64_t day_s = 86'400;
     log::debug("a head is not precompiled: {}", reason);
     head_store->refuse(head.key, day_s);
+    run.context.cache.store().write(cache::EntryKind::note, head.key, reason);
 }
 
 bool PrecompiledHeader::is_valid(const heads::Candidate& head, const heads::Record& record) {
@@ -64,6 +78,7 @@ bool PrecompiledHeader::include(const heads::Candidate& head, const heads::Recor
     os::replace_with_link(own_file(heads::precompiled_name),
                           path::join(head_store->directory_of(head.key), heads::precompiled_name));
     head_store->note_use(head.key);
+
     command.arguments.insert(command.arguments.begin(),
                              {.value = in_run_directory(heads::header_name), .option = "-include"});
     return true;

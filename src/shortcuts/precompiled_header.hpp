@@ -33,6 +33,8 @@ class PrecompiledHeader : public ResumeHook {
                     const heads::Record& record, const HeadTrial& trial);
     /// A trial of this run's command, with neither its input nor its tail.
     [[nodiscard]] HeadTrial trial_of(const execute::StageResult& result, plan::Role output) const;
+    /// Tells the report why the first of these that is refused was.
+    void note_refusal(const std::vector<heads::Candidate>& candidates) const;
     /// Keeps this head, and all longer ones, from being made for a day.
     void refuse_for(const heads::Candidate& head, std::string_view reason) const;
 
@@ -44,6 +46,6 @@ class PrecompiledHeader : public ResumeHook {
 };
 
 /// Whether every flag is known to be safe, and no script in the compiler's place can add another.
-bool may_precompile(const execute::StageRun& run);
+bool may_precompile(execute::StageRun& run);
 
 }  // namespace cudac::shortcuts

@@ -23,7 +23,7 @@ std::unique_ptr<execute::StageHook> make_resume(execute::StageRun& run) {
 ResumeHook::ResumeHook(execute::StageRun& stage_run) : run(stage_run), workspace(stage_run.context.workspace) {}
 
 void ResumeHook::before_launch(os::Launch& launch) {
-    if (run.notes.contains(was_doubted)) return;
+    if (run.notes.marks.contains(was_doubted)) return;
     head_store.emplace(run.context.cache.store().directory(), run.context.resume.max_memory());
     try {
         if (head_store->obstacle().empty()) take(launch);
@@ -38,7 +38,8 @@ bool ResumeHook::trusts(execute::StageResult& result) {
     if (!own_directory_.empty()) os::remove_tree(own_directory_);
     if (doubt.empty()) return true;
     log::debug("{} runs again without resuming: {}", run.stage.kind->name, doubt);
-    run.notes.insert(was_doubted);
+    run.notes.marks.insert(was_doubted);
+    run.note_miss(resume_name, "a guard failed: " + doubt);
     return false;
 }
 
@@ -64,7 +65,7 @@ std::string ResumeHook::source_path() const {
 void ResumeHook::note_sightings(std::vector<heads::Candidate>& candidates, std::size_t input_size) const {
     head_store->note_sightings(candidates, cache::History::label_of(run.stage), source_path());
     // A stage that starts over has met its text twice, but that is no sign that a later build will.
-    if (!run.notes.insert(was_sighted).second) {
+    if (!run.notes.marks.insert(was_sighted).second) {
         for (auto& each : candidates) each.was_seen = each.was_seen && each.is_shared;
     }
     std::erase_if(candidates, [&](const heads::Candidate& each) { return each.cut.skipped < input_size / 5; });

@@ -58,7 +58,9 @@ class ResumedFrontEnd : public ResumedProcess {
         if (const auto seed = run.command.option_value(plan::seed_option);
             seed != run.stage.option_value(plan::seed_option))
             std::erase_if(all, [](const heads::Candidate& each) { return !each.is_shared; });
-        if (!pick(all, true)) return;
+        const bool has_head = pick(all, true);
+        if (!from && has_debug_data()) run.note_miss(resume_name, "with -g, -G or -lineinfo, sources share no head");
+        if (!has_head) return;
 
         const auto& deepest = into ? *into : *from;
         const auto program = path::name(os::real_path(tool));
@@ -80,11 +82,13 @@ class ResumedFrontEnd : public ResumedProcess {
     }
 
     /// Debug data holds the input's name, and places in it.
+    [[nodiscard]] bool has_debug_data() const {
+        return std::ranges::any_of(run.context.graph.stages,
+                                   [](const plan::Stage& each) { return each.traits.debug_data; });
+    }
+
     [[nodiscard]] bool may_share() const {
-        const auto& stages = run.context.graph.stages;
-        return stores_names_as_they_are(run.context.graph.version) &&
-               std::none_of(stages.begin(), stages.end(),
-                            [](const plan::Stage& each) { return each.traits.debug_data; });
+        return stores_names_as_they_are(run.context.graph.version) && !has_debug_data();
     }
 
     /// Adds the real names to `names`, one a line.

@@ -6,7 +6,6 @@
 #include "heads/unnamed_namespace.hpp"
 #include "os/path.hpp"
 #include "shortcuts/precompiled_header.hpp"
-#include "support/log.hpp"
 
 namespace cudac::shortcuts {
 namespace {
@@ -53,9 +52,9 @@ class PrecompiledHostCode : public PrecompiledHeader {
         if (!all.empty() && all.back().is_refused) stop_renaming();
         if (choice.into != nullptr) into = *choice.into;
         candidates_ = all;
-        if (choice.from == nullptr) return;
+        if (choice.from == nullptr) return note_refusal(all);
         if (const auto hazard = heads::find_hazard_in_tail(text().substr(choice.from->cut.offset)))
-            return log::debug("no precompiled head is used: the tail has {}", quoted_text(hazard->text));
+            return run.note_miss(resume_name, "the text after the head has " + quoted_text(hazard->text));
         head_messages_ = messages_of(*choice.from);
         source_name_ = between(text(), "\"", "\"");
         auto tail = run.command;

@@ -66,6 +66,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
         std::optional<heads::Record> record;
         const auto choice = choose_valid(all, record);
         if (choice.into != nullptr) into = *choice.into;
+        if (choice.from == nullptr) note_refusal(all);
         auto tail = run.command;
         std::erase_if(tail.arguments, concerns_depfile);
         if (choice.from == nullptr || !messages_of(*choice.from).empty() || !include(*choice.from, *record, tail))

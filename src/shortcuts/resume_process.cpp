@@ -47,6 +47,7 @@ bool ResumedProcess::is_valid(const heads::Candidate& /*candidate*/, const heads
 
 void ResumedProcess::attach(os::Launch& launch, const std::string& program, const std::string& input) {
     input_ = input;
+    since_start_ = {};
     // Copies of one compiler have the same temporary names, so each needs a directory of its own.
     execute::Variables variables{{protocol::program_variable, program},
                                  {protocol::input_variable, input},
@@ -92,6 +93,7 @@ void ResumedProcess::read_events(os::Process* tool) {
             case resumed:
                 copy_ = static_cast<int>(message->value);
                 head = std::move(offered_);
+                run.skipped_ms = head->saves_ms;
                 os::add_uses(run.tool().skipped(), head->trace);
                 run.note_shortcut(resume_name);
                 log::debug("{} resumes after {} bytes", run.stage.kind->name, from->cut.offset);
@@ -135,7 +137,9 @@ bool ResumedProcess::leave_head(os::Process& tool, int process) {
     if (!os::has_one_thread(process)) return decline("it has several threads");
     if (tool.output_size() != tool.err_so_far().size()) return decline("it has written to its standard output");
     try {
-        heads::Record record{.trace = run.tool().trace_so_far(), .messages = std::string(tool.err_so_far())};
+        heads::Record record{.trace = run.tool().trace_so_far(),
+                             .messages = std::string(tool.err_so_far()),
+                             .saves_ms = run.skipped_ms + static_cast<std::uint64_t>(since_start_.elapsed_ms())};
         auto& trace = record.trace;
         const auto is_scratch = [&](const std::string& path) { return workspace.file_at(path).has_value(); };
         // A copy could not follow a path into this build's scratch directory.

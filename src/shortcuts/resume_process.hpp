@@ -41,6 +41,7 @@ class ResumedProcess : public ResumeHook {
     std::optional<os::FileLock> claim_;
     std::optional<os::ResumeChannel> channel_;
     std::string input_;
+    Stopwatch since_start_;
     bool has_reached_cut_ = false;
     int copy_ = 0;
     std::uint64_t peak_kb_ = 0;

@@ -136,6 +136,15 @@ void split_host_compiles(plan::Graph& graph, const Conditions& conditions) {
                 stage.file(Use::input, Role::fatbin_source)) {
             append(stages, split_compile(stage, writer_of(stage, Role::fatbin_source)));
         } else {
+            if (stage.is(plan::kinds::host_compile) && stage.find(Use::input, Role::host_code) != nullptr) {
+                const auto reason =
+                    writer_of(stage, Role::host_code).traits.gcc_major == 0 ? "the host compiler is not gcc"
+                    : stage.traits.safety < plan::FlagSafety::line_blind    ? "the flag " + stage.traits.least_safe_flag
+                                                                            : "its stages are not the usual ones";
+                // The other two work on what this one has split off.
+                for (const auto* name : {"split_host", "ignore_lines", "resume"})
+                    stage.missed.push_back({name, reason});
+            }
             stages.push_back(std::move(stage));
         }
     }

@@ -23,11 +23,13 @@ NO_GPU = 77
 
 
 def test_every_option_and_setting_is_described(project):
-    manual = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("commands", "inspect", "reports"))
+    manual = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("commands", "inspect", "reports", "analyze"))
     options = set(
         re.findall(
             r"--[a-z][a-z-]+",
-            "".join(project.cudac("help", name).stdout for name in ("build", "run", "inspect", "report")),
+            "".join(
+                project.cudac("help", name).stdout for name in ("build", "run", "inspect", "report", "analyze", "sweep")
+            ),
         )
     )
     assert {option for option in options if not re.search(f"[` ]{option}", manual)} == {"--help"}

@@ -47,6 +47,11 @@ bool has_trusted_owner(const std::string& path) {
     return ::stat(path.c_str(), &info) == 0 && (info.st_uid == 0 || info.st_uid == geteuid());
 }
 
+bool is_own(const std::string& path) {
+    struct stat info {};
+    return ::stat(path.c_str(), &info) == 0 && info.st_uid == geteuid();
+}
+
 bool name_exists(const std::string& path) {
     struct stat info {};
     return ::lstat(path.c_str(), &info) == 0;

@@ -19,10 +19,12 @@ bool Descriptor::close() {
 
 Descriptor open_file(const std::string& path, Opening opening, Access /*access*/) {
     constexpr std::array<DWORD, 4> dispositions{OPEN_EXISTING, CREATE_NEW, CREATE_ALWAYS, OPEN_EXISTING};
-    return descriptor_of(
+    auto* const handle =
         CreateFileW(native_path(path).c_str(), opening == Opening::to_read ? GENERIC_READ : GENERIC_WRITE,
                     FILE_SHARE_READ | FILE_SHARE_WRITE | FILE_SHARE_DELETE, nullptr,
-                    dispositions.at(static_cast<std::size_t>(opening)), FILE_ATTRIBUTE_NORMAL, nullptr));
+                    dispositions.at(static_cast<std::size_t>(opening)), FILE_ATTRIBUTE_NORMAL, nullptr);
+    if (opening == Opening::to_append && handle != INVALID_HANDLE_VALUE) SetFilePointer(handle, 0, nullptr, FILE_END);
+    return descriptor_of(handle);
 }
 
 std::ptrdiff_t read_some(int descriptor, std::span<char> buffer) {

@@ -1,4 +1,5 @@
 // On Windows every call goes to nvcc whole. What only the stage graph and its cache use is absent.
+#include "os/build_origin.hpp"
 #include "os/cuda_driver.hpp"
 #include "os/file_system.hpp"
 #include "os/interception.hpp"
@@ -25,6 +26,7 @@ void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
 std::string install_interceptor(const Words& /*directories*/) { absent(); }
 bool is_out_of_interceptors_reach(const std::string& /*program*/) { absent(); }
+BuildOrigin origin_among_ancestors() { return {}; }
 Tracer::Tracer() { absent(); }
 TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
     absent();
@@ -39,6 +41,7 @@ void write_back(const std::string& /*path*/) { absent(); }
 bool is_open_for_writing(const std::string& /*path*/) { absent(); }
 std::uint64_t huge_page_bytes() { absent(); }
 std::uint64_t free_bytes(const std::string& /*directory*/) { absent(); }
+bool is_own(const std::string& /*path*/) { return true; }
 bool allows_programs(const std::string& /*directory*/) { return true; }
 void remove_abandoned_directories(const std::string& /*parent*/) {}
 bool FileLock::is_holder_suspended(const std::string& /*path*/) { return false; }
