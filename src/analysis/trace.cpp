@@ -80,7 +80,10 @@ class EventParser : public nlohmann::json_sax<nlohmann::json> {
 
     bool number(double value) {
         constexpr double most_processes = 1e9;
+        constexpr double longest_us = 1e17;
         if (!is_in_events_ || depth_ != event_depth) return true;
+        if (is_one_of(key_, {"ts", "dur"}) && std::abs(value) > longest_us)
+            throw Failure("an event has an impossible time");
         if (key_ == "pid") event_.process = static_cast<std::uint32_t>(std::clamp(value, 0.0, most_processes));
         if (key_ == "ts") event_.start_us = value;
         if (key_ == "dur") event_.duration_us = std::max(value, 0.0);

@@ -37,6 +37,10 @@ void write_history(Store& store, const std::string& subject, const History& hist
 }
 
 std::string describe_change(const Wordings& before, const Wordings& now) {
+    // Of `cudac build` and `cudac nvcc`, only what nvcc gets can be compared.
+    const auto is_nvccs = [](const Wordings& each) { return each.size() > 1 && each.front() == each.back(); };
+    if (!before.empty() && !now.empty() && is_nvccs(before) != is_nvccs(now))
+        return describe_change({before.back()}, {now.back()});
     const auto [old, current] = std::ranges::mismatch(before, now);
     if (old == before.end() || current == now.end()) return "";
     Words parts;

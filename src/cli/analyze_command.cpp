@@ -35,6 +35,7 @@ std::vector<analysis::TracedCompile> compiles_of_request(Request request) {
     if (has(request.sources, "-")) throw UsageError("analyze takes a file, and not standard input");
     for (const auto& source : request.sources) {
         if (!os::is_file(source)) throw UsageError("no such source: " + quoted_text(source));
+        if (!driver::is_source(source)) throw UsageError(quoted_text(source) + " is neither a source nor a trace");
     }
     request.kind = Kind::object;
     request.output.clear();

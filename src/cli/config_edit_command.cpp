@@ -9,6 +9,7 @@
 #include "driver/session.hpp"
 #include "os/host.hpp"
 #include "os/io.hpp"
+#include "os/lock.hpp"
 #include "os/path.hpp"
 
 namespace cudac::cli {
@@ -40,11 +41,24 @@ std::string as_seen_from(const std::string& file, bool is_for_project, const con
     return join(paths, os::host().list_separator);
 }
 
-void warn_if_overridden(const std::string& key, const std::string& file, const os::Environment& environment) {
+void check_setting(const ConfigEdit& edit, const std::string& name, const os::Environment& environment) {
+    const auto* key = config::find_key(name);
+    if (key == nullptr) throw UsageError(config::describe_unknown_key(name));
+    if (name == "project_settings" && edit.is_for_project)
+        throw UsageError("project_settings cannot be set in a checkout's cudac.ini");
+    try {
+        config::read_value(key->type, edit.value.value_or(""), environment.home());
+    } catch (const UsageError& error) {
+        throw UsageError(fmt::format("{}: {}", name, error.what()));
+    }
+}
+
+/// `expected` is how the value's source should now start.
+void warn_if_overridden(const std::string& key, const std::string& expected, const os::Environment& environment) {
     std::string warning;
     try {
         const auto source = driver::load_settings({}, environment, false).at(key).source;
-        if (!source.starts_with(file + ':')) warning = fmt::format("here, {} still comes from {}", key, source);
+        if (!source.starts_with(expected)) warning = fmt::format("here, {} still comes from {}", key, source);
     } catch (const UsageError& error) {
         warning = error.what();
     }
@@ -57,8 +71,12 @@ int config_edit_command(const ConfigEdit& edit) {
     const auto environment = os::Environment::current();
     const auto name = lower(edit.key);
     const auto file = settings_file_for(edit.is_for_project, environment);
-    const auto before = os::is_file(file) ? os::read_file(file, config::largest_text) : "";
     const auto* key = config::find_key(name);
+    if (edit.value) check_setting(edit, name, environment);
+    if (edit.value) os::make_directories(path::parent(file));
+    const auto lock =
+        os::is_directory(path::parent(file)) ? std::optional(os::FileLock::take(file + ".lock")) : std::nullopt;
+    const auto before = os::is_file(file) ? os::read_file(file, config::largest_text) : "";
 
     if (!edit.value) {
         // A key that is not known can still be taken out.
@@ -66,23 +84,15 @@ int config_edit_command(const ConfigEdit& edit) {
         const bool is_there = after != config::without_setting(before, file, "");
         if (!is_there && key == nullptr) throw UsageError(config::describe_unknown_key(name));
         if (is_there) os::rewrite_file(file, after);
-        print_result(fmt::format("{} {} {}\n", name, is_there ? "is taken out of" : "is not set in", file));
+        print_result(fmt::format("{} {} {}\n", name, is_there ? "is taken out of" : "has no line of its own in", file));
+        if (key != nullptr) warn_if_overridden(name, "default", environment);
         return 0;
-    }
-    if (key == nullptr) throw UsageError(config::describe_unknown_key(name));
-    if (name == "project_settings" && edit.is_for_project)
-        throw UsageError("project_settings cannot be set in a checkout's cudac.ini");
-    try {
-        config::read_value(key->type, *edit.value, environment.home());
-    } catch (const UsageError& error) {
-        throw UsageError(fmt::format("{}: {}", name, error.what()));
     }
     const auto after =
         config::with_setting(before, file, name, as_seen_from(file, edit.is_for_project, *key, *edit.value));
-    os::make_directories(path::parent(file));
     os::rewrite_file(file, after);
     print_result(fmt::format("{} is set in {}\n", name, file));
-    warn_if_overridden(name, file, environment);
+    warn_if_overridden(name, file + ':', environment);
     return 0;
 }
 

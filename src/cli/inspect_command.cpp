@@ -185,7 +185,12 @@ int inspect_command(const InspectOptions& options) {
         if (const auto* code = std::get_if<int>(&loaded)) return *code;
         files.push_back(std::get<DeviceCode>(std::move(loaded)));
     }
-    if (options.diff && files[0].kernels.empty()) require_kernels(files[1], options);
+    for (const auto& file : files) {
+        // An edit may take the last kernel out of a source or an object.
+        const bool may_be_empty = is_to_build(file.name) || starts_with_any(file.file->bytes(), {"\177ELF", "!<arch>"});
+        if (!may_be_empty || (files.front().kernels.empty() && files.back().kernels.empty()))
+            require_kernels(file, options);
+    }
     options.diff ? show_changes(files[0], files[1], options) : show_kernels(files[0], options);
     return 0;
 }

@@ -151,7 +151,7 @@ std::string from_and_to(const report::Json& figures) {
 std::string kernel_change_text(const KernelChange& change, bool shows_code) {
     auto text = fmt::format("{} for {}: {}\n", report::printable(diagnostics::short_name(change.name)), change.arch,
                             change.status != "changed" ? change.status
-                            : change.resources.empty() ? "other code"
+                            : change.resources.empty() ? "its code changed"
                                                        : from_and_to(change.resources));
     if (!change.instructions.empty()) text += fmt::format("  instructions: {}\n", from_and_to(change.instructions));
     return shows_code ? text + change.diff : text;

@@ -102,11 +102,11 @@ std::optional<double> metric_in(const std::string& output, const std::string& te
     const auto at = output.rfind(text);
     const auto start = at == std::string::npos ? at : output.find_first_not_of(" \t:=", at + text.size());
     double value = 0;
-    if (start == std::string::npos ||
-        std::from_chars(&output[start], output.data() + output.size(), value).ec != std::errc() ||
-        !std::isfinite(value))
-        return std::nullopt;
-    return value;
+    if (start == std::string::npos) return std::nullopt;
+    const auto [end, error] = std::from_chars(&output[start], output.data() + output.size(), value);
+    // 1,200 may be a thousand times 1,2.
+    const bool is_ambiguous = end[0] == ',' && is_digit(end[1]);
+    return error != std::errc() || !std::isfinite(value) || is_ambiguous ? std::nullopt : std::optional(value);
 }
 
 void time_variant(Variant& variant, const SweepOptions& options, const os::Environment& environment) {
@@ -123,7 +123,8 @@ void time_variant(Variant& variant, const SweepOptions& options, const os::Envir
                                                : fmt::format("its program exited with {}", exit.code);
             if (!lines.empty()) variant.failure += ": " + lines.back();
         } else if (!score) {
-            variant.failure = "its program printed no number after " + quoted_text(options.metric);
+            variant.failure =
+                "its program printed no plain number, such as 1200.5, after " + quoted_text(options.metric);
         }
         if (!variant.failure.empty()) return;
         scores.push_back(*score);

@@ -1,5 +1,6 @@
 #include "driver/recording.hpp"
 
+#include "driver/fallback.hpp"
 #include "driver/findings.hpp"
 #include "report/history.hpp"
 #include "support/record.hpp"
@@ -49,12 +50,19 @@ void record_call(const Invocation& invocation, const CallResult& result, Session
         store.count(fmt::format("{}{}", miss_counter, kind_of_miss(result.cache.reason)));
 
     Report report{.outputs = result.outputs, .cache = result.cache};
-    if (result.fallback) report.fallback = result.fallback->detail;
+    // Most details quote the command or a tool's output, which may hold a secret. This kind names only a flag.
+    if (const auto& fallback = result.fallback)
+        report.fallback = fallback->reason == FallbackReason::writes_other_files
+                              ? fallback->detail
+                              : std::string(name_of(fallback->reason));
     // A hit must stay quick, and its stages have nothing to tell.
     if (result.cache.result == "hit")
         report.stages = {{.kind = "all", .status = "cached", .saved_ms = static_cast<double>(saved_ms)}};
     for (std::size_t index = 0; result.cache.result != "hit" && index < result.stages.size(); ++index)
         report.stages.push_back(describe_stage(result.plan.stages[index], result.stages[index]));
+    for (auto& stage : report.stages) {
+        if (result.fallback) stage.reason = *report.fallback;
+    }
     close_report(report, result.exit_code, session);
     report::add_to_history(report, os::build_origin(session.environment), keep_command(invocation, result, store),
                            session.environment);

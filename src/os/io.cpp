@@ -122,7 +122,8 @@ void write_file(const std::string& path, std::string_view bytes, Access access) 
 }
 
 void rewrite_file(const std::string& path, std::string_view bytes) {
-    const auto real = real_path(path);
+    auto real = real_path(path);
+    if (is_link(real)) real = path::join(path::parent(real), link_target(real));
     std::error_code error;
     const auto old = std::filesystem::status(real, error);
     write_file(real, bytes, error ? Access::usual : Access::private_to_user);

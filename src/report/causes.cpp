@@ -69,7 +69,11 @@ Table reasons_for_rebuilding(const Reports& reports, std::size_t most_rows) {
             const auto file = !source.empty()          ? source + variants.suffix_of(report, source)
                               : report.outputs.empty() ? "the whole call"
                                                        : report.outputs[0].path;
-            if (!cause.first.empty()) table.rows.push_back({file, cause.first, seconds(cause.second)});
+            const bool has_failed = std::ranges::any_of(report.stages, [&source = source](const auto& each) {
+                return each.source == source && each.status == "failed";
+            });
+            if (!cause.first.empty() || has_failed)
+                table.rows.push_back({file + (has_failed ? " (failed)" : ""), cause.first, seconds(cause.second)});
         }
     }
     return with_dearest_first(std::move(table), most_rows);

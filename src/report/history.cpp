@@ -54,6 +54,15 @@ std::string history_file(const os::Environment& environment) {
     return path::join(path::is_absolute(state) ? state : environment.home() + "/.local/state", "cudac/history");
 }
 
+/// A single word, such as a keyword, stays.
+std::string without_quoted_code(const std::string& reason) {
+    const auto quote = reason.find(" '");
+    if (quote == std::string::npos) return reason;
+    const auto quoted = std::string_view(reason).substr(quote + 2, reason.size() - quote - 3);
+    return std::ranges::all_of(quoted, is_word_character) ? reason
+                                                          : reason.substr(0, quote) + " a directive or a literal";
+}
+
 RecordedStage recorded(const Report::Stage& stage) {
     RecordedStage kept{{stage.kind, stage.source, stage.arch, stage.status, stage.where, without_values(stage.reason)},
                        stage.after,
@@ -63,7 +72,7 @@ RecordedStage recorded(const Report::Stage& stage) {
                        0,
                        stage.peak_rss_kb};
     for (const auto& miss : stage.missed_shortcuts) {
-        append(kept.texts, {miss.name, without_values(miss.reason)});
+        append(kept.texts, {miss.name, without_values(without_quoted_code(miss.reason))});
         kept.most_cost_ms = std::llround(miss.most_cost_ms);
     }
     return kept;
@@ -123,8 +132,10 @@ std::string without_values(std::string_view reason) {
         const bool ends_clause = word.ends_with(';');
         const auto value = word.substr(0, word.size() - (ends_clause ? 1 : 0))
                                .substr(std::min(equals + 1, word.size() - (ends_clause ? 1 : 0)));
+        const bool is_option =
+            name.starts_with('-') && !starts_with_any(name, {"-D", "-define", "--define"}) && !contains(name, "-D");
         const bool is_plain =
-            equals == word.size() || (value.size() <= longest_number && to_number(value)) ||
+            equals == word.size() || (is_option && value.size() <= longest_number && to_number(value)) ||
             is_one_of(name, {"-arch", "-std", "-gencode", "arch", "-code", "-rdc", "-march", "-fsanitize"});
         kept.push_back(is_plain ? word : fmt::format("{}=...{}", name, ends_clause ? ";" : ""));
         // Only in this kind of reason can one tell where a value ends.

@@ -12,6 +12,7 @@ import subprocess
 import tempfile
 import time
 from collections import defaultdict
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 from tools import Tool, cudac_tool
@@ -122,8 +123,68 @@ def watch(cudac: str, scratch: Path, runs: int) -> None:
     print(f"a kernel edit: {ours:.3f} s from the save under --watch | {theirs:.3f} s by a direct call ({later:+.3f} s)")
 
 
+def sweep(cudac: str, scratch: Path, runs: int) -> None:
+    """The macros reach the kernel and the host code, so each variant has its own of both."""
+    text = (
+        Path(SMALL)
+        .read_text()
+        .replace("0.0f /*DEV", "A * 0.5f + B * x[0] /*DEV")
+        .replace("0 /*HOST", "A + 4 * B /*HOST")
+    )
+    (scratch / "small.cu").write_text(text)
+    flags = ["small.cu", "-O3", "-arch=sm_90"]
+    ours, nvcc = cudac_tool("cudac", [cudac, "sweep"], scratch), Tool("nvcc", ["nvcc"])
+    calls = [[*flags, f"-DA={a}", f"-DB={b}", "-o", f"{a}{b}.o"] for a in range(4) for b in range(4)]
+
+    def by_nvcc(step: str, jobs: int) -> float:
+        start = time.perf_counter()
+        with ThreadPoolExecutor(jobs) as pool:
+            list(pool.map(lambda call: nvcc.time([step, *call], scratch), calls))
+        return time.perf_counter() - start
+
+    cores = len(os.sched_getaffinity(0))
+    ways = [("-c", 1), ("-c", cores), ("-cubin", cores)]
+    rounds = []
+    for _ in range(runs):
+        ours.empty()
+        seconds = ours.time([*flags, "--vary", "A=0,1,2,3", "--vary", "B=0,1,2,3"], scratch)
+        ours.close()
+        rounds.append([seconds, *(by_nvcc(*way) for way in ways)])
+    seconds, *others = (statistics.median(times) for times in zip(*rounds))
+    for (step, jobs), theirs in zip(ways, others):
+        print(
+            f"16 variants, cold: sweep {seconds:.1f} s | nvcc {step}, {jobs} at once {theirs:.1f} s ({theirs / seconds:.2f}x)"
+        )
+
+
+def trace(cudac: str, scratch: Path, runs: int) -> None:
+    """A real trace, repeated with other times and names."""
+    size = 500_000_000
+    Tool("nvcc", ["nvcc"]).time(["-c", SMALL, "--fdevice-time-trace=small"], scratch)
+    events = json.loads((scratch / "small.json").read_text())["traceEvents"]
+    with (scratch / "large.json").open("w") as file:
+        file.write('{"traceEvents":' + json.dumps(events)[:-1])
+        while (written := file.tell()) < size:
+            for event in (each for each in events if each["ph"] == "X"):
+                event["ts"] += 10_000_000
+                if event["name"].startswith("Instantiating"):
+                    event["args"]["detail"] = f"t{written % 50_000}::{event['args']['detail'].partition('::')[2]}"
+            file.write("," + json.dumps(events)[1:-1])
+        file.write("]}")
+    costs = [seconds_and_megabytes([cudac, "analyze", str(scratch / "large.json")]) for _ in range(runs)]
+    seconds, memory = (statistics.median(figures) for figures in zip(*costs))
+    print(f"a trace of {size // 1_000_000} MB: {seconds:.1f} s, {memory:.0f} MB")
+
+
 def main() -> None:
-    parts = {"heuristic": heuristic, "reports": reports, "remote": remote, "watch": watch}
+    parts = {
+        "heuristic": heuristic,
+        "reports": reports,
+        "remote": remote,
+        "watch": watch,
+        "sweep": sweep,
+        "trace": trace,
+    }
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--cudac", default=str(HERE.parents[1] / "build" / "cudac"))
     parser.add_argument("--parts", nargs="+", choices=list(parts), default=list(parts))

@@ -75,7 +75,7 @@ def test_the_page_in_a_browser_and_progress_on_a_terminal(project):
     assert re.search(r"\[0/1\].* k.cu", progress)
     sort = """<script>const table = [...document.querySelectorAll('table')].find(t => t.innerText.includes('Included by'));
         const first = () => table.tBodies[0].rows[0].cells[0].innerText, before = first();
-        for (const turn of [1, 2]) table.querySelectorAll("th button")[3].click();
+        table.querySelectorAll("th button")[3].click();
         const is_text = table.innerText.includes("<b>.h") && !document.querySelector("td b");
         document.title = [is_text, first() != before].join(" ");</script>"""
     dom = project.browse(project.read("out.html").decode() + sort)

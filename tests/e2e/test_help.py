@@ -65,3 +65,11 @@ def test_a_bad_setting_is_refused_and_an_overridden_one_is_pointed_out(project):
     project.write("sub/file", "")
     project.cudac("config", "set", "report.dir", "out", cwd="sub")
     assert value_of(project, "report.dir") == str(project.dir / "sub/out")
+
+
+def test_edits_at_the_same_time_all_reach_the_file_behind_a_link(project):
+    (project.dir / "cudac.ini").symlink_to("dotfile")
+    settings = {"jobs": "2", "color": "never", "explain": "true", "verify": "0", "nvcc.fastmath": "true"}
+    edits = [project.start("cudac", "config", "set", "--project", *each) for each in settings.items()]
+    assert [edit.wait() for edit in edits] == [0] * len(settings)
+    assert (project.dir / "cudac.ini").is_symlink() and project.read("dotfile").count(b"=") == len(settings)

@@ -52,7 +52,9 @@ def test_it_holds_no_secret(project):
     project.cudac("nvcc", "-c", "k.cu", env={"NVCC_APPEND_FLAGS": "-DKEY=SECRET_THREE"})
     project.cudac("nvcc", "-c", "k.cu", "-Xcompiler=-fmade-up=SECRET_FOUR", code=1)
     project.cudac("g++", "-c", "-x", "c++", "/dev/null", "-fplugin-arg-x-key=SECRET_FIVE", code=None)
-    assert b"SECRET" not in history_of(project).read_bytes()
+    project.cudac("nvcc", "-c", "k.cu", "-DPIN=48213")
+    project.cudac("nvcc", "-c", "k.cu", "-DWORD=a$(true)SECRET_SIX", code=None)
+    assert not re.search(b"SECRET|=48213", history_of(project).read_bytes())
     assert history_of(project).parent.stat().st_mode & 0o077 == 0
 
 
@@ -66,6 +68,8 @@ def test_it_is_bounded_and_outlasts_damage(project):
     history_of(project).write_bytes(record[:-9])
     project.cudac("gcc", "-c", "a.c", "-O3")
     assert "-O3" in last_build(project)["reasons"][0]["reason"]
+    project.cudac("gcc", "-c", project.write("bad.c", "wrong").name, code=1)
+    assert last_build(project)["reasons"][0]["file"] == "bad.c (failed)"
     assert "error" not in project.cudac("gcc", "-c", "a.c", env={"XDG_STATE_HOME": "/dev/null"}).stderr
 
 

@@ -37,6 +37,8 @@ def test_only_what_the_edit_did_is_shown(project, show):
         "leaves": "gone",
         "comes": "new",
     }
+    project.write("notes", "text")
+    assert "holds no" in project.cudac("inspect", "--diff", "old.o", "notes", code=1).stderr
     assert changes["edited"]["instructions"]["MUFU"] == [0, 1]
     assert (
         project.cudac("inspect", "--diff", "old.o", "old.cu", "-arch=sm_80", "--show", show).stdout

@@ -15,7 +15,7 @@ int main(int, char** words) {
     usleep(20000);
     rmdir(words[1]);
     if (COST == 2) return std::puts("wrong sum"), 3;
-    std::printf("took: %d.5 ms\n", COST);
+    std::printf("took: %d.5 ms\nflops: 1,200\n", COST);
 }
 """
 
@@ -50,6 +50,7 @@ def test_programs_run_one_at_a_time_and_are_ranked(project):
     rows = json.loads(project.cudac(*sweep, "--metric", "took", "--", "lock").stdout)
     assert [(row.get("rank"), row.get("metric")) for row in rows] == [(1, 4.5), (2, 10.5), (3, 30.5), (None, None)]
     assert rows[3]["error"] == "its program exited with 3: wrong sum"
+    assert "no plain number" in project.cudac(*sweep, "--metric", "flops", "--", "lock", code=1).stdout
     times = [row["run_ms"] for row in json.loads(project.cudac(*sweep, "--", "lock").stdout)[:3]]
     assert times == sorted(times)
 
