@@ -85,10 +85,11 @@ class HazardScan {
 
     bool read_directive(std::string_view line) {
         if (line.starts_with("#pragma")) return pragmas_.read(line);
-        // cudafe++ writes these two.
+        // cudafe++ writes these.
         return !is_head_ ||
                starts_with_any(line, {"#define __nv_", "#define __CUDA_INCLUDE_COMPILER_INTERNAL_HEADERS__"}) ||
-               line == "#include \"crt/host_runtime.h\"";
+               is_one_of(line, {"#include \"crt/host_runtime.h\"",
+                                "#define __NV_LAMBDA_WRAPPER_HELPER(X, Y) decltype(X), Y"});
     }
 
     /// Up to and with the first of the two brackets that end the list.

@@ -45,7 +45,7 @@ class PrecompiledHostCode : public PrecompiledHeader {
                            .key = os::Hasher().add(command).add(cut.digest).digest(),
                            .is_precompiled = true});
         note_sightings(all, text().size());
-        if (head_store->is_refused(source_key_)) return;
+
         std::optional<heads::Record> record;
         const auto choice = choose_valid(all, record);
         // Some header may use the renamed variable.
@@ -53,6 +53,9 @@ class PrecompiledHostCode : public PrecompiledHeader {
         if (choice.into != nullptr) into = *choice.into;
         candidates_ = all;
         if (choice.from == nullptr) return note_refusal(all);
+        noisy_key_ = os::Hasher().add(choice.from->key).add("noisy").digest();
+        if (head_store->is_refused(noisy_key_))
+            return run.note_miss(resume_name, "a compile after this head has lately printed a warning");
         if (const auto hazard = heads::find_hazard_in_tail(text().substr(choice.from->cut.offset)))
             return run.note_miss(resume_name, "the text after the head has " + quoted_text(hazard->text));
         head_messages_ = messages_of(*choice.from);
@@ -80,7 +83,8 @@ class PrecompiledHostCode : public PrecompiledHeader {
         }
         if (!result.exit.ok() || !result.exit.out.empty()) return "it failed";
         if (!would_follow_head(result.exit.err)) {
-            head_store->refuse(source_key_, noisy_s);
+            // Other sources would most likely be compiled twice for the same warning.
+            head_store->refuse(noisy_key_, noisy_s);
             return "it printed a message that may differ from a plain compile's";
         }
         result.exit.err.insert(0, head_messages_);
@@ -130,6 +134,7 @@ class PrecompiledHostCode : public PrecompiledHeader {
     std::optional<os::MappedFile> original_;
     std::optional<heads::RenamedHostCode> renamed_;
     Digest source_key_;
+    Digest noisy_key_;
     std::string source_name_;
     std::string head_messages_;
 };

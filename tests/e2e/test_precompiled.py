@@ -48,3 +48,21 @@ def test_a_longer_head_is_tried_against_a_plain_compile_too(project):
     wait_until(lambda: all(head["state"] == "waiting" for head in project.heads()))
     assert [head["stage"] for head in project.heads()].count("host_compile") == 2
     assert b"not precompiled" not in project.read("log")
+
+
+def test_extended_lambdas_do_not_end_the_head(project):
+    builds = Builds(project, "--extended-lambda", "-Xcompiler=-Wunused-parameter")
+    project.edit("library.h", "template <class T>", "inline void warns(int never_used) {}\ntemplate <class T>")
+    assert "host_compile" in builds.warm_up().compare() and "never_used" in builds.report.stderr
+
+
+def test_one_source_that_was_compiled_twice_spares_the_others(project):
+    builds = Builds(project, "-Xcompiler=-Wunused-parameter").warm_up()
+    project.write("late.h", "inline void warns(int never_used) {}\n")
+    project.edit("k.cu", "int run(", '#include "late.h"\nint run(')
+    project.write("other.cu", project.read("k.cu").decode())
+    reasons = []
+    for source in ("k.cu", "other.cu"):
+        builds.compare(source)
+        reasons.append(str([stage.get("missed_shortcuts") for stage in builds.report["stages"]]))
+    assert "a guard failed: it printed" in reasons[0] and "has lately printed" in reasons[1]
