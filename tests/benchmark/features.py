@@ -128,13 +128,13 @@ def sweep(cudac: str, scratch: Path, runs: int) -> None:
     text = (
         Path(SMALL)
         .read_text()
-        .replace("0.0f /*DEV", "A * 0.5f + B * x[0] /*DEV")
-        .replace("0 /*HOST", "A + 4 * B /*HOST")
+        .replace("0.0f /*DEV", "SLOPE * 0.5f + SHIFT * x[0] /*DEV")
+        .replace("0 /*HOST", "SLOPE + 4 * SHIFT /*HOST")
     )
     (scratch / "small.cu").write_text(text)
     flags = ["small.cu", "-O3", "-arch=sm_90"]
     ours, nvcc = cudac_tool("cudac", [cudac, "sweep"], scratch), Tool("nvcc", ["nvcc"])
-    calls = [[*flags, f"-DA={a}", f"-DB={b}", "-o", f"{a}{b}.o"] for a in range(4) for b in range(4)]
+    calls = [[*flags, f"-DSLOPE={a}", f"-DSHIFT={b}", "-o", f"{a}{b}.o"] for a in range(4) for b in range(4)]
 
     def by_nvcc(step: str, jobs: int) -> float:
         start = time.perf_counter()
@@ -147,7 +147,7 @@ def sweep(cudac: str, scratch: Path, runs: int) -> None:
     rounds = []
     for _ in range(runs):
         ours.empty()
-        seconds = ours.time([*flags, "--vary", "A=0,1,2,3", "--vary", "B=0,1,2,3"], scratch)
+        seconds = ours.time([*flags, "--vary", "SLOPE=0,1,2,3", "--vary", "SHIFT=0,1,2,3"], scratch)
         ours.close()
         rounds.append([seconds, *(by_nvcc(*way) for way in ways)])
     seconds, *others = (statistics.median(times) for times in zip(*rounds))
@@ -165,7 +165,7 @@ def trace(cudac: str, scratch: Path, runs: int) -> None:
     with (scratch / "large.json").open("w") as file:
         file.write('{"traceEvents":' + json.dumps(events)[:-1])
         while (written := file.tell()) < size:
-            for event in (each for each in events if each["ph"] == "X"):
+            for event in (each for each in events if each.get("ph") == "X"):
                 event["ts"] += 10_000_000
                 if event["name"].startswith("Instantiating"):
                     event["args"]["detail"] = f"t{written % 50_000}::{event['args']['detail'].partition('::')[2]}"

@@ -19,7 +19,8 @@ namespace cudac::os {
 /// False if the file system lacks the first of the two ways, which is the only cheap one that overlayfs passes on.
 inline bool write_back_pages(int descriptor) {
     const int saved = errno;
-    fiemap request;  // Some compilers refuse braces for a struct that ends in an empty array.
+    // clang refuses braces for a struct that ends in an empty array.
+    fiemap request;  // NOLINT(cppcoreguidelines-pro-type-member-init)
     std::memset(&request, 0, sizeof request);
     request.fm_length = 1;
     request.fm_flags = FIEMAP_FLAG_SYNC;
