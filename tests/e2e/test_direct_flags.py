@@ -67,7 +67,8 @@ def test_help_and_zero(project):
     project.cudac("build", "k.cpp", "-c")
     before = project.stats()
     project.cudac("cache", "zero")
-    assert before["misses"] == 1 and project.stats() == {**before, "misses": 0}
+    assert before["misses"] == 1 and before.pop("reasons_for_misses")
+    assert project.stats() == {**before, "misses": 0, "hit_rate": None}
     assert project.build("k.cpp", "-c").result == "hit"
 
 

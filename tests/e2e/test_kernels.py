@@ -1,7 +1,7 @@
 """The bundled kernels and the example that links against them."""
 
 import pytest
-from project import ROOT, Project
+from project import ROOT, Project, tier
 
 SOURCES = sorted(map(str, ROOT.glob("kernels/*.cu")))
 CHECK = sorted(map(str, ROOT.glob("kernels/check/*.cu")))
@@ -19,6 +19,7 @@ def test_the_library_builds_with_no_other_flag(project):
 
 
 def test_the_module_builds_for_every_architecture_and_a_program_links_against_it(project):
+    tier("kernels")
     report = project.build(
         *SOURCES, "--libs", "cublas", "--unity", "--module", "--name", "cudac_kernels", "--arch", "all"
     )
@@ -33,6 +34,7 @@ def test_the_module_builds_for_every_architecture_and_a_program_links_against_it
 
 @pytest.fixture(scope="module")
 def self_check(tmp_path_factory):
+    tier("kernels")
     project = Project(tmp_path_factory.mktemp("check"))
     return lambda *arguments: project.cudac("run", *SOURCES, *CHECK, "--libs", "cublas", "--", *arguments, code=None)
 

@@ -12,6 +12,7 @@ PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md
 # These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
 NOT_RUN = {
     "scripts/": "CI",
+    "TEST_TIERS=": "the checks before a release",
     "tests/": "the benchmarks and the long differential walk",
     "cmake -B build-windows": "scripts/test.sh",
     "cmake --build build-windows": "scripts/test.sh",

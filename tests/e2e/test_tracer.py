@@ -34,7 +34,7 @@ def symbols(project, file, option):
 
 
 def test_the_tracer_wraps_exactly_the_listed_calls(project):
-    assert {name for name, _ in symbols(project, BUILD / "src/cudac_trace.bin", "--defined-only")} - {"mmap"} == TRACED
+    assert {name for name, _ in symbols(project, BUILD / "src/preloaded.bin", "--defined-only")} - {"mmap"} == TRACED
 
 
 def test_every_call_that_the_tools_import_is_listed(any_toolchain):
