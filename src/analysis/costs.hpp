@@ -28,7 +28,6 @@ struct KernelCost {
 struct SourceCosts {
     std::string source;
     double ms = 0;              ///< Of all its stages.
-    double front_end_ms = 0;    ///< cicc's front end, which is the only one that the trace looks into.
     double device_code_ms = 0;  ///< What would fall away with all its kernels.
     std::map<unsigned, double> by_architecture = {};
     std::map<std::string, HeaderCost> headers = {};

@@ -160,7 +160,6 @@ class CostCollector {
             templates_.add(event, event.detail.substr(0, event.detail.find(" [")));
         if (name == "OptFunction") costs_.kernels[event.detail].cicc_ms += ms;
         if (name == "Optimizing compilation unit") costs_.kernels[event.detail].ptxas_ms += ms;
-        if (name == "CUDA C++ Front-End") costs_.front_end_ms += ms;
         if (is_one_of(name, {"LibNVVM", "Total PTXAS Time", "Generating NVVM IR"})) costs_.device_code_ms += ms;
     }
 

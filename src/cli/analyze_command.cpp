@@ -77,10 +77,9 @@ std::vector<analysis::TracedCompile> compiles_of_build(const report::RecordedBui
     return compiles;
 }
 
-Words shown_includers(const analysis::RankedHeader& header, std::size_t most) {
-    Words names;
-    for (std::size_t i = 0; i < std::min(most, header.included_by.size()); ++i)
-        names.push_back(from_here(header.included_by[i]));
+Words shown_includers(const analysis::RankedHeader& header) {
+    auto names = header.included_by;
+    for (auto& name : names) name = from_here(name);
     return names;
 }
 
@@ -95,7 +94,7 @@ std::string as_json(const Analysis& found) {
         json["headers"].push_back({{"name", from_here(each.name)},
                                    {"ms", rounded(each.ms)},
                                    {"sources", each.sources},
-                                   {"included_by", shown_includers(each, SIZE_MAX)}});
+                                   {"included_by", shown_includers(each)}});
     for (const auto& each : found.ranking.templates)
         json["templates"].push_back({{"name", each.name}, {"ms", rounded(each.ms)}, {"instances", each.instances}});
     for (const auto& each : found.ranking.kernels)
