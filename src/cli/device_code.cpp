@@ -56,6 +56,10 @@ DeviceCode read_device_code(const std::string& name, const std::string& file, Im
     return code;
 }
 
+ImageKind kind_to_show(const InspectOptions& options) {
+    return options.show == "ptx" ? ImageKind::ptx : ImageKind::cubin;
+}
+
 unsigned capability_of(std::string_view arch) {
     return static_cast<unsigned>(leading_number(replace_all(arch.substr(arch.find('_') + 1), ".", "")));
 }

@@ -25,6 +25,8 @@ BuildOptions options_for_device_code(BuildOptions options, ImageKind kind);
 /// `report` is that of the build which made the file, or an empty one. Throws Failure.
 DeviceCode read_device_code(const std::string& name, const std::string& file, ImageKind kind, const Report& report);
 
+ImageKind kind_to_show(const InspectOptions& options);
+
 unsigned capability_of(std::string_view arch);
 
 /// Its first nine fields are the columns of `resource_headings`.

@@ -85,10 +85,6 @@ std::string code_text(std::string_view file, ImageKind kind, const FoundKernels&
 
 bool is_to_build(const std::string& given) { return given == "-" || driver::is_source(given); }
 
-ImageKind kind_to_show(const InspectOptions& options) {
-    return options.show == "ptx" ? ImageKind::ptx : ImageKind::cubin;
-}
-
 void check_inspect_options(const InspectOptions& options) {
     const auto& request = options.build.request;
     if (request.sources.size() != (options.diff ? 2 : 1))

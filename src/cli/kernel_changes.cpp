@@ -60,10 +60,7 @@ class CodeReader {
 class KernelComparison {
   public:
     KernelComparison(const DeviceCode& before, const DeviceCode& after, const InspectOptions& options)
-        : options_(options),
-          kind_(options.show == "ptx" ? ImageKind::ptx : ImageKind::cubin),
-          before_(before, kind_),
-          after_(after, kind_) {}
+        : options_(options), kind_(kind_to_show(options)), before_(before, kind_), after_(after, kind_) {}
 
     KernelChange compare(const FoundKernel& before, const FoundKernel& after) {
         KernelChange change{after.figures.name, after.figures.arch, "same"};

@@ -18,19 +18,17 @@ constexpr std::string_view mangling_name = "mangling";
 
 std::string messages_name(std::string_view step) { return fmt::format("{}.messages", step); }
 
-std::string as_job_sees(std::string_view name) { return path::join(os::resume_protocol::run_directory, name); }
-
 std::string step_of(const Words& argv, const execute::Variables& variables, std::string_view name = "") {
     std::string text;
     for (const auto& [variable, value] : variables) text += fmt::format("{}={} ", variable, shell::quote(value));
     text += shell::command_line(argv);
-    return name.empty() ? text : fmt::format("{} >{} 2>&1", text, as_job_sees(messages_name(name)));
+    return name.empty() ? text : fmt::format("{} >{} 2>&1", text, in_run_directory(messages_name(name)));
 }
 
 std::string compile_step(const HeadTrial& trial, std::string_view name, const Words& first_arguments) {
     auto argv = trial.compile.argv();
     argv.insert(argv.begin() + 1, first_arguments.begin(), first_arguments.end());
-    append(argv, {"-o", as_job_sees(name)});
+    append(argv, {"-o", in_run_directory(name)});
     return step_of(argv, trial.variables, name);
 }
 
@@ -45,7 +43,7 @@ std::string mangling_step(plan::Stage precompiler) {
     append(argv, {"-Wabi=11", "-Wsystem-headers", "-o", "/dev/null"});
     // gcc may then fail to write the header to that file, but only after it has mangled the symbols.
     return fmt::format("({} || grep -q 'write PCH file' {})", step_of(argv, {{"LC_ALL", "C"}}, mangling_name),
-                       as_job_sees(messages_name(mangling_name)));
+                       in_run_directory(messages_name(mangling_name)));
 }
 
 std::size_t count_warnings(std::string_view messages) {
@@ -54,6 +52,8 @@ std::size_t count_warnings(std::string_view messages) {
 }
 
 }  // namespace
+
+std::string in_run_directory(std::string_view name) { return path::join(os::resume_protocol::run_directory, name); }
 
 std::string prepare_head_job(const plan::Stage& precompiler, const HeadTrial& trial, const std::string& directory) {
     const auto here = [&](std::string_view name) { return path::join(directory, name); };
@@ -66,7 +66,7 @@ std::string prepare_head_job(const plan::Stage& precompiler, const HeadTrial& tr
         os::write_file(here(trial.input_name), trial.whole);
         os::write_file(here(tail_name), trial.tail);
         steps.push_back(compile_step(trial, plain_name, {}));
-        steps.push_back(step_of({"mv", as_job_sees(tail_name), as_job_sees(trial.input_name)}, {}));
+        steps.push_back(step_of({"mv", in_run_directory(tail_name), in_run_directory(trial.input_name)}, {}));
     } else {
         os::write_file(here(trial.input_name), trial.tail);
         os::copy_file(trial.plain_output, here(plain_name));
@@ -74,7 +74,7 @@ std::string prepare_head_job(const plan::Stage& precompiler, const HeadTrial& tr
     }
     // gcc would fall back on the text, and a trial must not.
     steps.push_back(
-        compile_step(trial, resumed_name, {"-Werror=invalid-pch", "-include", as_job_sees(heads::header_name)}));
+        compile_step(trial, resumed_name, {"-Werror=invalid-pch", "-include", in_run_directory(heads::header_name)}));
     steps.push_back(mangling_step(precompiler));
     return join(steps, " && ");
 }

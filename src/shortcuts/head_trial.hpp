@@ -28,6 +28,9 @@ struct HeadTrial {
     std::string plain_messages;
 };
 
+/// The path by which a run's or a job's commands know one of its files.
+std::string in_run_directory(std::string_view name);
+
 /// Writes the trial's files, and returns the shell's command that precompiles the head and tries it.
 std::string prepare_head_job(const plan::Stage& precompiler, const HeadTrial& trial, const std::string& directory);
 

@@ -53,10 +53,6 @@ HeadTrial PrecompiledHeader::trial_of(const execute::StageResult& result, plan::
     return trial;
 }
 
-std::string PrecompiledHeader::in_run_directory(std::string_view name) {
-    return path::join(os::resume_protocol::run_directory, name);
-}
-
 plan::Stage PrecompiledHeader::precompiler(plan::Stage command) {
     std::erase_if(command.arguments, [](const plan::Argument& each) {
         return each.option == "-x" || (each.is_flag() && is_one_of(each.value, {"-S", "-c"}));

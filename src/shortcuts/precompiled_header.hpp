@@ -17,7 +17,6 @@ class PrecompiledHeader : public ResumeHook {
     void store(const execute::StageResult& result) final;
 
   protected:
-    static std::string in_run_directory(std::string_view name);
     /// `command` must have no source and no output.
     static plan::Stage precompiler(plan::Stage command);
 
