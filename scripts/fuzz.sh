@@ -10,7 +10,8 @@ shift
 (($#)) || set -- flags ini options_file stage_list diagnostics cache_entry worker_stream report elf
 
 install_build_tools
-install_test_tools
+install_catch2
+apt_install clang libclang-rt-dev
 build_in build-fuzz -DCMAKE_CXX_COMPILER=clang++ -DCUDAC_TESTS=ON -DCUDAC_SANITIZE=fuzzer-no-link,address,undefined \
     -- --target fuzz_parsers
 

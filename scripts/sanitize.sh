@@ -22,6 +22,6 @@ export UBSAN_OPTIONS=log_path=$findings/undefined TSAN_OPTIONS=log_path=$finding
 
 status=0
 "$TEST_BUILD_DIR/tests/unit_tests" || status=1
-pytest-3 tests/e2e "$@" || status=1
+"$python" -m pytest tests/e2e "$@" || status=1
 if grep -r '' "$findings"; then status=1; fi
 exit "$status"

@@ -15,4 +15,4 @@ fi
 
 PATH=/usr/bin:/bin build/tests/unit_tests
 build/tests/unit_tests "[nvcc]"
-pytest-3 tests/e2e "$@"
+"$python" -m pytest tests/e2e "$@"

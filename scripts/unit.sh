@@ -5,6 +5,6 @@ cd "$(dirname "$0")/.."
 source scripts/setup.sh
 
 install_libraries
-apt_install catch2
+install_catch2
 build_in build -DCUDAC_TESTS=ON -- --target unit_tests
 build/tests/unit_tests "$@"

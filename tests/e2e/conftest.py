@@ -39,16 +39,28 @@ def caches_know_the_tools(request, monkeypatch):
 
 
 @pytest.fixture
-def project(tmp_path):
-    return Project(tmp_path)
+def new_project(request):
+    """Makes projects with light headers, unless the test is marked `real_headers` or is of a further toolchain."""
+
+    def make(top, toolchain=None):
+        project = Project(top, toolchain)
+        is_real = request.node.get_closest_marker("real_headers") or project.toolchain.name != "default"
+        return project if is_real else project.with_light_headers()
+
+    return make
+
+
+@pytest.fixture
+def project(new_project, tmp_path):
+    return new_project(tmp_path)
 
 
 @pytest.fixture(params=toolchains(), ids=lambda chain: chain.name)
-def any_toolchain(request, tmp_path):
+def any_toolchain(request, new_project, tmp_path):
     """A project for the default nvcc, and for each that TEST_TOOLKITS and TEST_HOST_COMPILERS name."""
     if request.param.name != "default" and request.module.__name__ in ("test_cache", "test_reports", "test_verify"):
         long_only()
-    return Project(tmp_path, request.param)
+    return new_project(tmp_path, request.param)
 
 
 @pytest.fixture
@@ -59,11 +71,11 @@ def expected(project):
 
 
 @pytest.fixture
-def checkouts(tmp_path):
+def checkouts(new_project, tmp_path):
     """Makes checkouts that have nothing in common but their text and the shared cache."""
 
     def make(name, url, source="k.c"):
-        project = Project(tmp_path / name)
+        project = new_project(tmp_path / name)
         project.write(source, KERNEL if source == "k.cu" else "int answer(void) { return 42; }")
         project.env.update(CUDAC_CACHE_REMOTE=url, CUDAC_CACHE_BASE_DIR=str(project.dir))
         return project

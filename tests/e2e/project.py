@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 import time
 from dataclasses import dataclass
 from pathlib import Path
@@ -27,6 +28,12 @@ TOOLS = {
     "device_link",
     "link",
     "archive",
+}
+PROGRAMS_OF_TIERS = {
+    "servers": ("nginx", "redis-server", "minio", "sshd"),
+    "browser": ("chromium",),
+    "clang": ("clang++", "clangd"),
+    "packages": ("dpkg-shlibdeps",),
 }
 
 KERNEL = """__global__ void fill(float* x) { x[threadIdx.x] = 1.0f; }
@@ -105,6 +112,10 @@ def is_sanitized():
 
 
 def need(program):
+    """Its path. The test is skipped if it is missing, or belongs to a tier that was not asked for."""
+    for name, programs in PROGRAMS_OF_TIERS.items():
+        if program in programs:
+            tier(name)
     return shutil.which(program, path=os.environ["PATH"] + ":/usr/sbin") or pytest.skip(f"{program} is not installed")
 
 
@@ -161,13 +172,21 @@ class Project:
         if Project.first_cache:
             shutil.copytree(Project.first_cache, self.cache, dirs_exist_ok=True)
         foreign = re.compile(
-            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD"
+            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD|INCLUDES"
         )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
         self.env["CUDAC_RESUME_IDLE_TIMEOUT"] = "60"
         Project.made.append(self)
         self.env["PATH"] = f"{Path(self.toolchain.nvcc).parent}:{BUILD}:{self.env['PATH']}"
+
+    def with_light_headers(self):
+        """Has nvcc, and cudac with it, find light/cuda_runtime.h before the toolkit's.
+
+        nvcc adds this variable after its own -I, but -iquote is searched first wherever it stands.
+        """
+        self.env["INCLUDES"] = f'-iquote "{Path(__file__).with_name("light")}"'
+        return self
 
     def write(self, name, text):
         file = self.dir / name
@@ -239,7 +258,7 @@ class Project:
 
     def call(self, library, function="answer"):
         code = "import ctypes, sys; print(getattr(ctypes.CDLL(sys.argv[1]), sys.argv[2])(None))"
-        return int(self.run("/usr/bin/python3", "-c", code, self.dir / library, function).stdout)
+        return int(self.run(sys.executable, "-ISc", code, self.dir / library, function).stdout)
 
     def browse(self, html):
         """The page's DOM once its scripts have run."""

@@ -42,6 +42,7 @@ def make_certificate(directory):
 
 @contextlib.contextmanager
 def nginx(directory, rules="", tls=False):
+    program = need("nginx")
     port = free_port()
     (directory / "data").mkdir(parents=True, exist_ok=True)
     if tls:
@@ -51,7 +52,7 @@ def nginx(directory, rules="", tls=False):
     (directory / "nginx.conf").write_text(f"""daemon off; master_process off; pid pid; events {{}}
         http {{ access_log access.log; {temporary} client_max_body_size 0;
             server {{ listen 127.0.0.1:{port} {"ssl" * tls}; root data; dav_methods PUT; create_full_put_path on; {rules} }} }}""")
-    with running([need("nginx"), "-e", "error.log", "-p", directory, "-c", "nginx.conf"], port):
+    with running([program, "-e", "error.log", "-p", directory, "-c", "nginx.conf"], port):
         yield f"http{'s' * tls}://127.0.0.1:{port}/team"
 
 
@@ -72,11 +73,12 @@ def folder(directory):
 
 @contextlib.contextmanager
 def redis_with_tls(directory):
+    program = need("redis-server")
     port = free_port()
     directory.mkdir()
     make_certificate(directory)
     options = f"--bind 127.0.0.1 --port 0 --tls-port {port} --tls-cert-file cert.pem --tls-key-file key.pem --tls-auth-clients no"
-    with running([need("redis-server"), *options.split()], port, cwd=directory):
+    with running([program, *options.split()], port, cwd=directory):
         yield f"rediss://127.0.0.1:{port}"
 
 
@@ -161,6 +163,7 @@ def proxy(url, fault=lambda request: None, delay=0):
 @contextlib.contextmanager
 def sshd(directory):
     """Yields an ssh command line. The server has a banner, and its sessions print a greeting."""
+    program = need("sshd")
     port = free_port()
     directory.mkdir()
     for key in ("host", "user"):
@@ -180,5 +183,5 @@ def sshd(directory):
     (directory / "config").write_text("".join(f"{name} {value}\n" for name, value in options.items()))
     if os.geteuid() == 0:
         os.makedirs("/run/sshd", exist_ok=True)
-    with running([need("sshd"), "-D", "-f", directory / "config"], port):
+    with running([program, "-D", "-f", directory / "config"], port):
         yield f"ssh -F none -p {port} -i {directory}/user -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null 127.0.0.1"

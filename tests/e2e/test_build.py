@@ -17,6 +17,7 @@ HELPER = "__device__ int helper() { return 7; }\n"
 SLOW = ROOT / "tests/benchmark/workloads/templates.cu"
 
 
+@pytest.mark.real_headers
 def test_the_headline_command(project):
     project.write("mod.cu", (ROOT / "examples/module/mod.cu").read_text())
     assert "built mod.so" in project.cudac("build", "--libs", "cublas", "mod.cu").stderr
@@ -27,6 +28,7 @@ def test_the_headline_command(project):
     assert "libcublas" in libraries and "not found" not in libraries
 
 
+@pytest.mark.real_headers
 def test_the_example_module_loads_and_runs(project):
     project.build(ROOT / "examples/module/mod.cu", "--libs", "cublas")
     loader = project.cudac("run", ROOT / "examples/module/load.c", code=None)
@@ -152,6 +154,7 @@ def test_noise_is_dropped_and_a_warning_shown_once(project):
     assert project.build(*arguments, "-q").stderr == ""
 
 
+@pytest.mark.real_headers
 def test_a_signal_leaves_nothing_behind(project):
     project.write("templates.so", "old")
     build = project.start(CUDAC, "build", SLOW, "-j4")
@@ -165,6 +168,7 @@ def test_a_signal_leaves_nothing_behind(project):
     assert "cicc" not in project.cudac("cache", "list").stdout
 
 
+@pytest.mark.real_headers
 def test_a_killed_stage_is_named(project):
     build = project.start(CUDAC, "build", SLOW)
     os.kill(
@@ -253,6 +257,7 @@ def test_make_reads_the_depfile(project):
         project.run("make", "-q", "-W", header, code=1)
 
 
+@pytest.mark.real_headers
 def test_clangd_accepts_the_compile_commands(any_toolchain):
     project = any_toolchain
     project.write("inc/h.h", "int g();")

@@ -44,6 +44,7 @@ def most_at_once(reports):
 
 
 @pytest.mark.parametrize("system", SYSTEMS)
+@pytest.mark.real_headers
 def test_clean_build_no_op_header_edit_and_rebuild(project, system):
     configure, build, clean, program = SYSTEMS[system]
     need(configure[0])
@@ -90,6 +91,7 @@ def test_without_a_jobserver_processes_share_the_cores(project):
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGKILL])
+@pytest.mark.real_headers
 def test_a_killed_process_returns_its_tokens(project, how):
     project.write("k.cu", KERNEL)
     read_end, write_end = os.pipe()

@@ -27,6 +27,7 @@ def test_32_builds_at_once_compile_once(project, expected):
     assert all(report["outputs"] == expected for report in reports)
 
 
+@pytest.mark.real_headers
 def test_a_waiter_names_the_holder_and_goes_ahead_when_it_dies(project, expected):
     holder = project.start(CUDAC, "build", "k.cu")
     wait_until(lambda: "cudafe++" in descendants(holder.pid).values())
@@ -39,10 +40,12 @@ def test_a_waiter_names_the_holder_and_goes_ahead_when_it_dies(project, expected
 
 
 def test_sigkill_at_random_moments(project, expected):
-    generator = random.Random(1)
+    generator, start = random.Random(1), time.monotonic()
+    project.cudac("build", "k.cu", "--no-cache")
+    whole_build = time.monotonic() - start
     for _ in range(8):
         build = project.start(CUDAC, "build", "k.cu", start_new_session=True)
-        time.sleep(generator.uniform(0, 1.2))
+        time.sleep(generator.uniform(0, whole_build))
         os.killpg(build.pid, signal.SIGKILL)
         build.wait()
         assert project.call("k.so") == 42

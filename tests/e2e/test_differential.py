@@ -1,5 +1,8 @@
+import pytest
 from differential import walk
 from project import shortcuts_in_manual
+
+pytestmark = pytest.mark.real_headers
 
 
 def test_cudac_equals_plain_nvcc_through_random_edits_and_takes_every_shortcut(any_toolchain):

@@ -1,6 +1,7 @@
 """Compiler flags among the arguments of `build` and `run`."""
 
 import shlex
+import sys
 
 import pytest
 from project import KERNEL
@@ -75,9 +76,9 @@ def test_help_and_zero(project):
 def test_python_hints(project):
     project.write("m.cpp", "#include <Python.h>\nPyMODINIT_FUNC PyInit_other() { return nullptr; }")
     assert "add --python" in project.build("m.cpp", code=1).hints
-    report = project.build("m.cpp", "--python=/usr/bin/python3", "--name", "m")
+    report = project.build("m.cpp", f"--python={sys.executable}", "--name", "m")
     assert "does not export PyInit_m" in report.stderr and "--name other" in report.hints
-    assert not project.build("m.cpp", "--python=/usr/bin/python3", "--name", "other")["diagnostics"]
+    assert not project.build("m.cpp", f"--python={sys.executable}", "--name", "other")["diagnostics"]
 
 
 @pytest.mark.parametrize("slip", ["-use_fastmath", "-extended_lambda", "--use-fast-math", "-dlt0"])

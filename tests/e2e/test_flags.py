@@ -157,6 +157,7 @@ def wheel_layout(project):
     return root
 
 
+@pytest.mark.real_headers
 def test_a_toolkit_named_by_a_variable_beats_path_and_may_lack_lib64(project):
     root = wheel_layout(project)
     project.write("mod.cu", (ROOT / "examples/module/mod.cu").read_text())
@@ -167,6 +168,7 @@ def test_a_toolkit_named_by_a_variable_beats_path_and_may_lack_lib64(project):
     assert project.build("mod.cu", "--dry-run", env=setting)["toolkit"]["nvcc"] == project.toolchain.nvcc
 
 
+@pytest.mark.real_headers
 def test_the_toolkit_behind_a_wrapper_script_is_found(project):
     root = wheel_layout(project)
     wrapper = project.script("local/bin/nvcc", f'exec {root}/bin/nvcc -DWRAPPED "$@"')

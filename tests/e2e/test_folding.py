@@ -13,6 +13,7 @@ template <class T> int outer(T t) { return inner(t); }
 
 
 @pytest.mark.parametrize("source", MISTAKES, ids=lambda source: source.stem)
+@pytest.mark.real_headers
 def test_a_real_mistake_names_the_users_line_first(project, source):
     shutil.copy(source, project.dir / "k.cu")
     lines = source.read_text().splitlines()

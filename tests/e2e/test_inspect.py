@@ -149,6 +149,7 @@ def test_what_cannot_be_shown_says_why(built):
     assert "cut short" in refusal("cut.o") and "damaged" in refusal("bad.o")
 
 
+@pytest.mark.real_headers
 def test_a_cutlass_kernel_is_readable_everywhere(project):
     shutil.copy(ROOT / "tests/data/cutlass_gemm.cu", project.dir / "k.cu")
     project.env["CUDAC_REPORT_DIR"] = "reports"

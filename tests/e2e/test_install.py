@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+import sys
 
 import pytest
 from project import BUILD, KERNEL, ROOT, is_sanitized, need, tier
@@ -37,10 +38,11 @@ def prefix(project, packages):
     return prefix
 
 
+@pytest.mark.real_headers
 def test_the_archive_does_the_main_job(project, prefix):
     shutil.copy(prefix / "share/doc/cudac/examples/module/mod.cu", project.dir)
     project.run("cudac", "build", "mod.cu", "--libs", "cublas")
-    project.run("/usr/bin/python3", "-c", "import ctypes; ctypes.CDLL('./mod.so')")
+    project.run(sys.executable, "-c", "import ctypes; ctypes.CDLL('./mod.so')")
     project.run("cudac", "build", prefix / "share/cudac/kernels/elementwise.cu", "--kind", "ptx")
     assert (prefix / "share/cudac/report.schema.json").read_text() == (ROOT / "docs/report.schema.json").read_text()
 
@@ -121,7 +123,7 @@ def test_fetch_content_with_clang_and_catch2_3(project):
     for command in (["init", "-b", "main"], ["add", "."], ["commit", "-m", "cudac"]):
         project.run(need("git"), "-C", origin, "-c", "user.name=test", "-c", "user.email=test@localhost", *command)
     lines = f"include(FetchContent)\nFetchContent_Declare(cudac GIT_REPOSITORY file://{origin} GIT_TAG main)\nFetchContent_MakeAvailable(cudac)"
-    build_client(project, lines, f"-DCMAKE_CXX_COMPILER={need('clang++')}", "-DCUDAC_WERROR=ON")
+    build_client(project, lines, "-DCMAKE_CXX_COMPILER=clang++", "-DCUDAC_WERROR=ON")
     assert "CMAKE_BUILD_TYPE:STRING=\n" in project.read("out/CMakeCache.txt").decode()
 
     catch2 = os.environ.get("TEST_CATCH2_3") or pytest.skip("TEST_CATCH2_3 names no prefix with Catch2 3")

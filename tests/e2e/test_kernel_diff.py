@@ -21,6 +21,7 @@ def changed_lines(text):
 
 
 @pytest.mark.parametrize("show", ["ptx", "sass"])
+@pytest.mark.real_headers
 def test_only_what_the_edit_did_is_shown(project, show):
     project.env["PATH"] = f"{cuda_extras()}/bin:{project.env['PATH']}"
     project.write("old.cu", OLD)

@@ -9,7 +9,7 @@ SKIPPED = 77
 
 
 # One worker takes them all, so that the library's sources are compiled once for the two self-checks.
-pytestmark = pytest.mark.xdist_group("kernels")
+pytestmark = [pytest.mark.xdist_group("kernels"), pytest.mark.real_headers]
 
 
 def test_the_library_builds_with_no_other_flag(project):

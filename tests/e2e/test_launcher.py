@@ -29,6 +29,7 @@ def steady(text):
 
 
 @pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: case["origin"])
+@pytest.mark.real_headers
 def test_recorded_command_lines(project, case):
     for name, text in RECORDED["files"].items():
         project.write(name, text)
@@ -72,6 +73,7 @@ def test_recorded_command_lines(project, case):
         "-optf flags.txt k.cu",
     ],
 )
+@pytest.mark.real_headers
 def test_files_messages_and_exit_code_are_nvccs(any_toolchain, arguments):
     project = any_toolchain
     includes = '#include "a b#$é.h"\n#include <stddef.h>\n#line 5 "host.cpp"\n'

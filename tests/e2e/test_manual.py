@@ -54,6 +54,7 @@ def commands_in(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
+@pytest.mark.real_headers
 def test_the_commands_run(project, page):
     if page.name == "kernels.md":
         long_only()

@@ -1,7 +1,10 @@
 """A key that is looser than the full text still decides the output."""
 
+import pytest
 from differential import LIGHT_FLAGS, LIGHT_HEADER
 from mutation import EDITS, Findings, Mutant, build, mutate
+
+pytestmark = pytest.mark.real_headers
 
 SOURCE = """__device__ float weigh(const float* x, int n) {
     float sum = 0.5f;

@@ -113,6 +113,7 @@ def test_launchers_in_a_row(project, launchers):
     assert project.stats()["hits"] == (launchers != "env")
 
 
+@pytest.mark.real_headers
 def test_a_suspended_build_does_not_hold_up_its_twin(project):
     project.write("k.cu", KERNEL)
     holder = project.start(CUDAC, "nvcc", "-c", "k.cu")

@@ -4,6 +4,8 @@ import pytest
 from project import wait_until
 from test_resume import Builds
 
+pytestmark = pytest.mark.real_headers
+
 LOSSES = {
     "init_priority": ("struct Step { Step(); };\nstatic Step step __attribute__((init_priority(200)));", "", []),
     "global register": ('#ifndef __CUDA_ARCH__\nregister long counter asm("r15");\n#endif', "", []),

@@ -84,6 +84,7 @@ def node_running_cicc(cluster):
     return None
 
 
+@pytest.mark.real_headers
 def test_a_node_dies_in_mid_build(project, cluster):
     expected = project.build(SLOW, "--no-cache", env={"CUDAC_REMOTE_LAUNCHER": ""})["outputs"]
     build = project.start(CUDAC, "build", SLOW, "--report", "-", "--set", "remote.timeout=4")
@@ -99,6 +100,7 @@ def test_a_node_dies_in_mid_build(project, cluster):
     assert report["outputs"] == expected and "cicc" not in sent(report)
 
 
+@pytest.mark.real_headers
 def test_ctrl_c_cancels_the_jobs(project, cluster):
     build = project.start(CUDAC, "build", SLOW, "--arch", "80,86,90")
     wait_until(lambda: node_running_cicc(cluster))

@@ -14,6 +14,8 @@ from mutation import mutants_of
 from project import CUDAC, descendants, need, wait_until
 from test_mutation import SOURCE as KERNELS
 
+pytestmark = pytest.mark.real_headers
+
 FRONT_ENDS = {"cudafe", "cicc"}
 LIBRARY = """#pragma once
 #pragma GCC diagnostic ignored "-Wunused-variable"

@@ -5,6 +5,8 @@ import re
 import pytest
 from project import KERNEL, ROOT, long_only
 
+pytestmark = pytest.mark.real_headers
+
 UNNAMED = """namespace {
 __global__ void hidden(int* x) { *x = VALUE; }
 struct Starter { Starter() { hidden<<<1, 1>>>(nullptr); } } starter;

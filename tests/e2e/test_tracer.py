@@ -13,7 +13,7 @@ CALLS = configparser.ConfigParser()
 CALLS.read(ROOT / "tests/data/libc_calls.ini")
 TRACED = {name for names in CALLS["traced"].values() for name in names.split()}
 HARMLESS = [name for names in CALLS["harmless"].values() for name in names.split()]
-COMMON = "gcc g++ as ld ld.gold ar clang++ ccache sh bash env cat which readlink realpath dirname basename expr uname"
+COMMON = "gcc as ld ld.gold ar ccache sh bash env cat which readlink realpath dirname basename expr uname"
 
 LAUNCHER = """#define _GNU_SOURCE
 #include <fcntl.h>
@@ -37,11 +37,12 @@ def test_the_tracer_wraps_exactly_the_listed_calls(project):
     assert {name for name, _ in symbols(project, BUILD / "src/preloaded.bin", "--defined-only")} - {"mmap"} == TRACED
 
 
-def test_every_call_that_the_tools_import_is_listed(any_toolchain):
+@pytest.mark.parametrize("compiler", ["g++", "clang++"])
+def test_every_call_that_the_tools_import_is_listed(any_toolchain, compiler):
     project = any_toolchain
     top = project.toolchain.bin
     programs = [top / name for name in ("nvcc", "cudafe++", "ptxas", "fatbinary", "nvlink", "../nvvm/bin/cicc")]
-    programs += [need(name) for name in COMMON.split()]
+    programs += [need(name) for name in (compiler, *COMMON.split())]
     for name in ("cc1", "cc1plus", "collect2", "lto-wrapper", "lto1"):
         programs.append(project.run("gcc", f"-print-prog-name={name}").stdout.strip())
     # The compilers' own code is partly in libraries.
