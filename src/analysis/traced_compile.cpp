@@ -4,7 +4,7 @@
 
 #include "analysis/trace.hpp"
 #include "command/escape.hpp"
-#include "execute/side_by_side.hpp"
+#include "engine/side_by_side.hpp"
 #include "flags/call.hpp"
 #include "os/machine.hpp"
 #include "os/path.hpp"
@@ -39,7 +39,7 @@ flags::Items items_of(const Words& arguments, const std::string& directory) {
 }
 
 void require_time_trace(const std::string& nvcc, driver::Session& session) {
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     if (const auto version = toolkit::nvcc_version(nvcc, query.as_function()); version < toolkit::Version{12, 8})
         throw UsageError(
             fmt::format("`cudac analyze` needs nvcc 12.8 or later, for its --fdevice-time-trace, and {} is {}. "
@@ -78,11 +78,11 @@ std::vector<SourceCosts> trace_compiles(const std::vector<TracedCompile>& compil
     const auto stem_of = [&](std::size_t index) {
         return path::join(os::real_path(scratch.path()), fmt::to_string(index));
     };
-    auto environment = execute::environment_for_children(session.environment);
+    auto environment = launch::environment_for_children(session.environment);
     environment.variables["TMPDIR"] = os::real_path(scratch.path());
 
     std::set<std::string> checked;
-    std::vector<execute::LabelledLaunch> launches;
+    std::vector<engine::LabelledLaunch> launches;
     for (const auto& [directory, source, argv] : compiles) {
         if (checked.insert(argv[0]).second) require_time_trace(path::join(directory, argv[0]), session);
         if (command::is_live_in_quotes(os::real_path(path::join(directory, source)) + source))
@@ -97,16 +97,16 @@ std::vector<SourceCosts> trace_compiles(const std::vector<TracedCompile>& compil
     std::vector<SourceCosts> costs;
     const auto at_once =
         std::min<std::uint64_t>(session.settings.job_limit(), os::memory().available_kb / memory_per_compile_kb);
-    execute::run_side_by_side(launches, static_cast<unsigned>(at_once), session.listener.on_progress,
-                              [&](std::size_t index, const os::Exit& exit) {
-                                  const auto& [directory, source, argv] = compiles[index];
-                                  if (!exit.ok())
-                                      return session.listener.on_notice(fmt::format(
-                                          "{} is left out, since it does not compile:\n{}", source, trim(exit.err)));
-                                  costs.push_back(read_trace(stem_of(index) + ".json", directory));
-                                  costs.back().source = path::normal(path::join(directory, source));
-                                  for (const auto* suffix : {".o", ".json"}) os::remove_file(stem_of(index) + suffix);
-                              });
+    engine::run_side_by_side(launches, static_cast<unsigned>(at_once), session.listener.on_progress,
+                             [&](std::size_t index, const os::Exit& exit) {
+                                 const auto& [directory, source, argv] = compiles[index];
+                                 if (!exit.ok())
+                                     return session.listener.on_notice(fmt::format(
+                                         "{} is left out, since it does not compile:\n{}", source, trim(exit.err)));
+                                 costs.push_back(read_trace(stem_of(index) + ".json", directory));
+                                 costs.back().source = path::normal(path::join(directory, source));
+                                 for (const auto* suffix : {".o", ".json"}) os::remove_file(stem_of(index) + suffix);
+                             });
     return costs;
 }
 

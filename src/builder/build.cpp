@@ -72,12 +72,12 @@ driver::CallResult run_command(
                                         .plan_only = request.dry_run,
                                         .is_wanted = is_wanted};
     auto result = driver::compile(invocation, session);
-    if (request.dry_run && !plan::stand_ins_for(invocation.call.inputs(), session.context.working_directory).empty())
+    if (request.dry_run && !plan::plain_names_for(invocation.call.inputs(), session.context.working_directory).empty())
         result.warnings.emplace_back(
             "do not paste this command: nvcc would hand its paths to a shell, as cudac does not");
     if (result.plan.version.empty())
         result.plan.version =
-            toolkit::nvcc_version(command.nvcc, execute::ToolQuery(session.context).as_function()).text();
+            toolkit::nvcc_version(command.nvcc, launch::ToolQuery(session.context).as_function()).text();
     return result;
 }
 

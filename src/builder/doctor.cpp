@@ -1,9 +1,9 @@
 #include "builder/doctor.hpp"
 
 #include "builder/build.hpp"
-#include "heads/head_store.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
+#include "snapshot/head_store.hpp"
 #include "toolkit/gpu.hpp"
 #include "toolkit/toolkit.hpp"
 
@@ -32,7 +32,7 @@ Check check_settings(const driver::Session& session) {
 Check check_toolkit(driver::Session& session, toolkit::Version& version) {
     try {
         const auto toolkit = toolkit::find_toolkit(session.settings, session.environment);
-        execute::ToolQuery query(session.context);
+        launch::ToolQuery query(session.context);
         version = toolkit::nvcc_version(toolkit.nvcc, query.as_function());
         if (version.major == 0)
             return {"toolkit", "failed", toolkit.nvcc + " does not give its version",
@@ -99,10 +99,11 @@ Check check_resuming(driver::Session& session) {
     if (!has(session.shortcuts.names(), "resume") || settings.resume_idle_timeout == 0 ||
         settings.resume_memory_limit() == 0)
         return {"resume", "skipped", "it is turned off"};
-    const heads::HeadStore heads(settings.cache_dir, settings.resume_memory_limit());
+    const snapshot::HeadStore heads(settings.cache_dir, settings.resume_memory_limit());
     auto obstacle = os::SharedDirectory::obstacle();
     if (obstacle.empty()) obstacle = heads.obstacle();
-    if (obstacle.empty() && !os::can_listen_in(os::heads_directory())) obstacle = "no socket can be made in /tmp";
+    if (obstacle.empty() && !snapshot::can_listen_in(snapshot::heads_directory()))
+        obstacle = "no socket can be made in /tmp";
     if (!obstacle.empty())
         return {"resume", "warning", "no compiler can wait after its headers: " + obstacle,
                 "Remove that cause to speed up edits"};
@@ -141,7 +142,7 @@ void add_trial(std::vector<Check>& checks, const Words& set, const driver::Sessi
 
     if (failed || !has_gpu)
         return checks.push_back({"run", "skipped", failed ? "the build failed" : "there is no GPU"});
-    const auto exit = os::run({{program}, execute::environment_for_children(session.environment)});
+    const auto exit = os::run({{program}, launch::environment_for_children(session.environment)});
     if (exit.ok()) return checks.push_back({"run", "ok", "the kernel gives the right numbers"});
     checks.push_back(
         {"run", "failed", std::string(trim(exit.out + exit.err)),

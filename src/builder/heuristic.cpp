@@ -108,7 +108,7 @@ command::Recipe propose_bypass(const command::Recipe& recipe, const driver::Sess
 }
 
 command::Recipe confirm_bypass(command::Recipe proposal, const Words& sources, const driver::Session& session) {
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     for (std::size_t i = 0; i < sources.size(); ++i) {
         if (proposal.inputs[i] == sources[i]) continue;
         const auto rule = query.ask({listing_of_headers(proposal, proposal.inputs[i])}).exit;

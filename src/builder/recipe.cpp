@@ -109,7 +109,7 @@ void choose_architecture(Preparation& preparation, const Request& request, drive
     const auto choice = toolkit::choose_gpu(session.settings, gpus.driver());
     report.architecture_reason = choice.gpu ? choice.reason : choice.reason + "; using nvcc's default, with PTX";
     if (choice.gpu) {
-        execute::ToolQuery query(session.context);
+        launch::ToolQuery query(session.context);
         add_words(groups, {"-arch=" + toolkit::architecture_for(
                                           *choice.gpu, toolkit::supported_architectures(preparation.toolkit->nvcc,
                                                                                         query.as_function()))});
@@ -123,7 +123,7 @@ void choose_architecture(Preparation& preparation, const Request& request, drive
 /// Returns the suffix of an extension module.
 std::string add_python(Preparation& preparation, const Request& request, driver::Session& session) {
     auto& recipe = preparation.recipe;
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     const auto python =
         toolkit::describe_python(request.python->empty() ? "python3" : *request.python, query.as_function());
     recipe.python = true;
@@ -194,7 +194,7 @@ toolkit::Toolkit settle_toolkit(const command::Platform& platform, driver::Sessi
     auto found = toolkit::find_toolkit(session.settings, session.environment);
     session.note_call_of(found.nvcc);
     if (!platform.has_gnu_tools) return found;
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     return toolkit::seen_through_wrapper(std::move(found), query.as_function());
 }
 
@@ -228,7 +228,7 @@ void prepare(Preparation& preparation, const Request& request, driver::Session& 
               .drop_optimisation = settings.cmodule_remove_gxx_opt};
     recipe.flags = gather_flags(request, settings, platform, recipe.inputs, [&] {
         if (&platform != &command::find_platform("")) return std::string();
-        return execute::ToolQuery(session.context)
+        return launch::ToolQuery(session.context)
             .ask({{toolkit::find_toolkit(settings, session.environment).nvcc, "--help"}})
             .exit.out;
     });

@@ -26,7 +26,8 @@ Lookup ActionCache::find(const Action& action, const Destinations& destinations,
     const bool asks_shared = !lookup.result && is_shared(action) && !was_dropped;
     if (const auto asking =
             asks_shared ? shared_->look_up(key, action.situation, action.level == Level::stage) : nullptr) {
-        const auto answer = shared_->wait_for(*asking, action.level == Level::stage, std::move(on_delay));
+        const auto answer =
+            action.level == Level::stage ? std::nullopt : shared_->wait_for(*asking, std::move(on_delay));
         if (!answer)
             lookup.race = asking;
         else if (answer->is_hit)

@@ -47,6 +47,7 @@ class ActionCache {
 
     [[nodiscard]] Digest key_of(const Action& action) const;
     /// On a hit the files are in place. `on_delay` is called if a distant shared cache is being waited for.
+    /// A stage's lookup never waits, since it holds a core.
     Lookup find(const Action& action, const Destinations& destinations, std::function<void()> on_delay = {});
     /// `paths` are where the result's files are now.
     void put(const Action& action, Result result, const Words& paths);

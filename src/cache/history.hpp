@@ -23,7 +23,9 @@ struct History {
     Costs costs;
 
     static auto fields(auto& self) { return std::tie(self.wordings, self.costs); }
-    static std::string label_of(const plan::Stage& stage) { return fmt::format("{} {}", stage.kind->name, stage.arch); }
+    static std::string label_of(const plan::Stage& stage) {
+        return fmt::format("{} {}{}", stage.kind->name, stage.arch, stage.part);
+    }
 };
 
 History read_history(Store& store, const std::string& subject);

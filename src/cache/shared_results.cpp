@@ -101,14 +101,18 @@ SharedLookup::Answer SharedResults::fetch(const Digest& key, const Situation& si
     return answer;
 }
 
-std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup, bool can_race,
+double SharedResults::head_start_ms() {
+    constexpr double near_server_ms = 250;
+    store_.connect();
+    return lost_ms_ == 0 && is_near() ? near_server_ms : 0;
+}
+
+std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& lookup,
                                                             std::function<void()> on_delay) {
     constexpr std::chrono::milliseconds first_wait{4};
-    constexpr double head_start_ms = 250;
     const double slow_ms = timeout_ms_ / 5;
     const auto patience_ms = [&] {
         if (lost_ms_ > 0) return 0.0;
-        if (can_race) return is_near() ? head_start_ms : 0;
         if (store_.quickest_answer_ms() > slow_ms) return slow_ms;
         return std::max(timeout_ms_ / 2, static_cast<double>(lookup.saving_ms) / 10);
     };
@@ -122,11 +126,11 @@ std::optional<SharedLookup::Answer> SharedResults::wait_for(const SharedLookup& 
     }
     if (lookup.is_answered()) {
         // No sooner, since an upload could hold up the first answer, and the server would then seem slow.
-        if (!can_race) take_over_uploads();
+        take_over_uploads();
         return lookup.answer.get();
     }
     std::uint64_t none = 0;
-    if (!can_race && lost_ms_.compare_exchange_strong(none, static_cast<std::uint64_t>(waited.elapsed_ms()) + 1))
+    if (lost_ms_.compare_exchange_strong(none, static_cast<std::uint64_t>(waited.elapsed_ms()) + 1))
         store_.note_slowness(fmt::format("it took more than {:.1f} s to answer", waited.elapsed_ms() / 1000));
     return std::nullopt;
 }

@@ -36,10 +36,11 @@ class SharedResults {
 
     /// Null if this process has asked for the key before. A lookup that nobody holds any more may never be made.
     std::shared_ptr<SharedLookup> look_up(const Digest& key, const Situation& situation, bool is_stage);
-    /// Waits while that is likely to pay, and returns the answer if there is one by then. A stage, which can run beside
-    /// its lookup, waits only for a server that is near. `on_delay` is called once, if the server proves not to be.
-    std::optional<SharedLookup::Answer> wait_for(const SharedLookup& lookup, bool can_race,
-                                                 std::function<void()> on_delay);
+    /// Waits while that is likely to pay, and returns the answer if there is one by then. `on_delay` is called once, if
+    /// the server proves not to be near.
+    std::optional<SharedLookup::Answer> wait_for(const SharedLookup& lookup, std::function<void()> on_delay);
+    /// How long a stage, which can run beside its lookup, should be put off for the answer.
+    double head_start_ms();
 
     /// The result's files are in the local store.
     void upload(const Digest& key, Result result, bool is_stage);

@@ -124,14 +124,14 @@ bool SharedStore::download(EntryKind kind, const Digest& key, const std::functio
         with_retries([&] {
             os::AtomicFile file(packed, os::Access::private_to_user);
             std::uint64_t size = 0;
-            const Stopwatch waited;
+            const auto asked_ms = options_.clock();
             found = server->get(remote_name(kind, key), [&](std::string_view piece) {
                 size += piece.size();
                 if (size > (kind == EntryKind::file ? largest_file : largest_record))
                     throw Failure("an entry is larger than the limit");
                 file.write(piece);
             });
-            quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), waited.elapsed_ms());
+            quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), options_.clock() - asked_ms);
             if (found) file.commit();
         });
         has_answered_ = true;
@@ -155,17 +155,17 @@ bool SharedStore::upload(EntryKind kind, const Digest& key, const std::string& p
     const auto turn = wait_for_turn();
     auto* server = remote();
     if (server == nullptr || !is_writable()) return false;
-    const Stopwatch waited;
+    const auto asked_ms = options_.clock();
     try {
         with_retries([&] { server->put(remote_name(kind, key), packed); });
-        quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), waited.elapsed_ms());
+        quickest_answer_ms_ = std::min(quickest_answer_ms_.load(), options_.clock() - asked_ms);
         has_answered_ = true;
         return true;
     } catch (const EntryRefused& error) {
         warn(error.what(), "some results are not shared");
     } catch (const Failure& error) {
         // A prompt refusal, as of a token that may only read, is no reason to stop reading.
-        if (waited.elapsed_ms() > 500.0 * options_.timeout_seconds) give_up(error);
+        if (options_.clock() - asked_ms > 500.0 * options_.timeout_seconds) give_up(error);
         warn(error.what(), "results are not shared");
         writes_failed_ = true;
     }

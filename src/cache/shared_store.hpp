@@ -7,6 +7,7 @@
 
 #include "cache/remote.hpp"
 #include "cache/store.hpp"
+#include "support/stopwatch.hpp"
 
 namespace cudac::cache {
 
@@ -17,6 +18,8 @@ class SharedStore {
         bool read_only = false;
         unsigned timeout_seconds = 0;
         std::string users_url = {};  ///< What cache.remote would be without the checkout's cudac.ini.
+        /// Times the server's answers, in milliseconds.
+        std::function<double()> clock = [start = Stopwatch()] { return start.elapsed_ms(); };
     };
 
     /// Connects on first use. A failure is noted in `local`, so that later calls leave the server alone for a while.

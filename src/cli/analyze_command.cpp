@@ -206,7 +206,7 @@ int analyze_command(const AnalyzeOptions& options) {
     driver::Session session(
         settings, true,
         {[&](const std::string& notice) { console.say(Level::warning, fmt::format("cudac: {}\n", notice)); },
-         [&](const execute::Progress& progress) { console.log_progress(progress); }});
+         [&](const engine::Progress& progress) { console.log_progress(progress); }});
     builder::GpuProbe gpus(session);
     const auto build = request.sources.empty() ? report::last_build(os::working_directory(), session.environment)
                                                : report::RecordedBuild();

@@ -161,7 +161,7 @@ builder::Built build_and_show(const BuildOptions& options) {
     request.list_kernels = options.lists_kernels || !options.no_report || !options.report.empty();
     auto built = builder::build(
         request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
-                  [&](const execute::Progress& progress) { console.show_progress(progress); }, options.on_inputs});
+                  [&](const engine::Progress& progress) { console.show_progress(progress); }, options.on_inputs});
     built.report.annotated = environment.get("GITHUB_ACTIONS") == "true";
     show_diagnostics(console, built, options, environment);
     show_outcome(console, built, options);

@@ -17,7 +17,7 @@ void Console::say(Level level, std::string_view text) {
     if (level >= least_) os::print(os::Stream::err, text);
 }
 
-void Console::show_progress(const execute::Progress& progress) {
+void Console::show_progress(const engine::Progress& progress) {
     const auto seconds = static_cast<unsigned>(since_start_.elapsed_ms() / 1000);
     if (width_ == 0 || seconds == 0 || least_ > Level::normal) return;
     const auto whole =
@@ -26,7 +26,7 @@ void Console::show_progress(const execute::Progress& progress) {
     if (line != std::exchange(progress_line_, line)) os::print(os::Stream::err, fmt::format("{}{}", erase_line, line));
 }
 
-void Console::log_progress(const execute::Progress& progress) {
+void Console::log_progress(const engine::Progress& progress) {
     constexpr double long_ms = 10'000;
     show_progress(progress);
     if (width_ == 0 && since_start_.elapsed_ms() > long_ms &&

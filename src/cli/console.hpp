@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "execute/graph_run.hpp"
+#include "engine/graph_run.hpp"
 
 namespace cudac::cli {
 
@@ -19,10 +19,10 @@ class Console {
     /// The text brings its own line feeds.
     void say(Level level, std::string_view text);
     /// On a terminal, once a build has taken a second: one line that is drawn over.
-    void show_progress(const execute::Progress& progress);
+    void show_progress(const engine::Progress& progress);
 
     /// For work of minutes: the same, and elsewhere than on a terminal a line for each step that ends.
-    void log_progress(const execute::Progress& progress);
+    void log_progress(const engine::Progress& progress);
 
     void clear_progress();
 

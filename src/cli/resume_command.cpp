@@ -1,24 +1,24 @@
 #include "cli/commands.hpp"
 #include "cli/console.hpp"
 #include "driver/session.hpp"
-#include "heads/head_store.hpp"
 #include "os/host.hpp"
 #include "report/json.hpp"
 #include "report/views.hpp"
+#include "snapshot/head_store.hpp"
 
 namespace cudac::cli {
 namespace {
 
-std::vector<heads::Listed> list_heads(const config::Settings& settings) {
+std::vector<snapshot::Listed> list_heads(const config::Settings& settings) {
     if (!os::host().can_trace) return {};
-    return heads::HeadStore(settings.cache_dir, settings.resume_memory_limit()).list();
+    return snapshot::HeadStore(settings.cache_dir, settings.resume_memory_limit()).list();
 }
 
 }  // namespace
 
 std::size_t stop_heads(const config::Settings& settings) {
     const auto heads = list_heads(settings);
-    for (const auto& head : heads) os::remove_head(head.directory);
+    for (const auto& head : heads) snapshot::remove_head(head.directory);
     return heads.size();
 }
 

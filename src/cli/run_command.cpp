@@ -1,7 +1,7 @@
 #include "builder/generated.hpp"
 #include "builder/outputs.hpp"
 #include "cli/commands.hpp"
-#include "execute/context.hpp"
+#include "launch/context.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/stopwatch.hpp"
@@ -19,7 +19,7 @@ void show_timings(std::vector<double> times_ms) {
 /// `run` runs the program once. Returns the first failure, if there is one.
 os::Exit run_repeatedly(const RunOptions& options, const std::function<os::Exit(const os::Launch&)>& run) {
     os::Launch launch{.argv = {path::join(".", options.build.request.output)},
-                      .environment = execute::environment_for_children(os::Environment::current()),
+                      .environment = launch::environment_for_children(os::Environment::current()),
                       .share_streams = true,
                       .may_outlast_interrupt = true};
     append(launch.argv, options.arguments);

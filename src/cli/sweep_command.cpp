@@ -8,7 +8,7 @@
 #include "cli/device_code.hpp"
 #include "cli/direct_flags.hpp"
 #include "diagnostics/names.hpp"
-#include "execute/side_by_side.hpp"
+#include "engine/side_by_side.hpp"
 #include "os/build_origin.hpp"
 #include "os/path.hpp"
 #include "os/scratch.hpp"
@@ -205,19 +205,19 @@ int sweep_command(const SweepOptions& options) {
 
     // That place allows programs, which TMPDIR may not.
     const os::TemporaryDirectory scratch(path::parent(private_output(build.request, "variant", options.run)));
-    std::vector<execute::LabelledLaunch> launches;
+    std::vector<engine::LabelledLaunch> launches;
     for (auto& variant : variants) {
         variant.file = os::program_file(path::join(scratch.path(), fmt::format("variant{}", launches.size() + 1)));
         launches.push_back({join(variant.macros, " "), {build_command_for(variant, options), environment}});
     }
-    execute::run_side_by_side(
-        launches, jobs, [&](const execute::Progress& progress) { console.log_progress(progress); },
+    engine::run_side_by_side(
+        launches, jobs, [&](const engine::Progress& progress) { console.log_progress(progress); },
         [&](std::size_t index, const os::Exit& exit) { take_build(variants[index], exit); });
 
     for (std::size_t index = 0; options.run && index < variants.size(); ++index) {
         console.log_progress({index, variants.size(), {"running " + launches[index].label}});
         if (variants[index].failure.empty())
-            time_variant(variants[index], options, execute::environment_for_children(os::Environment::current()));
+            time_variant(variants[index], options, launch::environment_for_children(os::Environment::current()));
     }
     if (options.run)
         std::ranges::stable_sort(variants, {}, [](const Variant& each) {

@@ -14,7 +14,7 @@ void run_as_one_stage(const os::Launch& launch, const Session& session, CallResu
     auto exit = os::run(launch);
     result.exit_code = exit.code;
     result.plan.stages = {{"nvcc"}};
-    result.stages = {{.status = exit.ok() ? execute::Status::ran : execute::Status::failed,
+    result.stages = {{.status = exit.ok() ? launch::Status::ran : launch::Status::failed,
                       .exit = std::move(exit),
                       .start_ms = start_ms,
                       .duration_ms = session.clock.elapsed_ms() - start_ms,
@@ -89,7 +89,7 @@ void run_for_build(const Invocation& invocation, const Session& session, CallRes
     const os::TemporaryDirectory scratch(command::is_live_in_quotes(parent) ? "" : parent);
     const auto folder = path::join(scratch.path(), "out");
     os::make_directories(folder);
-    os::Launch launch{invocation.call.argv(), execute::environment_for_children(session.environment)};
+    os::Launch launch{invocation.call.argv(), launch::environment_for_children(session.environment)};
     launch.environment.variables[os::host().temporary_variable] = scratch.path();
 
     auto written = destinations;
@@ -144,7 +144,7 @@ void run_plain_nvcc(const Invocation& invocation, const Session& session, CallRe
     // Messages that have been printed already must not come twice.
     const bool has_printed = invocation.printer != nullptr && invocation.printer->has_printed();
     run_as_one_stage({.argv = invocation.call.argv(),
-                      .environment = execute::environment_for_children(session.environment),
+                      .environment = launch::environment_for_children(session.environment),
                       .share_streams = !has_printed,
                       .share_input = true},
                      session, result);

@@ -25,7 +25,7 @@ std::string compiler_advice(const Report& report, const Session& session, const 
 }
 
 void add_hints(Report& report, Session& session) {
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     const auto ask = query.as_function();
     const diagnostics::Machine machine{
         [&] { return join(toolkit::supported_architectures(report.toolkit.nvcc, ask), ", "); },
@@ -51,7 +51,7 @@ void explain_silent_failure(Report& report, const Report::Stage& stage, const os
 
 }  // namespace
 
-Report::Stage describe_stage(const CallResult::PlannedStage& planned, const execute::StageResult& result) {
+Report::Stage describe_stage(const CallResult::PlannedStage& planned, const launch::StageResult& result) {
     constexpr std::array status_names{"skipped", "ran", "cached", "failed"};
     Report::Stage stage{.kind = planned.kind,
                         .source = planned.source,

@@ -6,7 +6,7 @@
 
 namespace cudac::driver {
 
-Report::Stage describe_stage(const CallResult::PlannedStage& planned, const execute::StageResult& result);
+Report::Stage describe_stage(const CallResult::PlannedStage& planned, const launch::StageResult& result);
 
 /// Fills in the stages, outputs, cache, toolkit, kernels and diagnostics, with their hints.
 void add_findings(Report& report, CallResult result, bool filter_noise, Session& session);

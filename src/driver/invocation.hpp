@@ -7,8 +7,8 @@
 #include "cudac/report.hpp"
 #include "driver/kernels.hpp"
 #include "driver/message_printer.hpp"
-#include "execute/stage_result.hpp"
 #include "flags/call.hpp"
+#include "launch/stage_result.hpp"
 
 namespace cudac::driver {
 
@@ -49,7 +49,7 @@ struct CallResult {
     bool has_invalid_flags = false;  ///< `nvcc --dryrun` rejected the flags.
     Plan plan = {};
     /// One for each planned stage. Only those up to the failure have messages, as with nvcc.
-    std::vector<execute::StageResult> stages = {};
+    std::vector<launch::StageResult> stages = {};
     std::vector<Report::Output> outputs = {};
     KernelList kernels = {};
     Report::Cache cache = {};

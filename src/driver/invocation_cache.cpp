@@ -56,8 +56,7 @@ std::optional<CallResult> InvocationCache::restore() {
                       .find(action_,
                             [&](const cache::Result& result) -> std::optional<Words> {
                                 notes = record::decode<CallNotes>(result.notes);
-                                const bool will_do = notes &&
-                                                     execute::holds_stages(result, notes->plan.stages.size()) &&
+                                const bool will_do = notes && launch::holds_stages(result, notes->plan.stages.size()) &&
                                                      !first_irreplaceable(invocation_, notes->destinations) &&
                                                      invocation_.is_wanted(notes->kernels);
                                 return will_do ? std::optional(notes->destinations) : std::nullopt;
@@ -66,8 +65,7 @@ std::optional<CallResult> InvocationCache::restore() {
     if (!cached) return std::nullopt;
     CallResult result{
         .plan = std::move(notes->plan), .kernels = std::move(notes->kernels), .cache = {"hit", "nothing changed"}};
-    for (std::size_t i = 0; i < result.plan.stages.size(); ++i)
-        result.stages.push_back(execute::take_stage(*cached, i));
+    for (std::size_t i = 0; i < result.plan.stages.size(); ++i) result.stages.push_back(launch::take_stage(*cached, i));
     const std::set depfiles(notes->depfiles.begin(), notes->depfiles.end());
     for (std::size_t i = 0; i < cached->files.size(); ++i) {
         if (!depfiles.contains(notes->destinations[i]))
@@ -77,7 +75,7 @@ std::optional<CallResult> InvocationCache::restore() {
 }
 
 void InvocationCache::store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies,
-                            execute::Workspace& workspace) {
+                            launch::Workspace& workspace) {
     CallNotes notes{result.plan, result.kernels, {}, {}};
     cache::Result stored{.dependencies = std::move(dependencies)};
     Words paths;
@@ -87,7 +85,7 @@ void InvocationCache::store(const CallResult& result, const plan::Graph& graph, 
         stored.files.push_back(workspace.describe(file));
         paths.push_back(workspace.path_of(file));
     }
-    for (const auto& stage : result.stages) execute::add_stage(stored, stage);
+    for (const auto& stage : result.stages) launch::add_stage(stored, stage);
     stored.notes = record::encode(notes);
     action_.label = "call for " + notes.destinations[0];
     session_.cache.put(action_, std::move(stored), paths);

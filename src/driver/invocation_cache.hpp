@@ -14,7 +14,7 @@ class InvocationCache {
     std::optional<CallResult> restore();
     /// The deliverables are still in the workspace.
     void store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies,
-               execute::Workspace& workspace);
+               launch::Workspace& workspace);
     [[nodiscard]] Digest key() const { return session_.cache.key_of(action_); }
     /// The same for calls that differ only in what they name their outputs.
     [[nodiscard]] std::string lock_path();

@@ -7,8 +7,8 @@
 namespace cudac::driver {
 namespace {
 
-using execute::FunctionUse;
-using Origin = execute::CubinUse::Origin;
+using launch::FunctionUse;
+using Origin = launch::CubinUse::Origin;
 using FunctionsByName = std::map<std::string_view, const FunctionUse*>;
 
 /// The kernel, and all that it calls, directly or not.

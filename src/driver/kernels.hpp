@@ -2,7 +2,7 @@
 #pragma once
 
 #include "cudac/report.hpp"
-#include "execute/resources.hpp"
+#include "launch/resources.hpp"
 
 namespace cudac::driver {
 
@@ -33,7 +33,7 @@ struct KernelList {
 struct ListedCubin {
     std::string source;
     std::string arch;
-    execute::CubinUse use;
+    launch::CubinUse use;
 };
 
 /// The cubins are in nvcc's order. A device link's figures replace those that a kernel had before it.

@@ -1,7 +1,7 @@
 #include "driver/message_printer.hpp"
 
 #include "diagnostics/folding.hpp"
-#include "execute/ordered_output.hpp"
+#include "engine/ordered_output.hpp"
 #include "os/files.hpp"
 #include "os/io.hpp"
 
@@ -39,7 +39,7 @@ void MessagePrinter::print(const std::string& source, std::string_view out, std:
 }
 
 void MessagePrinter::print_remainder(const os::Exit& exit) {
-    print("", execute::not_yet_shown(exit.out, out_), execute::not_yet_shown(exit.err, err_));
+    print("", engine::not_yet_shown(exit.out, out_), engine::not_yet_shown(exit.err, err_));
 }
 
 }  // namespace cudac::driver

@@ -11,7 +11,7 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
     const auto& directory = session.context.working_directory;
     const bool is_build = invocation.mode == Mode::build;
     const auto inputs = invocation.call.inputs();
-    return {.files = {inputs, is_build ? plan::stand_ins_for(inputs, directory) : std::vector<plan::StandIn>(),
+    return {.files = {inputs, is_build ? plan::plain_names_for(inputs, directory) : std::vector<plan::PlainName>(),
                       invocation.destinations},
             .working_directory = directory,
             .base_dirs = session.base_dirs(),
@@ -20,13 +20,13 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
             .list_resources = invocation.list_resources};
 }
 
-execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,
-                            execute::ToolQuery& query) {
+launch::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,
+                           launch::ToolQuery& query) {
     const auto* architecture = flags::find_item(call.all, "gpu-architecture");
-    execute::Question question{.argv = plan::listing_command(call, files),
-                               .circumstances = real_inputs(call),
-                               .depends_on_gpu = architecture != nullptr && architecture->value == "native",
-                               .is_for_wrapper = execute::may_be_wrapper(call.nvcc)};
+    launch::Question question{.argv = plan::listing_command(call, files),
+                              .circumstances = real_inputs(call),
+                              .depends_on_gpu = architecture != nullptr && architecture->value == "native",
+                              .is_for_wrapper = launch::may_be_wrapper(call.nvcc)};
     // --threads in an options file or a variable cannot be left out, and before 12.9 it breaks --dryrun.
     const auto count_threads = [](const flags::Items& items) {
         return std::count_if(items.begin(), items.end(), [](const auto& item) { return item.is("threads"); });
@@ -51,7 +51,7 @@ execute::Answer list_stages(const flags::Call& call, const plan::CallFiles& file
 }  // namespace
 
 std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session,
-                                                execute::ToolQuery& query) {
+                                                launch::ToolQuery& query) {
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
     const auto& call = invocation.call;
     const auto options = options_for(invocation, session);

@@ -17,6 +17,6 @@ struct PlannedCall {
 
 /// The result at once, if nvcc refuses the call. Throws NeedsFallback.
 std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session,
-                                                execute::ToolQuery& query);
+                                                launch::ToolQuery& query);
 
 }  // namespace cudac::driver

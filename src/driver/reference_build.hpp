@@ -3,7 +3,7 @@
 #pragma once
 
 #include "driver/invocation.hpp"
-#include "execute/workspace.hpp"
+#include "launch/workspace.hpp"
 #include "plan/graph.hpp"
 
 namespace cudac::driver {
@@ -30,7 +30,7 @@ class ReferenceBuild {
     [[nodiscard]] std::string path_of_intermediate(const std::string& file) const { return workspace_.path_of(file); }
 
   private:
-    execute::Workspace workspace_;
+    launch::Workspace workspace_;
     os::Exit exit_;
 };
 

@@ -106,7 +106,7 @@ plan::BaseDirs Session::base_dirs() const {
     return base_dirs;
 }
 
-execute::RemoteOptions Session::remote_options() const {
+launch::RemoteOptions Session::remote_options() const {
     auto command = shell::split(settings.remote_launcher);
     auto worker = settings.remote_worker.empty() ? os::own_executable() : settings.remote_worker;
     // ssh hands its words to a shell. A path that the user has quoted for that already stays as it is.

@@ -2,18 +2,19 @@
 #pragma once
 
 #include "config/settings.hpp"
-#include "execute/graph_run.hpp"
-#include "execute/tool_query.hpp"
+#include "engine/graph_run.hpp"
+#include "launch/dispatcher.hpp"
+#include "launch/tool_query.hpp"
 #include "os/lock.hpp"
+#include "passes/shortcut.hpp"
 #include "plan/base_dir.hpp"
-#include "shortcuts/shortcut.hpp"
 
 namespace cudac::driver {
 
 /// Told of what happens while a build is still running.
 struct Listener {
     std::function<void(const std::string&)> on_notice = [](const std::string&) {};
-    std::function<void(const execute::Progress&)> on_progress = {};
+    std::function<void(const engine::Progress&)> on_progress = {};
     /// Names that the build read or looked for. It is called from any thread.
     std::function<void(const Words&)> on_inputs = {};
 };
@@ -31,7 +32,7 @@ class Session {
     /// lock can be had there.
     std::optional<os::FileLock> wait_for_lock(const std::string& path) const;
     [[nodiscard]] plan::BaseDirs base_dirs() const;
-    [[nodiscard]] execute::RemoteOptions remote_options() const;
+    [[nodiscard]] launch::RemoteOptions remote_options() const;
     /// Names the nvcc that is about to be called to any cudac below it.
     void note_call_of(const std::string& nvcc);
 
@@ -41,10 +42,10 @@ class Session {
     const std::unique_ptr<os::Jobserver> jobserver;
     const config::Settings settings;
     const Listener listener;
-    const shortcuts::Selection shortcuts;
+    const passes::Selection shortcuts;
     Words warnings;  ///< About the settings.
     cache::ActionCache cache;
-    const execute::ExecutionContext context;
+    const launch::ExecutionContext context;
 };
 
 }  // namespace cudac::driver

@@ -2,14 +2,17 @@
 
 #include "driver/destinations.hpp"
 #include "driver/planning.hpp"
-#include "execute/module_id_hook.hpp"
+#include "launch/plain_launcher.hpp"
 #include "os/path.hpp"
+#include "passes/module_id.hpp"
+#include "snapshot/launcher.hpp"
+#include "snapshot/system.hpp"
 #include "support/record.hpp"
 
 namespace cudac::driver {
 namespace {
 
-using execute::Status;
+using launch::Status;
 
 CallResult::Plan describe_graph(const plan::Graph& graph, const plan::Edges& edges) {
     const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
@@ -64,7 +67,7 @@ std::string with_destinations(std::string_view messages, const plan::Graph& grap
     return text;
 }
 
-execute::OutputListener start_printing(MessagePrinter& printer, const plan::Graph& graph) {
+engine::OutputListener start_printing(MessagePrinter& printer, const plan::Graph& graph) {
     printer.print("", "", graph.warnings);
     return {[&](std::size_t stage, std::string_view out, std::string_view err) {
                 printer.print(graph.units[graph.stages[stage].unit].source, with_destinations(out, graph, stage),
@@ -73,47 +76,52 @@ execute::OutputListener start_printing(MessagePrinter& printer, const plan::Grap
             printer.wants_unfinished()};
 }
 
-execute::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph,
-                              const plan::Edges& edges, execute::Workspace& workspace, CallResult& result) {
-    execute::OrderedOutput output(result.were_messages_printed ? start_printing(*invocation.printer, graph)
-                                                               : execute::OutputListener());
-    execute::Dispatcher dispatcher(session.remote_options(), session.context);
-    std::vector<execute::MakeHook> hooks{execute::make_module_id_hook, execute::make_resources_hook};
-    append(hooks, session.shortcuts.hooks());
-    execute::GraphContext context{session.context,
-                                  graph,
-                                  workspace,
-                                  dispatcher,
-                                  hooks,
-                                  session.clock,
-                                  output,
-                                  wordings_of(invocation, session.environment),
-                                  session.settings.verify > 0};
-    auto execution = execute::run_graph(
+engine::Execution run_stages(const Invocation& invocation, Session& session, const plan::Graph& graph,
+                             const plan::Edges& edges, launch::Workspace& workspace, CallResult& result) {
+    engine::OrderedOutput output(result.were_messages_printed ? start_printing(*invocation.printer, graph)
+                                                              : engine::OutputListener());
+    launch::Dispatcher dispatcher(session.remote_options(), session.context);
+    const auto launcher = [&](const launch::Site& site, launch::Attempt& attempt) {
+        auto resumed = snapshot::make_resumed_run(site, attempt);
+        return resumed ? std::move(resumed) : launch::make_plain_run(site, attempt, dispatcher);
+    };
+    std::vector all_passes{&passes::distinct_module_ids};
+    append(all_passes, session.shortcuts.passes());
+    const auto machine = engine::make_real_machine(session.clock, snapshot::remove_heads_for_memory);
+    engine::GraphContext context{{session.context, graph, workspace},
+                                 *machine,
+                                 launcher,
+                                 all_passes,
+                                 output,
+                                 wordings_of(invocation, session.environment),
+                                 session.settings.verify > 0};
+    const bool is_nested = session.environment.temporary_directory().starts_with(plan::in_scratch(""));
+    auto execution = engine::run_graph(
         context, edges,
-        {session.settings.job_limit(), session.jobserver.get(), invocation.mode == Mode::drop_in,
-         session.listener.on_progress, session.environment.temporary_directory().starts_with(plan::in_scratch("")),
-         session.listener.on_notice});
+        {.allowance = {session.settings.job_limit(), session.jobserver.get(), is_nested, session.listener.on_notice},
+         .finish_earlier_sources = invocation.mode == Mode::drop_in,
+         .on_progress = session.listener.on_progress,
+         .remote_jobs = dispatcher.jobs(),
+         .would_send = [&](const plan::Stage& stage, std::uint64_t ms) { return dispatcher.would_send(stage, ms); }});
     add_once(result.warnings, dispatcher.warning());
     return execution;
 }
 
-KernelList read_kernels(const plan::Graph& graph, const execute::Execution& execution,
-                        const execute::Workspace& workspace) {
+KernelList read_kernels(const plan::Graph& graph, const engine::Execution& execution,
+                        const launch::Workspace& workspace) {
     std::vector<ListedCubin> cubins;
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
         const auto& stage = graph.stages[index];
         if (!stage.is(plan::kinds::resources) || !execution.stages[index].has_succeeded()) continue;
         const auto bytes = os::read_file(workspace.path_of(stage.file(plan::Use::output, plan::Role::resources)));
-        cubins.push_back(
-            {graph.units[stage.unit].source, stage.arch, record::decode<execute::CubinUse>(bytes).value()});
+        cubins.push_back({graph.units[stage.unit].source, stage.arch, record::decode<launch::CubinUse>(bytes).value()});
     }
     return list_kernels(cubins);
 }
 
 /// gcc writes a depfile even if the compile then fails, and clang removes the old object.
 void leave_as_failed_compiler_would(const plan::Graph& graph, const plan::Stage& failed,
-                                    const execute::Workspace& workspace) {
+                                    const launch::Workspace& workspace) {
     if (!failed.kind->preprocesses) return;
     const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
     const bool is_clang = contains(path::name(os::real_path(os::find_program(failed.tool, search_path))), "clang");
@@ -121,15 +129,15 @@ void leave_as_failed_compiler_would(const plan::Graph& graph, const plan::Stage&
     for (const auto& [file, destination, is_depfile] : graph.deliverables) {
         if (is_clang && has(failed.outputs(), file)) os::remove_file(destination);
         if (!is_depfile || !failed.is(plan::kinds::plain_compile) || !os::is_file(workspace.path_of(depfile))) continue;
-        graph.stages.back().builtin(graph.stages.back(), workspace.directory());
+        graph.stages.back().builtin(graph.stages.back(), graph, workspace.directory());
         os::copy_file(workspace.path_of(file), destination);
     }
 }
 
 /// After a failure, nvcc leaves what it had finished before it, and a failed link leaves no output.
 /// `build` leaves everything as it was.
-std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const execute::Execution& execution,
-                                    execute::Workspace& workspace) {
+std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const engine::Execution& execution,
+                                    launch::Workspace& workspace) {
     if (execution.failure && mode == Mode::build) return {};
     if (execution.failure) leave_as_failed_compiler_would(graph, graph.stages[*execution.failure], workspace);
     std::set<std::string> finished;
@@ -150,7 +158,7 @@ std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const e
     return outputs;
 }
 
-Report::Cache judge_cache(const plan::Graph& graph, const execute::Execution& execution) {
+Report::Cache judge_cache(const plan::Graph& graph, const engine::Execution& execution) {
     bool any_cached = false;
     std::optional<std::string> reason;
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
@@ -162,7 +170,7 @@ Report::Cache judge_cache(const plan::Graph& graph, const execute::Execution& ex
     return {!reason ? "hit" : any_cached ? "partial" : "miss", reason.value_or("every stage was cached")};
 }
 
-void take_results(CallResult& result, const plan::Graph& graph, execute::Execution& execution) {
+void take_results(CallResult& result, const plan::Graph& graph, engine::Execution& execution) {
     result.stages = std::move(execution.stages);
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
         auto& stage = result.stages[index];
@@ -174,8 +182,8 @@ void take_results(CallResult& result, const plan::Graph& graph, execute::Executi
 }
 
 /// The compiler was given another name for its output than the user's.
-void require_same_as_direct(const plan::Graph& graph, const execute::Execution& execution,
-                            const execute::Workspace& workspace) {
+void require_same_as_direct(const plan::Graph& graph, const engine::Execution& execution,
+                            const launch::Workspace& workspace) {
     const os::MappedFile object(workspace.path_of(graph.deliverables[0].file));
     if (contains(object.bytes(), plan::in_scratch(plan::output_folder)))
         throw NotUnderstood("the object holds its own path");
@@ -183,7 +191,7 @@ void require_same_as_direct(const plan::Graph& graph, const execute::Execution& 
         throw NeedsFallback(FallbackReason::own_trouble, "the compiler was killed");
 }
 
-void add_query_dependencies(execute::MergedDependencies& dependencies, execute::ToolQuery& query) {
+void add_query_dependencies(engine::MergedDependencies& dependencies, launch::ToolQuery& query) {
     try {
         dependencies.add(query.dependencies(), "");
     } catch (const cache::Uncacheable& reason) {
@@ -194,7 +202,7 @@ void add_query_dependencies(execute::MergedDependencies& dependencies, execute::
 }  // namespace
 
 CallResult build_in_stages(const Invocation& invocation, Session& session, InvocationCache& cache) {
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     auto planned = plan_call(invocation, session, query);
     if (auto* refused = std::get_if<CallResult>(&planned)) return std::move(*refused);
     const auto& [graph, wrapper_handles_failure] = std::get<PlannedCall>(planned);
@@ -204,7 +212,7 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
     if (invocation.plan_only) return result;
     require_replaceable(invocation, graph);
 
-    execute::Workspace workspace(session.environment);
+    launch::Workspace workspace(session.environment);
     result.were_messages_printed =
         invocation.printer != nullptr && !wrapper_handles_failure && session.settings.verify == 0;
     auto execution = run_stages(invocation, session, graph, edges, workspace, result);

@@ -12,7 +12,7 @@
 namespace cudac::driver {
 namespace {
 
-using execute::Provenance;
+using launch::Provenance;
 
 /// Without what differs between two runs of nvcc itself: ptxas's timings, and the names of temporary files.
 std::string steady_messages(std::string_view text) {
@@ -139,7 +139,7 @@ bool is_repeatable(const ReferenceBuild& first, const ReferenceRecipe& recipe, c
            std::ranges::all_of(graph.deliverables, is_same);
 }
 
-Finding compare_with_nvcc(const Invocation& invocation, Session& session, execute::ToolQuery& query,
+Finding compare_with_nvcc(const Invocation& invocation, Session& session, launch::ToolQuery& query,
                           const CallResult& result, const std::vector<Provenance>& provenances) {
     if (result.exit_code == 0 && result.outputs.empty()) return {"", "no output was written"};
     const auto planned = plan_call(invocation, session, query);
@@ -178,7 +178,7 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
     provenances.reserve(result.stages.size());
     for (const auto& stage : result.stages)
         provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
-    execute::ToolQuery query(session.context);
+    launch::ToolQuery query(session.context);
     const auto [difference, obstacle] = compare_with_nvcc(invocation, session, query, result, provenances);
     auto& cache = session.cache;
     if (!obstacle.empty()) {

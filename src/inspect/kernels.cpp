@@ -28,8 +28,8 @@ Found kernels_in_ptx(const Image& image) {
     return found;
 }
 
-Found kernels_in_cubin(const Image& image, const execute::CubinUse& use) {
-    const auto bounds = execute::read_launch_bounds(image.bytes);
+Found kernels_in_cubin(const Image& image, const launch::CubinUse& use) {
+    const auto bounds = launch::read_launch_bounds(image.bytes);
     Found found;
     for (const auto& kernel : driver::list_kernels({{"", image.arch, use}}).kernels) {
         found.push_back({driver::describe_kernel(kernel), kernel.symbol});
@@ -45,8 +45,8 @@ Found find_kernels(std::string_view file, ImageKind kind) {
     Found relocatable;
     std::size_t images = 0;
     for_each_image(file, kind, [&](const Image& image) {
-        auto use = kind == ImageKind::ptx ? execute::CubinUse() : execute::read_cubin_use(image.bytes, image.arch);
-        const bool is_linked = use.origin != execute::CubinUse::Origin::relocatable;
+        auto use = kind == ImageKind::ptx ? launch::CubinUse() : launch::read_cubin_use(image.bytes, image.arch);
+        const bool is_linked = use.origin != launch::CubinUse::Origin::relocatable;
         for (auto& kernel : kind == ImageKind::ptx ? kernels_in_ptx(image) : kernels_in_cubin(image, use)) {
             kernel.image = images;
             (is_linked ? linked : relocatable).push_back(std::move(kernel));

@@ -4,8 +4,8 @@
 #include <vector>
 
 #include "cudac/report.hpp"
-#include "execute/resources.hpp"
 #include "inspect/images.hpp"
+#include "launch/resources.hpp"
 
 namespace cudac::inspect {
 
@@ -13,7 +13,7 @@ struct FoundKernel {
     Report::Kernel figures;  ///< For PTX, only the name and the architecture.
     std::string symbol;
     std::size_t image = 0;  ///< Counts the file's images of this kind.
-    execute::LaunchBounds bounds = {};
+    launch::LaunchBounds bounds = {};
 };
 
 /// Each once for each architecture. A program keeps the code from before its device link too, and that is left out.

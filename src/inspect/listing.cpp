@@ -5,7 +5,7 @@
 #include <map>
 
 #include "diagnostics/names.hpp"
-#include "execute/context.hpp"
+#include "launch/context.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "os/process.hpp"
@@ -87,7 +87,7 @@ std::string sass_listing(std::string_view cubin, const std::string& symbol, cons
     os::write_file(file, cubin);
     const auto exit = os::run(
         {{disassembler, "--print-code", "--print-line-info", "--cuda-function-index", fmt::to_string(index), file},
-         execute::environment_for_children(environment)});
+         launch::environment_for_children(environment)});
     if (!exit.ok())
         throw Failure(
             fmt::format("{} failed; it must be as new as the code's toolkit: {}", disassembler, trim(exit.err)));

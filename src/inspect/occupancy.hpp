@@ -5,14 +5,14 @@
 #include <optional>
 #include <string_view>
 
-#include "execute/resources.hpp"
+#include "launch/resources.hpp"
 
 namespace cudac::inspect {
 
 struct Needs {
     std::uint64_t registers = 0;     ///< For each thread.
     std::uint64_t shared_bytes = 0;  ///< For each block, static and dynamic.
-    execute::LaunchBounds bounds = {};
+    launch::LaunchBounds bounds = {};
 };
 
 struct Occupancy {

@@ -16,14 +16,16 @@ class Jobserver {
     /// descriptors that were not inherited, and a file of ours could take their numbers.
     static std::unique_ptr<Jobserver> connect(const std::string& makeflags);
 
-    Jobserver(Descriptor read_end, Descriptor write_end)
-        : read_end_(std::move(read_end)), write_end_(std::move(write_end)) {}
+    Jobserver(Descriptor read_end, Descriptor write_end, std::uint64_t pipe)
+        : identity(pipe), read_end_(std::move(read_end)), write_end_(std::move(write_end)) {}
     ~Jobserver();
     Jobserver(const Jobserver&) = delete;
     Jobserver& operator=(const Jobserver&) = delete;
 
     std::optional<char> try_take();
     void give_back(char token);
+
+    const std::uint64_t identity;  ///< The same in all clients of one jobserver.
 
   private:
     bool start_guardian();

@@ -12,6 +12,8 @@ namespace cudac::os {
 class SharedDirectory {
   public:
     static constexpr std::string_view path_for_children = "/proc/self/fd/199";
+    /// Likewise for a directory that one run of a tool has to itself, if it is given one.
+    static constexpr std::string_view path_of_run = "/proc/self/fd/197";
 
     /// Why children cannot be given such a path here; empty if they can.
     static std::string obstacle();

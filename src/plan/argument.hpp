@@ -8,7 +8,8 @@
 
 namespace cudac::plan {
 
-enum class Use : std::uint8_t { literal, input, output };
+/// A promise is a file that is written by one of the stages which this stage adds to the graph when it has run.
+enum class Use : std::uint8_t { literal, input, output, promise };
 
 enum class Role : std::uint8_t {
     none,

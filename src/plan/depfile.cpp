@@ -26,7 +26,7 @@ std::string unescaped(std::string_view name) {
 }
 
 /// The work of a `dependencies` stage: the files that its inputs name, one a line.
-void list_dependencies(const Stage& stage, const std::string& directory) {
+void list_dependencies(const Stage& stage, const Graph& /*graph*/, const std::string& directory) {
     const bool with_system = stage.has_flag("-MD");
     std::set<std::string, std::less<>> seen;
     std::string list;
@@ -46,32 +46,26 @@ void list_dependencies(const Stage& stage, const std::string& directory) {
 }
 
 /// The work of a `depfile` stage.
-struct DepfileWriter {
-    std::string target;
-    DepfileStyle style = DepfileStyle::nvcc;
-    bool with_phony_targets = false;
-    Respellings respellings;
-
-    void operator()(const Stage& stage, const std::string& directory) const {
-        const bool is_complete = style == DepfileStyle::complete;
-        std::set<std::string> seen;
-        Words prerequisites;
-        std::string phony_targets;
-        for (const auto& list : stage.inputs()) {
-            auto files = split(os::read_file(path::join(directory, list)), "\n");
-            for (auto& file : files) {
-                file = as_the_call_names_it(file, respellings,
-                                            [](std::string_view path) { return backslash_before(path, "\\\""); });
-                if (!seen.insert(file).second) continue;
-                prerequisites.push_back(is_complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
-                if (with_phony_targets && (is_complete || &file != files.data()))
-                    phony_targets += fmt::format("\n{}:\n", prerequisites.back());
-            }
+void write_depfile(const Stage& stage, const Graph& graph, const std::string& directory) {
+    const bool is_complete = stage.has_flag("--complete");
+    std::set<std::string> seen;
+    Words prerequisites;
+    std::string phony_targets;
+    for (const auto& list : stage.inputs()) {
+        auto files = split(os::read_file(path::join(directory, list)), "\n");
+        for (auto& file : files) {
+            file = as_the_call_names_it(file, graph.header_respellings,
+                                        [](std::string_view path) { return backslash_before(path, "\\\""); });
+            if (!seen.insert(file).second) continue;
+            prerequisites.push_back(is_complete ? escaped_for_make(unescaped(file)) : backslash_before(file, " "));
+            if (stage.has_flag("-MP") && (is_complete || &file != files.data()))
+                phony_targets += fmt::format("\n{}:\n", prerequisites.back());
         }
-        os::write_file(path::join(directory, stage.outputs().at(0)),
-                       fmt::format("{} : {}\n{}", target, fmt::join(prerequisites, " \\\n    "), phony_targets));
     }
-};
+    os::write_file(
+        path::join(directory, stage.outputs().at(0)),
+        fmt::format("{} : {}\n{}", stage.option_value("-MT"), fmt::join(prerequisites, " \\\n    "), phony_targets));
+}
 
 std::string target_of(const flags::Call& call, const std::string& source) {
     const auto* named = flags::find_item(call.all, "dependency-target-name");
@@ -123,19 +117,21 @@ void plan_depfiles(Graph& graph, const flags::Call& call, DepfileStyle style) {
         stage.builtin = list_dependencies;
 
         // One stage writes each depfile, in the place of the last source that nvcc would write it for.
-        Stage writer{.kind = &kinds::depfile,
-                     .builtin = DepfileWriter{target_of(call, graph.units[stage.unit].source), style,
-                                              with_phony_targets, graph.header_respellings}};
+        Stage writer{.kind = &kinds::depfile, .builtin = write_depfile};
         if (const auto earlier = writers.find(destination); earlier != writers.end()) {
             writer.arguments = std::exchange(stages[earlier->second].arguments, {});
-            if (style == DepfileStyle::nvcc)
-                std::erase_if(writer.arguments, [](const Argument& each) { return each.use == Use::input; });
+            std::erase_if(writer.arguments, [&](const Argument& each) {
+                return each.use == Use::literal || (each.use == Use::input && style == DepfileStyle::nvcc);
+            });
         } else {
             const auto file = fmt::format("{}/depfile{}", output_folder, graph.deliverables.size());
             writer.arguments = {implicit_file(file, Use::output)};
             graph.deliverables.push_back({file, destination, true});
         }
         writer.arguments.push_back(implicit_file(list, Use::input));
+        writer.arguments.push_back({.value = target_of(call, graph.units[stage.unit].source), .option = "-MT"});
+        if (with_phony_targets) writer.arguments.push_back({"-MP"});
+        if (style == DepfileStyle::complete) writer.arguments.push_back({"--complete"});
         stages.push_back(std::move(stage));
         writers[destination] = stages.size();
         stages.push_back(std::move(writer));

@@ -26,6 +26,7 @@ Edges::Edges(const Graph& graph)
             if (const auto unit = graph.stages[writer].unit; unit != stage.unit) add_once(unit_products[unit], file);
         }
         for (const auto& file : stage.outputs()) writer_of[file] = index;
+        for (const auto& file : stage.promises()) writer_of[file] = index;
         add_once(unit_products[stage.unit], stage.file(Use::output, Role::resources));
     }
     for (const auto& deliverable : graph.deliverables)

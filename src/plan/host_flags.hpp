@@ -16,7 +16,7 @@ enum class FlagSafety : std::uint8_t {
     divisible,
     /// Nor does it put line numbers into the output.
     line_blind,
-    /// Nor does it rely on anything that a precompiled header loses. See heads/precompilable.hpp.
+    /// Nor does it rely on anything that a precompiled header loses. See snapshot/precompilable.hpp.
     precompilable,
 };
 

@@ -27,26 +27,23 @@ std::string with_extension(const std::string& file, std::string_view extension) 
 }
 
 /// The work of the `depfile` stage. Under cache.base_dir, it gives the files the paths that the call would have.
-struct DepfileRespeller {
-    Respellings respellings;
-
-    void operator()(const Stage& stage, const std::string& directory) const {
-        auto text = os::read_file(path::join(directory, stage.inputs().at(0)));
-        const auto ends_word = [&](std::size_t at) { return contains(" \n", text[at]) && text[at - 1] != '\\'; };
-        for (auto at = text.find(": ") + 1; !respellings.empty() && at > 0 && at < text.size();) {
-            const auto start = std::min(text.find_first_not_of(" \n\\", at), text.size());
-            for (at = start; at < text.size() && !ends_word(at);) ++at;
-            // -MP adds each file as a target.
-            if (at > start && text[at - 1] == ':') --at;
-            const auto word = text.substr(start, at - start);
-            if (at == text.size()) break;
-            const auto respelled = word.empty() ? word : as_the_call_names_it(word, respellings, escaped_for_make);
-            text.replace(start, word.size(), respelled);
-            at = start + respelled.size() + 1;
-        }
-        os::write_file(path::join(directory, stage.outputs().at(0)), text);
+void respell_depfile(const Stage& stage, const Graph& graph, const std::string& directory) {
+    const auto& respellings = graph.header_respellings;
+    auto text = os::read_file(path::join(directory, stage.inputs().at(0)));
+    const auto ends_word = [&](std::size_t at) { return contains(" \n", text[at]) && text[at - 1] != '\\'; };
+    for (auto at = text.find(": ") + 1; !respellings.empty() && at > 0 && at < text.size();) {
+        const auto start = std::min(text.find_first_not_of(" \n\\", at), text.size());
+        for (at = start; at < text.size() && !ends_word(at);) ++at;
+        // -MP adds each file as a target.
+        if (at > start && text[at - 1] == ':') --at;
+        const auto word = text.substr(start, at - start);
+        if (at == text.size()) break;
+        const auto respelled = word.empty() ? word : as_the_call_names_it(word, respellings, escaped_for_make);
+        text.replace(start, word.size(), respelled);
+        at = start + respelled.size() + 1;
     }
-};
+    os::write_file(path::join(directory, stage.outputs().at(0)), text);
+}
 
 /// Takes every such option out of the stage, and returns the last one's value.
 std::string take_option(Stage& stage, std::string_view option) {
@@ -106,9 +103,9 @@ Graph make_plain_graph(const flags::Call& call, const Options& options) {
     if (has_depfile)
         graph.stages.push_back({.kind = &kinds::depfile,
                                 .arguments = {implicit_file("dependencies", Use::input),
-                                              implicit_file(graph.deliverables[1].file, Use::output)}});
+                                              implicit_file(graph.deliverables[1].file, Use::output)},
+                                .builtin = respell_depfile});
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
-    if (has_depfile) graph.stages[1].builtin = DepfileRespeller{graph.header_respellings};
     return graph;
 }
 

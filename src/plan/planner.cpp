@@ -70,7 +70,7 @@ void judge_host_flags(Stage& stage) {
 }
 
 Words listing_command(const flags::Call& call, const CallFiles& files) {
-    const auto& stand_ins = files.stand_ins;
+    const auto& plain_names = files.plain_names;
     Words argv{call.nvcc, "--dryrun"};
     for (const auto& item : call.given) {
         if (item.has_role(flags::Role::scheduling)) continue;
@@ -78,25 +78,25 @@ Words listing_command(const flags::Call& call, const CallFiles& files) {
             append(argv, {"-o", "output"});
             continue;
         }
-        const auto stand_in = std::find_if(stand_ins.begin(), stand_ins.end(), [&](const StandIn& each) {
+        const auto plain_name = std::find_if(plain_names.begin(), plain_names.end(), [&](const PlainName& each) {
             return item.option == nullptr && each.given == item.spelling[0];
         });
-        append(argv, stand_in == stand_ins.end() ? item.spelling : Words{stand_in->name});
+        append(argv, plain_name == plain_names.end() ? item.spelling : Words{plain_name->name});
     }
     return argv;
 }
 
-std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& working_directory) {
-    std::vector<StandIn> stand_ins;
+std::vector<PlainName> plain_names_for(const Words& inputs, const std::string& working_directory) {
+    std::vector<PlainName> plain_names;
     for (const auto& input : inputs) {
         const auto absolute = os::real_path(path::join(working_directory, input));
         auto name = path::name(input);
         if (!command::is_live_in_quotes(input + absolute) && !contains(name, ',')) continue;
         std::replace_if(
             name.begin(), name.end(), [](char c) { return c != '.' && !is_word_character(c); }, '_');
-        stand_ins.push_back({fmt::format("/cudac-stand-in/{}/{}", stand_ins.size(), name), input, absolute});
+        plain_names.push_back({fmt::format("/cudac-plain-name/{}/{}", plain_names.size(), name), input, absolute});
     }
-    return stand_ins;
+    return plain_names;
 }
 
 Graph make_graph(Listing listing, const flags::Call& call, const Options& options) {

@@ -20,7 +20,7 @@ struct Options {
 Words listing_command(const flags::Call& call, const CallFiles& files);
 
 /// Stand-ins for the inputs whose paths nvcc's shell would change, for a caller to whom every path is literal.
-std::vector<StandIn> stand_ins_for(const Words& inputs, const std::string& working_directory);
+std::vector<PlainName> plain_names_for(const Words& inputs, const std::string& working_directory);
 
 /// Sets the safety of a host compiler's stage. Throws NeedsFallback if it has a flag that cudac does not know.
 void judge_host_flags(Stage& stage);

@@ -10,7 +10,7 @@ namespace {
 class GraphReader {
   public:
     explicit GraphReader(const CallFiles& files) : files_(files), inputs_(files.inputs.begin(), files.inputs.end()) {
-        for (const auto& stand_in : files.stand_ins) inputs_.insert(stand_in.name);
+        for (const auto& plain_name : files.plain_names) inputs_.insert(plain_name.name);
     }
 
     void add_depfile(const std::string& destination) {
@@ -44,7 +44,7 @@ class GraphReader {
     };
 
     void restore_real_names(Stage& stage) const {
-        for (const auto& [name, given, absolute] : files_.stand_ins) {
+        for (const auto& [name, given, absolute] : files_.plain_names) {
             for (auto& argument : stage.arguments)
                 argument.value =
                     replace_all(argument.value, name, argument.option == "--orig_src_path_name" ? absolute : given);

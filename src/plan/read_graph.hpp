@@ -7,7 +7,7 @@
 namespace cudac::plan {
 
 /// A name that nvcc was given in place of a path that its shell would have changed.
-struct StandIn {
+struct PlainName {
     std::string name;
     std::string given;
     std::string absolute;
@@ -15,7 +15,7 @@ struct StandIn {
 
 struct CallFiles {
     Words inputs;  ///< As they were given.
-    std::vector<StandIn> stand_ins;
+    std::vector<PlainName> plain_names;
     Words destinations;  ///< If not empty: where the outputs go, in order, whatever nvcc calls them.
 };
 

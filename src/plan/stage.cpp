@@ -27,6 +27,8 @@ Words Stage::outputs() const { return files_of(*this, Use::output, false); }
 
 Words Stage::by_products() const { return files_of(*this, Use::output, true); }
 
+Words Stage::promises() const { return files_of(*this, Use::promise, false); }
+
 const Argument* Stage::find(Use use, Role role) const {
     const auto found = std::find_if(arguments.begin(), arguments.end(),
                                     [&](const Argument& each) { return each.use == use && each.role == role; });

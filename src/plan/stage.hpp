@@ -1,7 +1,7 @@
 // One run of one tool, as a plain value.
 #pragma once
 
-#include <functional>
+#include <optional>
 #include <tuple>
 
 #include "plan/argument.hpp"
@@ -32,10 +32,28 @@ struct MissedShortcut {
     static auto fields(auto& self) { return std::tie(self.name, self.reason); }
 };
 
+/// What a stage assumes when it starts before a file exists. Its outputs are held back until that file is there.
+struct Guard {
+    std::string awaited;
+    /// An output that must equal that file, or the stage runs again without guessing. Empty if it need only exist.
+    std::string copy = {};
+    MissedShortcut failure = {};  ///< What the report then says.
+};
+
+/// An output that is complete before the tool ends, and is handed to its readers then.
+struct EarlyOutput {
+    std::string file;
+    bool (*is_complete)(std::string_view content) = nullptr;
+    std::string_view shortcut;
+};
+
+struct Graph;
+
 struct Stage {
     const StageKind* kind = &kinds::preprocess;
     std::size_t unit = 0;
     std::string arch = {};
+    std::string part = {};  ///< Tells apart the stages of one kind and architecture that were added as the graph ran.
     std::string tool = {};
     std::vector<Argument> arguments = {};
     Traits traits = {};
@@ -47,7 +65,11 @@ struct Stage {
     Words shortcuts = {};
     std::vector<MissedShortcut> missed = {};
     /// Work that cudac does in a tool's place, given the scratch directory.
-    std::function<void(const Stage&, const std::string& directory)> builtin = {};
+    void (*builtin)(const Stage&, const Graph&, const std::string& directory) = nullptr;
+    std::optional<Guard> guard = {};
+    std::optional<EarlyOutput> early_output = {};
+    bool may_resume = false;  ///< Its tool may start from a snapshot.
+    bool may_guess = true;    ///< Its tool may be given what an earlier build found, such as a module id.
 
     [[nodiscard]] bool is(const StageKind& other) const { return kind == &other; }
     [[nodiscard]] Words argv() const;
@@ -56,6 +78,8 @@ struct Stage {
     /// Without the by-products.
     [[nodiscard]] Words outputs() const;
     [[nodiscard]] Words by_products() const;
+    /// The files that the stages which it adds to the graph will write.
+    [[nodiscard]] Words promises() const;
     /// The first file with that use and role; null if there is none.
     [[nodiscard]] const Argument* find(Use use, Role role) const;
     Argument* find(Use use, Role role);

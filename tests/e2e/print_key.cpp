@@ -1,10 +1,10 @@
 // print_key FILE...: prints the digest that `ignore_lines` makes of these files, or nothing if it makes none.
 // The mutation test uses it to compare keys without building.
 #include "os/io.hpp"
-#include "shortcuts/ignore_lines.hpp"
+#include "passes/ignore_lines.hpp"
 
 int main(int count, char** arguments) {
     using namespace cudac;
-    const auto digest = shortcuts::digest_ignoring_lines({arguments + 1, arguments + count});
+    const auto digest = passes::digest_ignoring_lines({arguments + 1, arguments + count});
     return os::print(os::Stream::out, digest ? digest->hex() : "") ? 0 : 1;
 }

@@ -32,13 +32,14 @@ def test_a_first_build_stays_within_a_limit_that_fits_one_stage_and_a_half(limit
 
 
 def test_the_youngest_stage_gives_way_and_runs_again(limited):
-    hungry = "import time\nheld = []\nfor _ in range(30): held.append(b'x' * (10 << 20)); time.sleep(0.05)"
+    # It slows down near the limit. The engine's unit tests have a quick one, on a simulated clock.
+    hungry = "import time\nheld = []\nfor n in range(30): held.append(b'x' * (10 << 20)); time.sleep(0.03 if n < 21 else 0.3)"
     compiler = limited.script("bin/gcc", f'case "$*" in *k?.c*) python3 -c "{hungry}";; esac\nexec gcc "$@"')
     for number in range(2):
         limited.write(f"k{number}.c", "int x;")
     limited.env.update(CUDAC_LOG_FILE="log", CUDAC_JOBS="2")
     both = f"{CUDAC} nvcc -ccbin {compiler} -c k0.c & {CUDAC} nvcc -ccbin {compiler} -c k1.c && wait $!"
-    assert limited.peak(580 << 20, "sh", "-c", both) < 600 << 20
+    assert limited.peak(580 << 20, "sh", "-c", both) <= 580 << 20
     assert b"gave way for memory" in limited.read("log") and limited.read("k0.o") and limited.read("k1.o")
 
 

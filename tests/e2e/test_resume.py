@@ -363,6 +363,8 @@ def test_jobs_that_want_one_head_make_it_once_and_killed_compilers_spoil_no_buil
     builds, chance = Builds(project), random.Random(1)
     names = [f"s{n}.cu" for n in range(count)]
     project.env.update(CUDAC_LOG_FILE="log", CUDAC_RESUME_IDLE_TIMEOUT="3", CUDAC_JOBS="1")
+    # A tool whose stub others are reading cannot start over, so the call would go to nvcc. A unit test covers that.
+    project.env["CUDAC_SHORTCUTS_OFF"] = "early_stub"
 
     def start_all():
         return [project.start(CUDAC, "nvcc", "-c", name, *builds.flags) for name in names]
@@ -388,8 +390,7 @@ def test_jobs_that_want_one_head_make_it_once_and_killed_compilers_spoil_no_buil
     for name in names:
         ours = project.read(name[:-2] + "o")
         project.nvcc_with_our_names("-c", name, *builds.flags)
-        # A build that went to nvcc whole has its temporary names.
-        assert ours == project.read(name[:-2] + "o") or b"tmpxft_" in ours
+        assert ours == project.read(name[:-2] + "o")
     wait_until(lambda: not any(map(is_running, seen)) and project.heads() == [])
 
 

@@ -22,19 +22,21 @@ def compiled_nothing(report):
 
 @pytest.mark.parametrize("server", [servers.nginx, servers.redis, servers.folder])
 def test_sources_and_stages_are_shared(tmp_path, checkouts, server):
+    # Half a second is long enough to be shared, however distant the server seems.
+    slow_link = "-ccbin", checkouts("tools", "").script("g++", 'case "$*" in *-lcudart*) sleep 0.5;; esac\nexec g++ "$@"')
     with server(tmp_path / "server") as url:
         first, second, third = (checkouts(name, url, "k.cu") for name in ("first", "second", "third"))
         for checkout in (first, second, third):
             # ptxas then takes long enough to be shared, however distant the server seems.
             checkout.write("k.cu", heavy_kernels(2) + KERNEL)
-        built = first.build("k.cu")
+        built = first.build("k.cu", *slow_link)
         shutil.rmtree(first.top)
-        report = second.build("k.cu")
-        assert compiled_nothing(report) and (report["outputs"], warnings(report)) == (built["outputs"], [])
+        report = second.build("k.cu", *slow_link)
+        assert report.result == "hit" and (report["outputs"], warnings(report)) == (built["outputs"], [])
         third.edit("k.cu", "42", "43")
-        assert "ptxas" in third.build("k.cu").kinds("cached")
+        assert "ptxas" in third.build("k.cu", *slow_link).kinds("cached")
         assert third.call("k.so") == 43
-    report = second.build("k.cu")
+    report = second.build("k.cu", *slow_link)
     assert report.result == "hit" and not warnings(report)
 
 

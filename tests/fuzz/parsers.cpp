@@ -11,14 +11,14 @@
 #include "diagnostics/hints.hpp"
 #include "diagnostics/messages.hpp"
 #include "diagnostics/names.hpp"
-#include "execute/resources.hpp"
-#include "execute/worker_protocol.hpp"
 #include "flags/architectures.hpp"
+#include "launch/resources.hpp"
+#include "launch/worker_protocol.hpp"
+#include "passes/shortcut.hpp"
 #include "plan/planner.hpp"
 #include "report/report_file.hpp"
 #include "report/views.hpp"
 #include "samples.hpp"
-#include "shortcuts/shortcut.hpp"
 #include "support/elf.hpp"
 #include "support/record.hpp"
 #include "support/shell.hpp"
@@ -95,7 +95,7 @@ void read_stage_list(std::string_view input) {
                                    .working_directory = "/a/b",
                                    .base_dirs = {.real = {"/a"}},
                                    .list_resources = true});
-    shortcuts::Selection("all", "").rewrite(graph, {.has_cache = true});
+    passes::Selection("all", "").rewrite(graph, {.has_cache = true});
     const plan::Edges edges(graph);
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
         for (const auto writer : edges.writers[index]) promise(writer < index, "a stage follows its inputs");
@@ -134,10 +134,10 @@ void read_cache_entry(std::string_view input) {
 }
 
 void read_worker_stream(std::string_view input) {
-    execute::read_message(in_small_pieces(as_packed(os::digest_of("parcel"), input)), [](const std::string& bytes) {
-        if (record::decode<execute::WorkResponse>(bytes)) return Words{scratch_file("output")};
+    launch::read_message(in_small_pieces(as_packed(os::digest_of("parcel"), input)), [](const std::string& bytes) {
+        if (record::decode<launch::WorkResponse>(bytes)) return Words{scratch_file("output")};
         constexpr std::size_t most_files = 4;
-        const auto order = record::decode<execute::WorkRequest>(bytes).value_or(execute::WorkRequest());
+        const auto order = record::decode<launch::WorkRequest>(bytes).value_or(launch::WorkRequest());
         return Words(std::min(order.inputs.size(), most_files), scratch_file("input"));
     });
 }
@@ -158,7 +158,7 @@ void read_elf(std::string_view input) {
     if (sections.empty()) throw Failure("not ELF");
     elf::symbols(sections, ".dynsym");
     elf::needed_libraries(sections);
-    execute::read_cubin_use(input, "sm_90");
+    launch::read_cubin_use(input, "sm_90");
 }
 
 }  // namespace

@@ -1,7 +1,7 @@
 #include "samples.hpp"
 
 #include "cudac/report.hpp"
-#include "execute/worker_protocol.hpp"
+#include "launch/worker_protocol.hpp"
 #include "support/record.hpp"
 
 namespace cudac::fuzz {
@@ -28,7 +28,7 @@ Words in_both_forms(const Digest& key, const cache::Source& packed) {
 
 Words parcel_of(const std::string& record) {
     return in_both_forms(os::digest_of("parcel"), [&](const os::Sink& sink) {
-        execute::write_message(record, {TEST_DATA "/sample.theanorc"}, sink);
+        launch::write_message(record, {TEST_DATA "/sample.theanorc"}, sink);
     });
 }
 
@@ -66,8 +66,8 @@ Words cache_entry_samples() {
 
 Words worker_stream_samples() {
     auto samples =
-        parcel_of(record::encode(execute::WorkRequest{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
-    append(samples, parcel_of(record::encode(execute::WorkResponse{"", some_dependencies(), {"out", "err", 9}, 100})));
+        parcel_of(record::encode(launch::WorkRequest{"1", {"cicc", "k.ii"}, {{"A", "b"}}, {}, {"k.ii"}, {"k"}}));
+    append(samples, parcel_of(record::encode(launch::WorkResponse{"", some_dependencies(), {"out", "err", 9}, 100})));
     return samples;
 }
 

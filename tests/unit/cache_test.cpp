@@ -38,6 +38,30 @@ TEST_CASE("an entry that unpacks past its limit is refused") {
                    "too large"));
 }
 
+TEST_CASE("a stage as short as a link is shared through a near server, and only a long one through a distant server") {
+    const double round_trip_ms = GENERATE(1, 100);
+    const std::uint64_t stage_ms = GENERATE(10, 500);
+    const os::TemporaryDirectory directory("");
+    const os::Environment environment;
+    const cache::SharedStore::Options options{
+        .url = "file://" + directory.path(),
+        .timeout_seconds = 600,
+        .clock = [=, reads = std::make_shared<std::atomic<int>>()] { return round_trip_ms * ++*reads; }};
+    const auto nowhere = [](const cache::Result&) { return std::optional(Words()); };
+    const cache::Action link{cache::Level::stage, "link", os::digest_of("link")};
+
+    cache::ActionCache first(directory.path() + "/first", environment, {});
+    first.share_through(options, environment);
+    REQUIRE_FALSE(first.find({cache::Level::unit, "unit", {}}, nowhere).result);
+    first.put(link, {.transcripts = {{"", "", stage_ms}}}, {});
+    first.shared()->finish();
+
+    cache::ActionCache second(directory.path() + "/second", environment, {});
+    second.share_through(options, environment);
+    const auto lookup = second.find(link, nowhere);
+    CHECK(lookup.race->answer.get().is_hit == (round_trip_ms == 1 || stage_ms == 500));
+}
+
 TEST_CASE("an upload is handed only to a process that still takes them, for the same server") {
     const os::TemporaryDirectory directory("");
     cache::Store store(directory.path());

@@ -1,6 +1,6 @@
-#include "heads/choice.hpp"
-#include "heads/precompilable.hpp"
-#include "heads/unnamed_namespace.hpp"
+#include "snapshot/choice.hpp"
+#include "snapshot/precompilable.hpp"
+#include "snapshot/unnamed_namespace.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -13,7 +13,7 @@ std::string preprocessed(const std::string& source, const std::string& before, c
 }
 
 std::size_t host_head_end(const std::string& middle) {
-    const auto cuts = heads::cuts_of_host_code(fmt::format(
+    const auto cuts = snapshot::cuts_of_host_code(fmt::format(
         "# 1 \"k.cu\"\n# 1 \"a.h\"\n{0}# 1 \"b.h\"\n{1}\n# 1 \"c.h\"\n{0}# 1 \"k.cu\"\n", long_text, middle));
     return cuts.empty() ? 0 : cuts.back().offset / long_text.size();
 }
@@ -22,23 +22,23 @@ std::size_t host_head_end(const std::string& middle) {
 
 TEST_CASE("a source's own head is its bytes up to the end of a header") {
     const auto text = preprocessed("a.cu", "", "int x;\n");
-    const auto cuts = heads::cuts_of_preprocessed(text);
+    const auto cuts = snapshot::cuts_of_preprocessed(text);
     REQUIRE(cuts.size() == 1);
     CHECK(text.substr(cuts[0].offset) == "# 2 \"a.cu\" 2\nint x;\n");
-    CHECK(cuts[0].digest == heads::cuts_of_preprocessed(preprocessed("a.cu", "", "int y;\n")).at(0).digest);
-    CHECK(cuts[0].digest != heads::cuts_of_preprocessed(preprocessed("b.cu", "", "int x;\n")).at(0).digest);
+    CHECK(cuts[0].digest == snapshot::cuts_of_preprocessed(preprocessed("a.cu", "", "int y;\n")).at(0).digest);
+    CHECK(cuts[0].digest != snapshot::cuts_of_preprocessed(preprocessed("b.cu", "", "int x;\n")).at(0).digest);
 }
 
 TEST_CASE("a shared head leaves out names and nesting, and no text") {
-    const auto digest = [](const std::string& text) { return heads::share_head(text, "name").cuts.at(0).digest; };
+    const auto digest = [](const std::string& text) { return snapshot::share_head(text, "name").cuts.at(0).digest; };
     const auto text = preprocessed("b.cu", "\n\n\n\n# 1 \"/through.h\" 1\n\n\n", "int y;\n");
     CHECK(digest(text) == digest(preprocessed("a.cu", "", "int x;\n")));
     CHECK(digest(text) != digest(preprocessed("b.cu", "# 1 \"/through.h\" 1\nint z;\n", "int y;\n")));
-    CHECK(heads::share_head(preprocessed("a.cu", "int own;\n", ""), "name").cuts.empty());
-    CHECK(heads::share_head(preprocessed("a.cu", "# 1 \"/r.h\" 1\nauto s = R\"x(\n# 1 \"no\"\n)x\";\n", ""), "name")
+    CHECK(snapshot::share_head(preprocessed("a.cu", "int own;\n", ""), "name").cuts.empty());
+    CHECK(snapshot::share_head(preprocessed("a.cu", "# 1 \"/r.h\" 1\nauto s = R\"x(\n# 1 \"no\"\n)x\";\n", ""), "name")
               .cuts.empty());
 
-    const auto head = heads::share_head(text, "name");
+    const auto head = snapshot::share_head(text, "name");
     const auto input = head.input(text, head.cuts[0]);
     CHECK(input.ends_with("# 2 \"b.cu\" 2\nint y;\n"));
     CHECK(contains(input, "# 1 \"/big.h\" 3\n"));
@@ -46,28 +46,28 @@ TEST_CASE("a shared head leaves out names and nesting, and no text") {
 }
 
 TEST_CASE("a source is padded at its end, and only where that cannot show") {
-    const auto cuts = [](const char* text) { return heads::cuts_of_source(heads::padded_source(text)); };
+    const auto cuts = [](const char* text) { return snapshot::cuts_of_source(snapshot::padded_source(text)); };
     CHECK(cuts("// a comment\n#include <a>\n #  include <b>\nint x;").size() == 3);
     CHECK(cuts("#define A \\\n").empty());
-    CHECK(trim(heads::padded_source("int x;")) == "int x;");
-    CHECK(heads::padded_source("int x;").starts_with("int x;\n"));
-    CHECK(heads::padded_source("int x;").size() == heads::padded_source("int longer;\n").size());
+    CHECK(trim(snapshot::padded_source("int x;")) == "int x;");
+    CHECK(snapshot::padded_source("int x;").starts_with("int x;\n"));
+    CHECK(snapshot::padded_source("int x;").size() == snapshot::padded_source("int longer;\n").size());
 }
 
 TEST_CASE("sources share a head of the preprocessor if their padded texts agree up to its cut") {
     const std::string first = "#include <a>\n#include <b>\nint x;";
     const std::string second = "#include <a>\nint y;";
-    const auto cuts = heads::shared_cuts_of_source(first);
-    const auto others = heads::shared_cuts_of_source(second);
+    const auto cuts = snapshot::shared_cuts_of_source(first);
+    const auto others = snapshot::shared_cuts_of_source(second);
     REQUIRE((cuts.size() == 3 && others.size() == 2));
     for (std::size_t i = 0; i < others.size(); ++i) {
         CHECK((cuts[i].digest == others[i].digest && cuts[i].offset % 16 == 0));
-        CHECK(heads::padded_source(first, cuts[i]).substr(0, cuts[i].offset) ==
-              heads::padded_source(second, others[i]).substr(0, others[i].offset));
+        CHECK(snapshot::padded_source(first, cuts[i]).substr(0, cuts[i].offset) ==
+              snapshot::padded_source(second, others[i]).substr(0, others[i].offset));
     }
-    CHECK(heads::shared_cuts_of_source(first + std::string(1U << 16U, '\n'))[0].digest != cuts[0].digest);
+    CHECK(snapshot::shared_cuts_of_source(first + std::string(1U << 16U, '\n'))[0].digest != cuts[0].digest);
     for (const auto* shows_spaces : {"int x;\n", "/* a */ int x;\n", "\xef\xbb\xbf// a\n", "#pragma a\n"})
-        CHECK(heads::shared_cuts_of_source(shows_spaces).empty());
+        CHECK(snapshot::shared_cuts_of_source(shows_spaces).empty());
 }
 
 TEST_CASE("a precompiled head ends before any state that gcc would lose") {
@@ -90,7 +90,7 @@ TEST_CASE("a head is precompiled only if all that it holds is known to be safe")
           "auto s = R\"x(\n#pragma pack(1)\n__attribute__((init_priority(1)))\n)x\"; char c = '\"';",
           "#if 0\n#if 1\n#endif\n__attribute__((device)) int v;\n#endif\n"}) {
         CAPTURE(safe);
-        CHECK_FALSE(heads::find_hazard_in_head(safe));
+        CHECK_FALSE(snapshot::find_hazard_in_head(safe));
     }
     for (const auto& [text, blamed] :
          {std::pair{"S s __attribute__((used, init_priority(200)));", "init_priority"},
@@ -111,15 +111,16 @@ TEST_CASE("a head is precompiled only if all that it holds is known to be safe")
           {"namespace n {\n#pragma omp threadprivate(v)\n}", "#pragma omp"},
           {"#undef NDEBUG\n", "#undef"}}) {
         CAPTURE(text);
-        CHECK(heads::find_hazard_in_head(text).value_or(heads::Hazard()).text.starts_with(blamed));
+        CHECK(snapshot::find_hazard_in_head(text).value_or(snapshot::Hazard()).text.starts_with(blamed));
     }
-    CHECK_FALSE(heads::find_hazard_in_tail("#include \"k.stub.c\"\n#undef A\n#pragma GCC visibility push(hidden)\n"));
-    CHECK(heads::find_hazard_in_tail("#pragma GCC diagnostic error \"-Wmismatched-tags\"\n"));
+    CHECK_FALSE(
+        snapshot::find_hazard_in_tail("#include \"k.stub.c\"\n#undef A\n#pragma GCC visibility push(hidden)\n"));
+    CHECK(snapshot::find_hazard_in_tail("#pragma GCC diagnostic error \"-Wmismatched-tags\"\n"));
 }
 
 TEST_CASE("libcu++'s unnamed namespace gets a stand-in only if it holds one constant") {
     const auto renamed = [](const char* id, const char* scope, const char* members) {
-        return heads::RenamedHostCode::of(
+        return snapshot::RenamedHostCode::of(
             fmt::format("namespace {0} {{ }}; using namespace ::{1}::{0}; \nnamespace {0} {{ \n# 42\n{2} \n}}\n"
                         "int tail;\n#define _NV_ANON_NAMESPACE {0}\n",
                         fmt::format("_GLOBAL__N__{}", id), scope, members));
@@ -131,9 +132,9 @@ TEST_CASE("libcu++'s unnamed namespace gets a stand-in only if it holds one cons
     const auto head_size = first->text.find("int tail;");
     CHECK(first->text.substr(0, head_size) == second->text.substr(0, head_size));
     CHECK(contains(first->text.substr(0, head_size), "extern int ignore;"));
-    const auto symbol = fmt::format("_ZN3__4{}{}6ignoreE", heads::namespace_stand_in.size(), heads::namespace_stand_in);
+    const auto symbol = fmt::format("_ZN3__4{}{}6ignoreE", snapshot::namespace_alias.size(), snapshot::namespace_alias);
     CHECK(first->with_real_name(symbol) == "_ZN3__413_GLOBAL__N__a6ignoreE");
-    CHECK(!first->with_real_name(fmt::format("\"std::{}::ignore\"", heads::namespace_stand_in)));
+    CHECK(!first->with_real_name(fmt::format("\"std::{}::ignore\"", snapshot::namespace_alias)));
 
     CHECK(!renamed("a", "mine", constant));
     for (const auto* members : {"struct T{};", "constexpr struct T{};", "constexpr void f(){};", "int changes{};",
@@ -144,31 +145,31 @@ TEST_CASE("libcu++'s unnamed namespace gets a stand-in only if it holds one cons
 }
 
 TEST_CASE("a head is made when it was seen before, and is clearly better than what there is") {
-    std::vector<heads::Candidate> all{
+    std::vector<snapshot::Candidate> all{
         {.worth = 100}, {.worth = 110}, {.worth = 200}, {.is_shared = true, .worth = 190}};
-    CHECK(heads::choose(all).into == nullptr);
+    CHECK(snapshot::choose(all).into == nullptr);
     all[0].exists = all[1].was_seen = true;
-    CHECK(heads::choose(all).from == all.data());
-    CHECK(heads::choose(all).into == nullptr);
+    CHECK(snapshot::choose(all).from == all.data());
+    CHECK(snapshot::choose(all).into == nullptr);
     all[2].was_seen = true;
-    CHECK(heads::choose(all).from == all.data());
-    CHECK(heads::choose(all).into == &all[2]);
+    CHECK(snapshot::choose(all).from == all.data());
+    CHECK(snapshot::choose(all).into == &all[2]);
     all[3].was_seen = true;
-    CHECK(heads::choose(all).from == nullptr);
-    CHECK(heads::choose(all).into == &all[3]);
+    CHECK(snapshot::choose(all).from == nullptr);
+    CHECK(snapshot::choose(all).into == &all[3]);
     all[3].is_being_made = true;
-    CHECK(heads::choose(all).awaited == &all[3]);
-    CHECK(heads::choose(all).into == nullptr);
+    CHECK(snapshot::choose(all).awaited == &all[3]);
+    CHECK(snapshot::choose(all).into == nullptr);
 }
 
 TEST_CASE("a precompiled head that other sources have too is made before a slightly longer one") {
-    std::vector<heads::Candidate> all{{.worth = 100, .was_seen = true, .was_seen_elsewhere = true},
-                                      {.worth = 110, .was_seen = true}};
-    CHECK(heads::choose(all).into == &all[1]);
+    std::vector<snapshot::Candidate> all{{.worth = 100, .was_seen = true, .was_seen_elsewhere = true},
+                                         {.worth = 110, .was_seen = true}};
+    CHECK(snapshot::choose(all).into == &all[1]);
     all[0].is_precompiled = all[1].is_precompiled = true;
-    CHECK(heads::choose(all).into == all.data());
+    CHECK(snapshot::choose(all).into == all.data());
     all[1].worth = 120;
-    CHECK(heads::choose(all).into == &all[1]);
+    CHECK(snapshot::choose(all).into == &all[1]);
 }
 
 }  // namespace cudac

@@ -1,27 +1,27 @@
-#include "execute/memory_ledger.hpp"
+#include "engine/ledger.hpp"
 #include "testing.hpp"
 
 namespace cudac {
 namespace {
 
-execute::Claim claim_of(std::uint64_t process, std::uint64_t expected_kb, std::optional<std::uint64_t> used_kb = {}) {
+engine::Claim claim_of(std::uint64_t process, std::uint64_t expected_kb, std::optional<std::uint64_t> used_kb = {}) {
     return {.process = process,
+            .state = used_kb ? engine::Claim::State::running : engine::Claim::State::wants_memory,
             .kind = "tool",
             .expected_kb = expected_kb,
             .since_ms = static_cast<std::int64_t>(process),
-            .is_running = used_kb.has_value(),
             .used_kb = used_kb.value_or(0)};
 }
 
-execute::MemoryLedger ledger_of(const std::vector<execute::Claim>& claims) {
-    execute::MemoryLedger ledger;
+engine::Ledger ledger_of(const std::vector<engine::Claim>& claims) {
+    engine::Ledger ledger;
     for (const auto& claim : claims) ledger.renew(claim.process, {claim}, 10'000);
     return ledger;
 }
 
 /// The last claim asks, with so much of 1,000 kB free.
-bool is_admitted(const std::vector<execute::Claim>& claims, std::uint64_t available_kb) {
-    return ledger_of(claims).admits(claims.back(), {available_kb, 1000, ""}, 8);
+bool is_admitted(const std::vector<engine::Claim>& claims, std::uint64_t available_kb) {
+    return ledger_of(claims).has_memory_for(claims.back(), {available_kb, 1000, ""}, 8);
 }
 
 }  // namespace
@@ -55,7 +55,7 @@ TEST_CASE("the youngest stage that can gives way, but never the last one") {
 TEST_CASE("a killed or suspended process holds nobody up for long") {
     auto ledger = ledger_of({claim_of(1, 900, 0), claim_of(2, 900)});
     ledger.renew(3, {claim_of(3, 900)}, 14'000);
-    CHECK(ledger.admits(claim_of(3, 900), {0, 1000, ""}, 8));
+    CHECK(ledger.has_memory_for(claim_of(3, 900), {0, 1000, ""}, 8));
 }
 
 }  // namespace cudac

@@ -1,5 +1,5 @@
+#include "passes/shortcut.hpp"
 #include "plan/planner.hpp"
-#include "shortcuts/shortcut.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -113,10 +113,10 @@ TEST_CASE("the shortcuts change each toolkit's graph, unless they are off") {
         CAPTURE(version);
         auto graph = recorded_graph(version);
         const auto plain = outline_of(graph);
-        shortcuts::Selection("", "all").rewrite(graph, {.has_cache = true});
+        passes::Selection("", "all").rewrite(graph, {.has_cache = true});
         CHECK(outline_of(graph) == plain);
 
-        shortcuts::Selection("", "").rewrite(graph, {.has_cache = true});
+        passes::Selection("", "").rewrite(graph, {.has_cache = true});
         const auto outline = outline_of(graph);
         for (const auto* line : {"k.cu placeholder <", "k.cu host_compile < cicc:compute_90 cudafe placeholder",
                                  "k.cu embed < fatbinary host_compile placeholder", "k.cu assemble < embed"})
@@ -127,10 +127,10 @@ TEST_CASE("the shortcuts change each toolkit's graph, unless they are off") {
 }
 
 TEST_CASE("a shortcut that is turned off is not taken, and an unknown name draws a warning") {
-    CHECK(has(shortcuts::Selection("", "split_host").names(), "early_stub"));
-    CHECK_FALSE(has(shortcuts::Selection("", "split_host, early_stub").names(), "early_stub"));
-    CHECK(shortcuts::Selection("all", "ALL").names().empty());
-    CHECK(contains(shortcuts::Selection("", "split").warnings().at(0), "split_host"));
+    CHECK(has(passes::Selection("", "split_host").names(), "early_stub"));
+    CHECK_FALSE(has(passes::Selection("", "split_host, early_stub").names(), "early_stub"));
+    CHECK(passes::Selection("all", "ALL").names().empty());
+    CHECK(contains(passes::Selection("", "split").warnings().at(0), "split_host"));
 }
 
 TEST_CASE("a host flag allows only what it is known to be safe for") {
@@ -165,7 +165,7 @@ TEST_CASE("a host flag allows only what it is known to be safe for") {
 TEST_CASE("a word counts by its place, not by its text") {
     auto graph = graph_of(replace_all(os::read_file(TEST_DATA "/stage_lists/13.0.txt"), "#$ gcc ", "#$ c++ "),
                           {"-MD", "k.cu", "h.cpp"});
-    shortcuts::Selection("", "").rewrite(graph, {.has_cache = true});
+    passes::Selection("", "").rewrite(graph, {.has_cache = true});
     CHECK(first_stage(graph, "assemble").tool == "c++");
     CHECK(first_stage(graph, "assemble").option_value("-x") == "assembler");
 

@@ -1,6 +1,6 @@
-#include "execute/scheduler.hpp"
+#include "engine/scheduler.hpp"
 
-#include "execute/ordered_output.hpp"
+#include "engine/ordered_output.hpp"
 
 #include <deque>
 
@@ -9,20 +9,20 @@
 namespace cudac {
 namespace {
 
-using execute::Job;
-using execute::JobId;
-using execute::Need;
-using execute::Outcome;
+using engine::Job;
+using engine::JobId;
+using engine::Need;
+using engine::Outcome;
 
 /// What a job does on the fake runner, in ticks of a clock of its own. A job that succeeds makes a file named after it.
 struct Script {
     unsigned ticks = 1;
     std::deque<Outcome> outcomes = {};  ///< Of its first attempts. The next one succeeds.
     /// Events after its first tick.
-    std::function<std::vector<execute::Event>(JobId)> early = {};
+    std::function<std::vector<engine::Event>(JobId)> early = {};
 };
 
-class FakeRunner : public execute::Runner {
+class FakeRunner : public engine::Runner {
   public:
     std::map<std::string, Script> scripts;
     Words log;  ///< "TICK LABEL" for each start, with "elsewhere" or "stopped" after it where that applies.
@@ -37,9 +37,9 @@ class FakeRunner : public execute::Runner {
         if (!std::exchange(run.is_stopped, true)) log.push_back(fmt::format("{} {} stopped", now_, run.label));
     }
 
-    std::vector<execute::Event> wait() override {
+    std::vector<engine::Event> wait(unsigned /*moment_ms*/) override {
         REQUIRE(++now_ < 10'000);
-        std::vector<execute::Event> events;
+        std::vector<engine::Event> events;
         std::erase_if(running_, [&](const auto& entry) {
             const auto& [id, run] = entry;
             auto& script = scripts[run.label];
@@ -50,8 +50,8 @@ class FakeRunner : public execute::Runner {
                 outcome = script.outcomes.front();
                 script.outcomes.pop_front();
             }
-            if (outcome == Outcome::succeeded) events.emplace_back(execute::FilesReady{{run.label}});
-            events.emplace_back(execute::JobFinished{id, outcome});
+            if (outcome == Outcome::succeeded) events.emplace_back(engine::FilesReady{{run.label}});
+            events.emplace_back(engine::JobFinished{id, outcome});
             return true;
         });
         return events;
@@ -67,14 +67,14 @@ class FakeRunner : public execute::Runner {
     std::map<JobId, Run> running_;
 };
 
-class FakeTokens : public execute::TokenPool {
+class FakeTokens : public engine::TokenPool {
   public:
     unsigned cores = 2;
     std::uint64_t memory_kb = 100;
     unsigned held = 0;
     unsigned most_held = 0;
 
-    Grant try_take(const execute::Demand& demand, bool /*is_spare*/) override {
+    Grant try_take(const engine::Demand& demand, bool /*is_spare*/) override {
         const auto wanted_kb = demand.memory_kb;
         if (held >= cores || (held > 0 && used_kb_ + wanted_kb > memory_kb)) return {nullptr, "no room"};
         return {std::make_unique<Held>(*this, wanted_kb)};
@@ -83,7 +83,7 @@ class FakeTokens : public execute::TokenPool {
     [[nodiscard]] bool is_one_at_a_time() const override { return cores == 1; }
 
   private:
-    struct Held : execute::Token {
+    struct Held : engine::Token {
         Held(FakeTokens& owner, std::uint64_t size) : pool(owner), kb(size) {
             pool.most_held = std::max(pool.most_held, ++pool.held);
             pool.used_kb_ += kb;
@@ -101,7 +101,7 @@ class FakeTokens : public execute::TokenPool {
 struct Schedule {
     FakeRunner runner;
     FakeTokens tokens;
-    execute::SchedulingPolicy policy;
+    engine::SchedulingPolicy policy;
     std::deque<Job> jobs;
 
     /// Jobs are in the order in which they are added.
@@ -111,14 +111,14 @@ struct Schedule {
     }
 
     std::optional<std::size_t> run() {
-        const auto failure = execute::run_jobs({jobs.begin(), jobs.end()}, runner, tokens, policy);
+        const auto failure = engine::run_jobs({jobs.begin(), jobs.end()}, runner, tokens, policy);
         CHECK(tokens.held == 0);
         return failure;
     }
 };
 
 auto demanding(std::uint64_t memory_kb, bool can_travel = false) {
-    return [=] { return execute::Demand{memory_kb, can_travel}; };
+    return [=] { return engine::Demand{memory_kb, can_travel}; };
 }
 
 }  // namespace
@@ -154,7 +154,7 @@ TEST_CASE_METHOD(Schedule, "a job that lacks an optional input takes only a core
 TEST_CASE_METHOD(Schedule, "a file can be ready, and a core free, before the job has finished") {
     tokens.cores = 1;
     add("a", {}, {.ticks = 5, .early = [](JobId id) {
-                      return std::vector<execute::Event>{execute::FilesReady{{"part"}}, execute::CoreReleased{id}};
+                      return std::vector<engine::Event>{engine::FilesReady{{"part"}}, engine::CoreReleased{id}};
                   }});
     add("b", {"part"});
     run();
@@ -225,8 +225,8 @@ TEST_CASE_METHOD(Schedule, "jobs travel within their own limit, and one that cam
 
 TEST_CASE_METHOD(Schedule, "a running job can add others") {
     const auto adding = [](JobId id) {
-        return std::vector<execute::Event>{
-            execute::JobsAdded{id, {{.label = "new"}, {.label = "newer", .inputs = {"new"}}}}};
+        return std::vector<engine::Event>{
+            engine::JobsAdded{id, {{.label = "new"}, {.label = "newer", .inputs = {"new"}}}}};
     };
     add("last", {"newer"});
     add("adder", {}, {.early = adding});
@@ -236,8 +236,8 @@ TEST_CASE_METHOD(Schedule, "a running job can add others") {
 
 TEST_CASE_METHOD(Schedule, "a job on a spare core starts last, and ends with the job that added it") {
     const auto adding = [](JobId id) {
-        return std::vector<execute::Event>{
-            execute::JobsAdded{id, {{.label = "spare", .need = Need::spare_core, .chain_ms = 99}}}};
+        return std::vector<engine::Event>{
+            engine::JobsAdded{id, {{.label = "spare", .need = Need::spare_core, .chain_ms = 99}}}};
     };
     runner.scripts["spare"].ticks = 99;
     const unsigned parent_ticks = GENERATE(2, 5);
@@ -281,7 +281,7 @@ TEST_CASE("in any graph each job runs once, after its inputs and within the limi
 
 TEST_CASE("output is passed on in the stages' order, once, and ends with a failure") {
     std::string shown;
-    execute::OrderedOutput output({[&](std::size_t, std::string_view, std::string_view err) { shown += err; }, true});
+    engine::OrderedOutput output({[&](std::size_t, std::string_view, std::string_view err) { shown += err; }, true});
     output.finish(1, {.code = 1, .err = "c\n"});
     output.finish(2, {.err = "never\n"});
     output.progress(0, "a\nb");
@@ -292,17 +292,19 @@ TEST_CASE("output is passed on in the stages' order, once, and ends with a failu
 
 TEST_CASE("on real threads, a job's exception stops the others and reaches the caller") {
     std::atomic<bool> was_stopped = false;
-    const auto waits = [&](execute::JobControl& control) {
+    const auto waits = [&](engine::JobControl& control) {
         control.announce({"started"});
-        while (!control.stop_token().stop_requested()) control.wait_for_files();
+        while (!control.stop_token().stop_requested()) std::this_thread::yield();
         was_stopped = true;
         return Outcome::cancelled;
     };
-    const auto throws = [](execute::JobControl&) -> Outcome { throw Failure("broken"); };
+    const auto throws = [](engine::JobControl&) -> Outcome { throw Failure("broken"); };
     FakeTokens tokens;
+    const Stopwatch clock;
+    const auto machine = engine::make_real_machine(clock, {});
     CHECK(error_of([&] {
-              execute::run_jobs({{.label = "a", .work = waits}, {.label = "b", .inputs = {"started"}, .work = throws}},
-                                *execute::make_thread_runner(), tokens, {});
+              engine::run_jobs({{.label = "a", .work = waits}, {.label = "b", .inputs = {"started"}, .work = throws}},
+                               *engine::make_thread_runner(*machine), tokens, {});
           }) == "broken");
     CHECK(was_stopped);
 }

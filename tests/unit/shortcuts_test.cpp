@@ -1,6 +1,6 @@
 #include "os/path.hpp"
-#include "shortcuts/head_trial.hpp"
-#include "shortcuts/ignore_lines.hpp"
+#include "passes/ignore_lines.hpp"
+#include "snapshot/head_trial.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -9,7 +9,7 @@ namespace {
 std::optional<Digest> blind_digest(const std::string& text) {
     const os::TemporaryDirectory directory("");
     os::write_file(directory.path() + "/f", text);
-    return shortcuts::digest_ignoring_lines({directory.path() + "/f"});
+    return passes::digest_ignoring_lines({directory.path() + "/f"});
 }
 
 }  // namespace
@@ -68,7 +68,7 @@ TEST_CASE("a precompiled head is used only if its trial matches the plain compil
         for (const auto* name :
              {"plain", "resumed", "messages", "plain.messages", "resumed.messages", "mangling.messages"})
             os::write_file(path::join(head.path(), name), changes.contains(name) ? changes.at(name) : "");
-        return shortcuts::judge_head_trial(head.path(), {});
+        return snapshot::judge_head_trial(head.path(), {});
     };
     CHECK(fault_with({{"plain", "ret"}, {"resumed", "ret"}}).empty());
     CHECK(fault_with({{"plain.messages", "a.h:1: warning: unused"}, {"messages", "a.h:1: warning: unused"}}).empty());

@@ -1,8 +1,8 @@
 // These run real shell commands under the tracer, in a directory of their own.
 #include <filesystem>
 
-#include "execute/nvcc_wrapper.hpp"
-#include "execute/tool_run.hpp"
+#include "launch/nvcc_wrapper.hpp"
+#include "launch/tool_run.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
 
@@ -23,8 +23,8 @@ class Tracked {
     std::string observe(const std::string& script, cache::Sensitivity sensitivity = {},
                         const std::string& interpreter = "/bin/sh") {
         os::write_file("tool", fmt::format("#!{}\n{}\n", interpreter, script), os::Access::executable);
-        execute::Workspace workspace(environment);
-        execute::ToolRun run(workspace, workspace.launch_of({"./tool"}, {}), true);
+        launch::Workspace workspace(environment);
+        launch::ToolRun run(workspace, workspace.launch_of({"./tool"}, {}), true);
         os::run(run.launch());
         during_build();
         try {
@@ -186,14 +186,14 @@ TEST_CASE_METHOD(Tracked, "a wrapper may prepare nvcc's arguments and variables,
     shell("cp /bin/true nvcc");
     const auto conduct_of = [&](const std::string& script) {
         os::write_file("wrapper", "#!/bin/sh\n" + script, os::Access::executable);
-        execute::Workspace workspace(environment);
-        execute::ToolRun run(workspace, workspace.launch_of({"./wrapper"}, {}), true);
+        launch::Workspace workspace(environment);
+        launch::ToolRun run(workspace, workspace.launch_of({"./wrapper"}, {}), true);
         const auto exit = os::run(run.launch());
-        return execute::judge_wrapper(run.trace(), run.launch(), exit, os::working_directory(), workspace);
+        return launch::judge_wrapper(run.trace(), run.launch(), exit, os::working_directory(), workspace);
     };
     const auto plain = conduct_of("here=$(cd / && pwd); export CPATH=$here; exec ./nvcc -O2");
     CHECK((plain.obstacle.empty() && !plain.outlives_nvcc));
-    CHECK(plain.variables == execute::Variables{{"CPATH", "/"}});
+    CHECK(plain.variables == launch::Variables{{"CPATH", "/"}});
     const auto waiting = conduct_of("./nvcc; exit $?");
     CHECK((waiting.obstacle.empty() && waiting.outlives_nvcc));
     for (const auto& [script, obstacle] : {std::pair{"./nvcc && cat /dev/null", "more after nvcc"},

@@ -65,7 +65,7 @@ std::unique_ptr<Jobserver> Jobserver::connect(const std::string& makeflags) {
     auto read_end = open_pipe(ends[0], O_RDONLY);
     auto write_end = open_pipe(ends[1], O_WRONLY);
     if (!is_one_pipe(read_end, write_end)) return nullptr;
-    return std::make_unique<Jobserver>(std::move(read_end), std::move(write_end));
+    return std::make_unique<Jobserver>(std::move(read_end), std::move(write_end), info.st_ino);
 }
 
 Jobserver::~Jobserver() {

@@ -6,7 +6,6 @@
 #include "os/jobserver.hpp"
 #include "os/lock.hpp"
 #include "os/machine.hpp"
-#include "os/resume.hpp"
 #include "os/shared_directory.hpp"
 #include "os/signals.hpp"
 #include "os/slots.hpp"
@@ -46,21 +45,6 @@ bool allows_programs(const std::string& /*directory*/) { return true; }
 void remove_abandoned_directories(const std::string& /*parent*/) {}
 bool FileLock::is_holder_suspended(const std::string& /*path*/) { return false; }
 
-ResumeChannel::ResumeChannel(Launch& /*launch*/, const std::string& /*run_directory*/) { absent(); }
-std::optional<resume_protocol::Message> ResumeChannel::receive() const { absent(); }
-void ResumeChannel::answer(bool /*is_yes*/) const { absent(); }
-const std::string& inherited_state() { absent(); }
-std::string stand_in(std::size_t /*number*/) { absent(); }
-bool has_one_thread(int /*process*/) { absent(); }
-std::string heads_directory() { absent(); }
-std::string heads_prefix() { absent(); }
-bool can_listen_in(const std::string& /*directory*/) { absent(); }
-std::optional<int> keeper_of(const std::string& /*head*/) { absent(); }
-void remove_head(const std::string& /*head*/) { absent(); }
-bool remove_heads_for_memory() { absent(); }
-SharedNumbers::SharedNumbers(const std::string& /*path*/) { absent(); }
-std::uint64_t SharedNumbers::get(std::size_t /*index*/) const { absent(); }
-void SharedNumbers::set(std::size_t /*index*/, std::uint64_t /*value*/) const { absent(); }
 std::uint64_t memory_of_tree_kb(int /*root*/) { absent(); }
 
 Slot::Slot(const std::string& /*path*/, std::uint32_t /*table*/) { absent(); }

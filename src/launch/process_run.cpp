@@ -1,0 +1,57 @@
+#include "launch/process_run.hpp"
+
+#include "launch/own_trouble.hpp"
+#include "os/signals.hpp"
+#include "support/stopwatch.hpp"
+
+namespace cudac::launch {
+
+Draft ProcessRun::run_tool(os::Launch launch, const Monitor& monitor) {
+    tool_.emplace(workspace, std::move(launch), site.cache.is_on() || site.on_inputs);
+    os::Process process(tool_->launch());
+    // In a new cache a large tool's digest takes long to work out, so that is done while the tool runs.
+    if (site.cache.is_on() && !stage.kind->tool.empty())
+        site.cache.tracker().digest_now(os::find_program(stage.tool, site.situation.search_path));
+    // Frequent polling costs a few percent of a core, so the interval grows from 8 ms to 40 ms as the tool runs.
+    const Stopwatch clock;
+    // Measuring the tool's memory is the dearest part of it.
+    constexpr double measuring_interval_ms = 30;
+    double measured_at_ms = 0;
+    while (process.pump(std::clamp(static_cast<int>(clock.elapsed_ms() / 50), 8, 40))) {
+        if (os::pending_signal() != 0) return {Ending::stopped};
+        Pulse pulse;
+        if (clock.elapsed_ms() - measured_at_ms >= measuring_interval_ms) {
+            pulse.memory_kb = process.memory_kb();
+            measured_at_ms = clock.elapsed_ms();
+        }
+        watch(process, pulse);
+        pulse.messages = process.err_so_far();
+        if (!monitor.goes_on(pulse)) return {Ending::stopped};
+    }
+    auto exit = process.wait();
+    return {.result = {exit.ok() ? Status::ran : Status::failed, std::move(exit)}};
+}
+
+void ProcessRun::settle(Draft& draft) {
+    if (!tool_) return;
+    if (site.on_inputs) site.on_inputs(tool_->inputs());
+    for (const auto& [path, stamp] : tool_->trace().read) {
+        if (os::names_standard_input(path)) throw NeedsFallback(FallbackReason::reads_stream, "a tool reads " + path);
+    }
+    const auto trouble = find_own_trouble(stage, draft.result, tool_->trace(), workspace);
+    if (!trouble.empty()) throw NeedsFallback(FallbackReason::own_trouble, trouble);
+    if (!site.cache.is_on() || draft.result.status == Status::failed) return;
+
+    const auto may_write = [&](const std::string& file) {
+        return has(stage.outputs(), file) || has(stage.by_products(), file) || site.graph.strays.contains(file);
+    };
+    // With -dlto, nvlink does ptxas's work.
+    const cache::Sensitivity sensitivity{
+        .preprocesses = stage.kind->preprocesses,
+        .to_file_dates =
+            stage.kind->records_file_dates || (stage.is(plan::kinds::device_link) && stage.traits.link_time_code)};
+    if (!draft.dependencies.merge(tool_->dependencies(site.cache.tracker(), may_write, sensitivity)))
+        throw cache::Uncacheable("a tool changed during the build");
+}
+
+}  // namespace cudac::launch
