@@ -11,11 +11,13 @@
 namespace cudac::config {
 namespace {
 
-std::string from_utf16(std::string_view bytes, std::endian order) {
+/// The first unit is the byte order mark, and reads as U+FEFF if the order is this machine's.
+std::string from_utf16(std::string_view bytes) {
     if (bytes.size() % 2 != 0) throw UsageError("it starts as UTF-16, but ends in half a character");
     std::u16string units(bytes.size() / 2, 0);
-    auto* unit_bytes = reinterpret_cast<char*>(units.data());
-    for (std::size_t i = 0; i < bytes.size(); ++i) unit_bytes[order == std::endian::native ? i : i ^ 1U] = bytes[i];
+    bytes.copy(reinterpret_cast<char*>(units.data()), bytes.size());
+    if (units[0] != u'\uFEFF')
+        std::ranges::transform(units, units.begin(), [](char16_t unit) { return std::rotl<std::uint16_t>(unit, 8); });
     std::string text;
     try {
         utf8::utf16to8(units.begin(), units.end(), std::back_inserter(text));
@@ -25,18 +27,12 @@ std::string from_utf16(std::string_view bytes, std::endian order) {
     return text;
 }
 
-/// The first character decides: in UTF-16 it is a byte order mark, or ASCII and so has a zero byte.
-std::string to_utf8(std::string_view bytes) {
-    if (bytes.starts_with("\xFF\xFE") || bytes.find('\0') == 1) return from_utf16(bytes, std::endian::little);
-    if (bytes.starts_with("\xFE\xFF") || bytes.starts_with('\0')) return from_utf16(bytes, std::endian::big);
-    return std::string(bytes);
-}
-
 }  // namespace
 
 std::string plain_text(std::string_view bytes) {
-    auto text = to_utf8(bytes);
-    if (contains(text, '\0')) throw UsageError("it holds NUL bytes. Save it as UTF-8 or UTF-16 text");
+    auto text = starts_with_any(bytes, {"\xFF\xFE", "\xFE\xFF"}) ? from_utf16(bytes) : std::string(bytes);
+    if (contains(text, '\0'))
+        throw UsageError("it holds NUL bytes. Save it as UTF-8, or as UTF-16 with a byte order mark");
     if (text.ends_with('\x1A')) text.pop_back();
     for (const auto& [odd, plain] : {std::pair{"\r\n", "\n"},
                                      {"\r", "\n"},

@@ -123,12 +123,14 @@ TEST_CASE("a settings file reads the same however it was saved") {
         little += {c, '\0'};
         big += {'\0', c};
     }
-    for (const auto& text : {"\uFEFF" + clean, replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00A0"),
-                             little, big, little.substr(2)}) {
+    for (const auto& text :
+         {"\uFEFF" + clean, replace_all(clean, "\n", "\r"), replace_all(clean, " ", "\u00A0"), little, big}) {
         const auto settings = settings_from({{"rc0", text}});
         CHECK(settings.cuda_root == "/opt/caf\u00E9");
         CHECK(settings.source_of(&config::Values::device).ends_with("rc0:2"));
     }
+    for (const auto& unmarked : {little.substr(2), big.substr(2)})
+        CHECK_THAT(error_of([&] { settings_from({{"rc0", unmarked}}); }), Mentions("with a byte order mark"));
 }
 
 TEST_CASE("a wrong value or key is named with its place") {
