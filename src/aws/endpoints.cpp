@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "os/url.hpp"
 #include "support/error.hpp"
 
 namespace cudac::aws {
@@ -47,9 +48,7 @@ std::string amazons_s3(const Profiles& profiles) {
 
 /// No certificate covers a host name with a bucket's dots in it.
 bool can_lead_host_name(const std::string& bucket, const std::string& endpoint) {
-    const auto host = host_of(endpoint);
-    const bool is_number = host.starts_with('[') || host.find_first_not_of("0123456789.:") == std::string::npos;
-    return !is_number && bucket == lower(bucket) && !contains(bucket, '_') &&
+    return !os::read_url(endpoint).has_numeric_host() && bucket == lower(bucket) && !contains(bucket, '_') &&
            (!contains(bucket, '.') || endpoint.starts_with("http://"));
 }
 
@@ -82,11 +81,6 @@ std::string sts_url(const Profiles& profiles) {
         return configured + '/';
     const auto region = region_of(profiles);
     return fmt::format("https://sts{}.{}.{}/", wants_fips(profiles) ? "-fips" : "", region, domain_of(region));
-}
-
-std::string host_of(std::string_view url) {
-    const auto rest = url.substr(std::min(url.find("//") + 2, url.size()));
-    return std::string(rest.substr(0, rest.find_first_of("/?#")));
 }
 
 std::string percent_encoded(std::string_view text, std::string_view kept) {

@@ -11,8 +11,6 @@ std::string region_of(const Profiles& profiles);
 std::string bucket_url(std::string_view address, const Profiles& profiles);
 std::string sts_url(const Profiles& profiles);
 
-/// With its port, if the address names one.
-std::string host_of(std::string_view url);
 /// As AWS wants it in a signed request: all but letters, digits, `_.-~` and the characters in `kept`.
 std::string percent_encoded(std::string_view text, std::string_view kept = "");
 

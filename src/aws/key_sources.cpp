@@ -12,6 +12,7 @@
 #include "os/machine.hpp"
 #include "os/path.hpp"
 #include "os/process.hpp"
+#include "os/url.hpp"
 #include "support/record.hpp"
 #include "support/stopwatch.hpp"
 
@@ -109,14 +110,10 @@ std::string token_in(const std::string& file) {
 }
 
 /// Keys travel in the clear only within this machine.
-bool may_serve_container(const std::string& url) {
-    auto host = host_of(url);
-    if (const auto port = host.rfind(':'); port != std::string::npos && to_number(host.substr(port + 1)))
-        host.erase(port);
-    const bool is_loopback = host.starts_with("127.") && host.find_first_not_of("0123456789.") == std::string::npos;
-    return url.starts_with("https://") ||
-           (url.starts_with("http://") && (is_loopback || is_one_of(host, {"localhost", "[::1]", "169.254.170.2",
-                                                                           "169.254.170.23", "[fd00:ec2::23]"})));
+bool may_serve_container(const os::Url& url) {
+    const bool is_near =
+        url.is_loopback() || is_one_of(url.host, {"169.254.170.2", "169.254.170.23", "[fd00:ec2::23]"});
+    return url.scheme == "https" || (url.scheme == "http" && is_near);
 }
 
 Keys keys_at(const Request& request, std::string_view source, const World& world) {
@@ -173,7 +170,7 @@ std::optional<Keys> keys_of_container(const Profiles& profiles, const World& wor
                                             : "http://169.254.170.2" + relative,
                     .is_local = true};
     if (request.url.empty()) return std::nullopt;
-    if (!may_serve_container(request.url))
+    if (!may_serve_container(os::read_url(request.url)))
         throw Failure("the address of the container's AWS keys must be a loopback one, AWS's own, or use https");
     const auto file = environment.get("AWS_CONTAINER_AUTHORIZATION_TOKEN_FILE");
     const auto token = file.empty() ? environment.get("AWS_CONTAINER_AUTHORIZATION_TOKEN") : token_in(file);

@@ -2,8 +2,8 @@
 
 #include <fmt/chrono.h>
 
-#include "aws/endpoints.hpp"
 #include "os/hasher.hpp"
+#include "os/url.hpp"
 
 namespace cudac::aws {
 namespace {
@@ -27,15 +27,14 @@ Words signing_headers(const Request& request, const Keys& keys, std::string_view
     if (keys.id.empty()) return {};
     const auto time = fmt::format("{:%Y%m%dT%H%M%SZ}", fmt::gmtime(now_s));
     const auto body = service == "s3" ? "UNSIGNED-PAYLOAD" : os::digest_of(request.body).hex();
-    const auto host = host_of(request.url);
+    const auto url = os::read_url(request.url);
     std::map<std::string, std::string> signed_headers{
-        {"host", host}, {"x-amz-content-sha256", body}, {"x-amz-date", time}};
+        {"host", url.authority()}, {"x-amz-content-sha256", body}, {"x-amz-date", time}};
     if (!keys.session_token.empty()) signed_headers["x-amz-security-token"] = keys.session_token;
 
     Words headers;
     Words names;
-    auto canonical =
-        fmt::format("{}\n{}\n\n", request.method, request.url.substr(request.url.find("//") + 2 + host.size()));
+    auto canonical = fmt::format("{}\n{}\n\n", request.method, url.path);
     for (const auto& [name, value] : signed_headers) {
         headers.push_back(fmt::format("{}: {}", name, value));
         names.push_back(name);

@@ -15,11 +15,6 @@ int keep_socket_from_children(void* /*state*/, curl_socket_t socket, curlsocktyp
 
 }  // namespace
 
-const CurlLibrary& curl() {
-    static const CurlLibrary library;
-    return library;
-}
-
 void throw_curl_error(CURLcode code) {
     const auto* message = curl().easy_strerror(code);
     const bool was_dropped = code == CURLE_SEND_ERROR || code == CURLE_RECV_ERROR || code == CURLE_GOT_NOTHING ||

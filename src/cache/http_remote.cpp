@@ -2,6 +2,7 @@
 #include "cache/curl.hpp"
 #include "os/hasher.hpp"
 #include "os/path.hpp"
+#include "os/url.hpp"
 #include "support/log.hpp"
 
 namespace cudac::cache {
@@ -52,9 +53,8 @@ std::size_t supply(char* bytes, std::size_t /*one*/, std::size_t size, void* sta
     return copied;
 }
 
-/// The scheme, host and port.
-std::string origin_of(const std::string& url) {
-    return lower(url.substr(0, url.find_first_of("/?#", url.find("//") + 2)));
+bool has_same_origin(const os::Url& left, const os::Url& right) {
+    return left.scheme == right.scheme && left.authority() == right.authority();
 }
 
 /// S3 names the kind of an error in its page. The rest of the page may repeat the credentials.
@@ -163,8 +163,9 @@ class HttpRemote : public Remote {
             channel->set(CURLOPT_READDATA, &exchange);
             channel->set(CURLOPT_INFILESIZE_LARGE, static_cast<curl_off_t>(exchange.upload.size()));
         }
-        auto lines =
-            origin_of(url) == origin_of(address_.url) ? set_credentials(*channel, exchange.method, url) : Words();
+        auto lines = has_same_origin(os::read_url(url), os::read_url(address_.url))
+                         ? set_credentials(*channel, exchange.method, url)
+                         : Words();
         // Asking for leave to send the body costs a round trip, which only a large one is worth.
         if (constexpr std::size_t large = 1U << 20U; exchange.upload.size() < large && !address_.sign)
             lines.emplace_back("Expect:");

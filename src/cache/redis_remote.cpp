@@ -1,7 +1,9 @@
-// A shared cache in Redis. hiredis reads its replies, and libcurl carries the bytes, since Debian's hiredis has no TLS.
+// A shared cache in Redis. hiredis writes the commands and reads the replies, and libcurl carries the bytes, since
+// Debian's hiredis has no TLS.
 #include <hiredis/hiredis.h>
 
 #include "cache/curl.hpp"
+#include "os/url.hpp"
 
 namespace cudac::cache {
 namespace {
@@ -51,10 +53,22 @@ class RedisRemote : public Remote {
         }
     }
 
+    static void send_request(CurlChannel& channel, Names words) {
+        std::vector<const char*> starts;
+        std::vector<std::size_t> sizes;
+        for (const auto word : words) {
+            starts.push_back(word.data());
+            sizes.push_back(word.size());
+        }
+        char* request = nullptr;
+        const auto size = redisFormatCommandArgv(&request, static_cast<int>(words.size()), starts.data(), sizes.data());
+        if (size < 0) throw Failure("there is no memory for a request");
+        const std::unique_ptr<char, decltype(&redisFreeCommand)> owner(request, redisFreeCommand);
+        channel.send({request, static_cast<std::size_t>(size)});
+    }
+
     static Reply send(CurlChannel& channel, Names words) {
-        auto request = fmt::format("*{}\r\n", words.size());
-        for (const auto word : words) request.append(fmt::format("${}\r\n", word.size())).append(word).append("\r\n");
-        channel.send(request);
+        send_request(channel, words);
         const std::unique_ptr<redisReader, decltype(&redisReaderFree)> reader(redisReaderCreate(), redisReaderFree);
         void* parsed = nullptr;
         while (parsed == nullptr) {
@@ -75,13 +89,12 @@ class RedisRemote : public Remote {
 
     /// redis[s]://HOST[:PORT][/DATABASE]
     std::unique_ptr<CurlChannel> connect() {
-        const auto parts = split(address_.url.substr(address_.url.find("//") + 2), "/");
-        const auto place = parts.empty() ? "" : parts[0];
-        const bool has_port = contains(place, ':') && !place.ends_with(']');
+        constexpr long usual_port = 6379;
+        const auto url = os::read_url(address_.url);
         auto channel = std::make_unique<CurlChannel>(address_);
-        // With CONNECT_ONLY, the scheme only says whether to use TLS.
-        channel->prepare(fmt::format("{}://{}{}", address_.url.starts_with("rediss:") ? "https" : "http", place,
-                                     has_port ? "" : ":6379"));
+        // With CONNECT_ONLY, the scheme only says whether to use TLS: redis becomes http, and rediss https.
+        channel->prepare("http" + address_.url.substr(std::string_view("redis").size()));
+        if (url.port.empty()) channel->set(CURLOPT_PORT, usual_port);
         channel->set(CURLOPT_CONNECT_ONLY, 1L);
         channel->set(CURLOPT_PROXY, "");
         channel->set(CURLOPT_SSL_ENABLE_ALPN, 0L);
@@ -91,7 +104,8 @@ class RedisRemote : public Remote {
         } else if (!address_.token.empty()) {
             send(*channel, {"AUTH", address_.token});
         }
-        if (parts.size() > 1 && parts[1] != "0") send(*channel, {"SELECT", parts[1]});
+        if (const auto folders = split(url.path, "/"); !folders.empty() && folders[0] != "0")
+            send(*channel, {"SELECT", folders[0]});
         return channel;
     }
 

@@ -23,6 +23,8 @@ TEST_CASE("a token goes only to the host that CUDAC_REMOTE_TOKEN_HOST names") {
                             "https:///evil.example", "redis://evil.example:1/0"})
         CHECK_FALSE(decision_for(url, url, "cache.example").may_send);
     CHECK_FALSE(decision_for("https://cache.example:2/", "", "cache.example:1").may_send);
+    CHECK_FALSE(decision_for("https://cache.example/", "", "cache.example:port").may_send);
+    CHECK(decision_for("bazel+https://cache.example", "", " cache.example\n").warnings.empty());
 }
 
 TEST_CASE("a token draws a warning if only the checkout names its host, or if it travels in the clear") {

@@ -10,6 +10,7 @@
 #include "os/signals.hpp"
 #include "os/slots.hpp"
 #include "os/trace.hpp"
+#include "os/url.hpp"
 #include "support/error.hpp"
 
 namespace cudac::os {
@@ -25,6 +26,7 @@ void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
 std::string install_interceptor(const Words& /*directories*/) { absent(); }
 bool is_out_of_interceptors_reach(const std::string& /*program*/) { absent(); }
+Url read_url(const std::string& /*text*/) { absent(); }
 BuildOrigin origin_among_ancestors() { return {}; }
 Tracer::Tracer() { absent(); }
 TraceLog Tracer::attach(Launch& /*launch*/, const std::string& /*log*/, const std::string& /*for_child*/) const {
