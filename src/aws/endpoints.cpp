@@ -83,13 +83,9 @@ std::string sts_url(const Profiles& profiles) {
     return fmt::format("https://sts{}.{}.{}/", wants_fips(profiles) ? "-fips" : "", region, domain_of(region));
 }
 
-std::string percent_encoded(std::string_view text, std::string_view kept) {
-    std::string encoded;
-    for (const char c : text) {
-        const bool stays = is_word_character(c) || contains(".-~", c) || contains(kept, c);
-        encoded += stays ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
-    }
-    return encoded;
+std::string error_code_in(std::string_view page) {
+    const auto code = between(page, "<Code>", "</Code>");
+    return std::string(code.size() < 50 && std::ranges::all_of(code, is_word_character) ? code : "");
 }
 
 }  // namespace cudac::aws

@@ -11,7 +11,7 @@ std::string region_of(const Profiles& profiles);
 std::string bucket_url(std::string_view address, const Profiles& profiles);
 std::string sts_url(const Profiles& profiles);
 
-/// As AWS wants it in a signed request: all but letters, digits, `_.-~` and the characters in `kept`.
-std::string percent_encoded(std::string_view text, std::string_view kept = "");
+/// The kind of error that a page from AWS names; empty if none. The rest of the page may repeat the credentials.
+std::string error_code_in(std::string_view page);
 
 }  // namespace cudac::aws

@@ -77,10 +77,8 @@ std::string answer_of(const Request& request, std::string_view source, const Wor
         throw Failure(fmt::format("{} gave no keys: {}", source, error.what()));
     }
     if (response.status == 200) return response.body;
-    // The rest of the page may repeat a token.
-    const auto code = between(response.body, "<Code>", "</Code>");
-    const bool is_word = !code.empty() && code.size() < 50 && std::ranges::all_of(code, is_word_character);
-    throw Failure(fmt::format("{} answers {}{}{}", source, response.status, is_word ? " " : "", is_word ? code : ""));
+    const auto code = error_code_in(response.body);
+    throw Failure(fmt::format("{} answers {}{}{}", source, response.status, code.empty() ? "" : " ", code));
 }
 
 Keys keys_from_sts(std::string body, const Section& role, const Keys& source, const Profiles& profiles,

@@ -1,4 +1,5 @@
 // A shared cache over HTTP: a plain or WebDAV server, bazel-remote, or S3.
+#include "aws/endpoints.hpp"
 #include "cache/curl.hpp"
 #include "os/hasher.hpp"
 #include "os/path.hpp"
@@ -57,15 +58,9 @@ bool has_same_origin(const os::Url& left, const os::Url& right) {
     return left.scheme == right.scheme && left.authority() == right.authority();
 }
 
-/// S3 names the kind of an error in its page. The rest of the page may repeat the credentials.
-std::string error_code_of(const Exchange& exchange) {
-    const auto code = between(exchange.page, "<Code>", "</Code>");
-    return std::string(code.size() < 50 && std::ranges::all_of(code, is_word_character) ? code : "");
-}
-
 [[noreturn]] void refuse_answer(const Exchange& exchange) {
     const auto status = exchange.status;
-    const auto code = error_code_of(exchange);
+    const auto code = aws::error_code_in(exchange.page);
     const bool is_elsewhere = is_one_of(code, {"PermanentRedirect", "AuthorizationHeaderMalformed"});
     const auto message = fmt::format("the server answers {}{}{}{}", status, code.empty() ? "" : " " + code,
                                      exchange.sink == nullptr ? " to a PUT" : "",
@@ -83,7 +78,7 @@ class HttpRemote : public Remote {
 
     bool get(const std::string& name, const os::Sink& sink) override {
         const auto exchange = follow(url_of(path_of(name)), {.sink = &sink});
-        const auto code = error_code_of(exchange);
+        const auto code = aws::error_code_in(exchange.page);
         // S3 will not tell whether a key exists to someone who may not list the bucket.
         const bool is_missing = (exchange.status == not_found && code != "NoSuchBucket") ||
                                 (exchange.status == forbidden && is_one_of(code, {"", "AccessDenied"}));

@@ -83,14 +83,13 @@ bool Store::prepare(const std::string& folder) {
     }
 }
 
-bool Store::put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content) {
-    const auto path = path_of(kind, key);
+bool Store::put_packed(const std::string& path, const Source& packed) {
     if (!prepare(path::parent(path))) return false;
     try {
         const auto replaced = os::status(path).stamp.size;
         std::uint64_t written = 0;
         os::AtomicFile file(path, os::Access::private_to_user);
-        pack(key, size, content, [&](std::string_view piece) {
+        packed([&](std::string_view piece) {
             file.write(piece);
             written += piece.size();
         });
@@ -103,6 +102,10 @@ bool Store::put(EntryKind kind, const Digest& key, std::uint64_t size, const Sou
         note_fault(error);
         return false;
     }
+}
+
+bool Store::put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content) {
+    return put_packed(path_of(kind, key), [&](const os::Sink& sink) { pack(key, size, content, sink); });
 }
 
 void Store::check(EntryKind kind, const Digest& key, const std::string& path, const os::Sink& content) {
@@ -179,21 +182,8 @@ bool Store::get_file(const Digest& digest, const std::string& destination, os::A
 }
 
 bool Store::adopt_file(const Digest& digest, const std::string& packed) {
-    const auto path = path_of(EntryKind::file, digest);
     check(EntryKind::file, digest, packed, [](std::string_view) {});
-    if (!prepare(path::parent(path))) return false;
-    try {
-        os::AtomicFile file(path, os::Access::private_to_user);
-        os::read_pieces(packed, [&](std::string_view piece) { file.write(piece); });
-        file.commit();
-        os::inherit_access(path, true);
-    } catch (const Failure& error) {
-        note_fault(error);
-        return false;
-    }
-    const std::lock_guard lock(mutex_);
-    counts_["bytes"] += os::status(path).stamp.size;
-    return true;
+    return put_packed(path_of(EntryKind::file, digest), [&](const os::Sink& sink) { os::read_pieces(packed, sink); });
 }
 
 std::string Store::lock_path(const Digest& key) {

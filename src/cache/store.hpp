@@ -65,6 +65,7 @@ class Store {
   private:
     bool prepare(const std::string& folder);
     void make_folder(const std::string& folder) const;
+    bool put_packed(const std::string& path, const Source& packed);
     bool put(EntryKind kind, const Digest& key, std::uint64_t size, const Source& content);
     bool get(EntryKind kind, const Digest& key, const os::Sink& content);
     void note_fault(const std::exception& error);

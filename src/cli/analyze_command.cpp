@@ -84,8 +84,7 @@ Words shown_includers(const analysis::RankedHeader& header) {
 }
 
 std::string as_json(const Analysis& found) {
-    using report::Json;
-    const auto rounded = [](double ms) { return std::round(ms * 100) / 100; };
+    using report::Json, report::rounded;
     Json json;
     for (const auto* list : {"sources", "headers", "templates", "kernels", "advice"}) json[list] = Json::array();
     for (const auto& each : found.sources)
@@ -109,15 +108,8 @@ std::string as_json(const Analysis& found) {
     return report::to_text(json);
 }
 
-template <typename Ranked, typename Row>
-report::Table first_rows(report::Table table, const std::vector<Ranked>& ranked, std::size_t most, const Row& row) {
-    if (ranked.size() > most) table.title += fmt::format(" ({} of {})", most, ranked.size());
-    for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i) table.rows.push_back(row(ranked[i]));
-    return table;
-}
-
 report::Page page_of(const Analysis& found, std::size_t most) {
-    using report::seconds;
+    using report::first_rows, report::seconds;
     double ms = 0;
     for (const auto& source : found.sources) ms += source.ms;
     // A library's header is known by its last names.
@@ -177,10 +169,10 @@ std::string render(const Analysis& found, const AnalyzeOptions& options, const r
             text += fmt::format("  Saves about {:.1f} s: {}.\n", each.saves_ms / 1000, report::printable(each.text));
         return text;
     }
-    page.tables.push_back(
-        first_rows({"Advice", {"Change", "Seconds saved"}, 1}, found.advice, found.advice.size(), [](const auto& each) {
-            return Words{each.text + '.', report::seconds(each.saves_ms)};
-        }));
+    page.tables.push_back(report::first_rows({"Advice", {"Change", "Seconds saved"}, 1}, found.advice,
+                                             found.advice.size(), [](const auto& each) {
+                                                 return Words{each.text + '.', report::seconds(each.saves_ms)};
+                                             }));
     if (found.advice.empty()) page.tables.pop_back();
     return options.format == "html" ? report::as_html(page, build) : report::as_markdown(page);
 }

@@ -131,7 +131,7 @@ int cache_command(const QueryOptions& options) {
         auto* shared = session.cache.shared();
         print({{"sent_results", shared == nullptr ? 0 : shared->send_unsent()}});
         const auto warnings = shared == nullptr ? Words() : shared->warnings();
-        for (const auto& warning : warnings) os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+        for (const auto& warning : warnings) print_warning(warning);
         if (shared != nullptr && shared->has_unsent()) return static_cast<int>(ExitCode::failed);
     } else if (action == "zero") {
         store.zero_counters();

@@ -8,8 +8,7 @@ namespace cudac::cli {
 
 int config_command(const QueryOptions& options) {
     const auto settings = driver::load_settings(options.settings, os::Environment::current(), false);
-    for (const auto& warning : settings.warnings())
-        os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+    for (const auto& warning : settings.warnings()) print_warning(warning);
     Words names;
     for (const auto& key : config::key_table()) names.emplace_back(key.name);
     if (!options.subject.empty()) names = {lower(options.subject)};

@@ -29,9 +29,7 @@ std::string settings_file_for(bool is_for_project, const os::Environment& enviro
 /// A relative path in a settings file starts from the file's directory, and the user typed it in this one.
 std::string as_seen_from(const std::string& file, bool is_for_project, const config::Key& key,
                          const std::string& value) {
-    const bool is_name =
-        value.empty() || value == "AUTO" || (key.name == "nvcc.compiler_bindir" && !path::has_directory(value));
-    if (key.type != config::Type::path || is_name) return value;
+    if (!config::is_path(key, value)) return value;
     auto paths = key.name == "cache.base_dir" ? split(value, os::host().list_separator) : Words{value};
     for (auto& each : paths) {
         if (path::is_absolute(each) || each.starts_with('~')) continue;
@@ -62,7 +60,7 @@ void warn_if_overridden(const std::string& key, const std::string& expected, con
     } catch (const UsageError& error) {
         warning = error.what();
     }
-    if (!warning.empty()) os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+    if (!warning.empty()) print_warning(warning);
 }
 
 }  // namespace

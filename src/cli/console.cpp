@@ -43,4 +43,8 @@ void print_result(std::string_view text) {
     if (!os::print(os::Stream::out, text)) os::fail("write to", "standard output");
 }
 
+void print_warning(std::string_view warning) {
+    os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+}
+
 }  // namespace cudac::cli

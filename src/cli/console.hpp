@@ -37,5 +37,6 @@ class Console {
 
 /// Throws Failure if standard output cannot take it.
 void print_result(std::string_view text);
+void print_warning(std::string_view warning);
 
 }  // namespace cudac::cli

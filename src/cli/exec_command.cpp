@@ -2,6 +2,7 @@
 
 #include "cli/commands.hpp"
 
+#include "cli/console.hpp"
 #include "config/layers.hpp"
 #include "driver/tally.hpp"
 #include "os/build_origin.hpp"
@@ -34,8 +35,7 @@ class Uploader {
         auto* shared = session_.cache.shared();
         if (shared == nullptr) return;
         shared->finish();
-        for (const auto& warning : shared->warnings())
-            os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+        for (const auto& warning : shared->warnings()) print_warning(warning);
     }
 
   private:
@@ -46,7 +46,7 @@ class Uploader {
 /// The compiles are other processes, in other directories, so what --set gave reaches them as variables.
 void pass_on_settings(const config::Settings& settings, os::Environment& environment) {
     for (const auto& warning : settings.warnings()) {
-        if (warning.starts_with("--set")) os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+        if (warning.starts_with("--set")) print_warning(warning);
     }
     for (const auto& key : config::key_table()) {
         const auto setting = settings.at(std::string(key.name));

@@ -132,9 +132,8 @@ void show_kernels(const DeviceCode& code, const InspectOptions& options) {
     auto unlinked = kernels;
     std::erase_if(unlinked, [](const FoundKernel& kernel) { return !kernel.figures.calls_other_file; });
     if (!unlinked.empty())
-        os::print(os::Stream::err, fmt::format("cudac: warning: these call into another file, so their figures are "
-                                               "final only after the device link:{}\n",
-                                               names_of(unlinked)));
+        print_warning("these call into another file, so their figures are final only after the device link:" +
+                      names_of(unlinked));
     print_result(options.show == "resources" ? resources_text(kernels, options)
                                              : code_text(code.file->bytes(), kind_to_show(options), kernels, options));
 }

@@ -32,19 +32,19 @@ void add_settings(CLI::App& command, Words& settings) {
     add_repeatable(command, "--set", settings, "STRING", "Settings as in THEANO_FLAGS: nvcc.fastmath=True,device=gpu1");
 }
 
-CLI::Validator count_range() { return CLI::Range(1U, 1'000'000U).description(""); }
+template <typename Count>
+void add_count(CLI::App& command, const std::string& names, Count& value, const std::string& help,
+               unsigned most = 1'000'000) {
+    command.add_option(names, value, help)->type_name("N")->check(CLI::Range(1U, most).description(""));
+}
 
-void add_optional_count(CLI::App& command, const std::string& name, std::optional<unsigned>& value,
-                        const std::string& help) {
-    command
-        .add_option_function<unsigned>(
-            name, [&value](const unsigned& given) { value = given; }, help)
-        ->type_name("N")
-        ->check(count_range());
+CLI::Option* add_choice(CLI::App& command, const std::string& name, std::string& value, const std::string& type,
+                        const Words& choices, const std::string& help) {
+    return command.add_option(name, value, help)->type_name(type)->check(CLI::IsMember(choices));
 }
 
 void add_gates(CLI::App& command, std::optional<unsigned>& max_registers, bool& fail_on_spill) {
-    add_optional_count(command, "--max-registers", max_registers, "Fail if a kernel uses more registers");
+    add_count(command, "--max-registers", max_registers, "Fail if a kernel uses more registers");
     command.add_flag("--fail-on-spill", fail_on_spill, "Fail if a kernel spills registers");
 }
 
@@ -59,15 +59,13 @@ void add_compile_options(CLI::App& command, BuildOptions& options) {
     add_repeatable(command, "--arch", request.architectures, "LIST",
                    "80, sm_90a, 8.6+PTX, compute_90, native or all-major");
     add_settings(command, request.settings);
-    command.add_option("-j,--jobs", request.jobs, "Most stages at once")->type_name("N")->check(count_range());
+    add_count(command, "-j,--jobs", request.jobs, "Most stages at once");
     command.add_flag_callback(
         "--no-cache", [&request] { request.use_cache = false; }, "Bypass the cache");
     command.add_flag("--explain", options.explain, "Say why each stage ran");
     command.add_flag("-q,--quiet", options.quiet, "Print only errors");
     command.add_flag("-v,--verbose", options.verbose, "Print the command and every stage");
-    command.add_option("--color", options.colour, "When to use colour")
-        ->type_name("WHEN")
-        ->check(CLI::IsMember({"auto", "always", "never"}));
+    add_choice(command, "--color", options.colour, "WHEN", {"auto", "always", "never"}, "When to use colour");
     command.add_flag("--show-noise", request.show_noise, "Print the compilers' output unfiltered and unfolded");
 }
 
@@ -202,9 +200,7 @@ class Parser {
     void describe_run() {
         add_build_options(*command_, run_.build);
         add_kind(*command_, run_.build.request, {"executable"});
-        command_->add_option("--repeat", run_.repeat, "Run it this often, and print timings")
-            ->type_name("N")
-            ->check(count_range());
+        add_count(*command_, "--repeat", run_.repeat, "Run it this often, and print timings");
         action_ = [this] { return take_sources(), run_command(run_); };
     }
 
@@ -212,12 +208,8 @@ class Parser {
     void describe_kernel_options() {
         command_->add_option("--kernel", inspect_.kernel, "Only kernels with this in their name, or with this tag")
             ->type_name("TEXT");
-        command_
-            ->add_option_function<unsigned>(
-                "--block-size", [this](const unsigned& size) { inspect_.block_size = size; },
-                "The occupancy at this many threads; by default at the best")
-            ->type_name("N")
-            ->check(CLI::Range(1U, 1024U).description(""));
+        add_count(*command_, "--block-size", inspect_.block_size,
+                  "The occupancy at this many threads; by default at the best", 1024);
         command_
             ->add_option("--dynamic-shared", inspect_.dynamic_shared,
                          "The occupancy with this much dynamic shared memory")
@@ -230,9 +222,7 @@ class Parser {
         auto& request = run_.build.request;
         add_repeatable(*command_, "--vary", sweep_.variations, "NAME=V1,V2", "A macro and its values");
         command_->add_flag("--run", sweep_.run, "Build programs, run them one at a time, and rank them");
-        command_->add_option("--repeat", sweep_.repeat, "Take the median of this many runs; by default 3")
-            ->type_name("N")
-            ->check(count_range());
+        add_count(*command_, "--repeat", sweep_.repeat, "Take the median of this many runs; by default 3");
         command_
             ->add_option("--metric", sweep_.metric,
                          "Rank by the number that a program prints after this text, the least first")
@@ -254,11 +244,9 @@ class Parser {
     void describe_analyze() {
         command_->add_flag_callback(
             "--json", [this] { analyze_.format = "json"; }, "Print JSON");
-        command_->add_option("--format", analyze_.format, "The view")
-            ->type_name("F")
-            ->check(CLI::IsMember({"text", "json", "markdown", "html"}));
+        add_choice(*command_, "--format", analyze_.format, "F", {"text", "json", "markdown", "html"}, "The view");
         command_->add_option("-o", analyze_.output, "Write it to a file")->type_name("FILE");
-        add_optional_count(*command_, "--top", analyze_.top, "The rows of each table; by default 10");
+        add_count(*command_, "--top", analyze_.top, "The rows of each table; by default 10");
         add_compile_options(*command_, run_.build);
         for (const auto* unused : {"--explain", "--verbose", "--color", "--show-noise", "--no-cache"})
             command_->remove_option(command_->get_option(unused));
@@ -270,9 +258,8 @@ class Parser {
     }
 
     void describe_inspect() {
-        command_->add_option("--show", inspect_.show, "What to show; by default resources")
-            ->type_name("WHAT")
-            ->check(CLI::IsMember({"resources", "ptx", "sass"}));
+        add_choice(*command_, "--show", inspect_.show, "WHAT", {"resources", "ptx", "sass"},
+                   "What to show; by default resources");
         command_->add_flag("--diff", inspect_.diff, "Given OLD and NEW, show what changed in each kernel");
         command_->add_flag("--watch", run_.build.watch, "Show what each save changes");
         describe_kernel_options();
@@ -338,19 +325,15 @@ class Parser {
     }
 
     void describe_cache() {
-        command_->add_option("action", query_.subject, "What to do")
-            ->type_name("ACTION")
-            ->required()
-            ->check(CLI::IsMember({"dir", "stats", "list", "verify", "trim", "clear", "zero", "flush"}));
+        add_choice(*command_, "action", query_.subject, "ACTION",
+                   {"dir", "stats", "list", "verify", "trim", "clear", "zero", "flush"}, "What to do")
+            ->required();
         add_query_options(*command_, query_);
         action_ = [this] { return cache_command(query_); };
     }
 
     void describe_resume() {
-        command_->add_option("action", query_.subject, "What to do")
-            ->type_name("ACTION")
-            ->required()
-            ->check(CLI::IsMember({"list", "stop"}));
+        add_choice(*command_, "action", query_.subject, "ACTION", {"list", "stop"}, "What to do")->required();
         add_query_options(*command_, query_);
         action_ = [this] { return resume_command(query_); };
     }
@@ -362,9 +345,8 @@ class Parser {
 
     void describe_report() {
         command_->add_option("paths", report_.paths, "Reports, or directories of them")->type_name("FILE");
-        command_->add_option("--format", report_.format, "The view")
-            ->type_name("F")
-            ->check(CLI::IsMember({"text", "json", "markdown", "html", "sarif", "trace"}));
+        add_choice(*command_, "--format", report_.format, "F", {"text", "json", "markdown", "html", "sarif", "trace"},
+                   "The view");
         command_->add_option("-o", report_.output, "Write it to a file")->type_name("FILE");
         command_->add_flag("--compare", report_.compare, "Given OLD and NEW, list the kernels that got worse");
         command_->add_flag("--fail-on-worse", report_.fail_on_worse, "With --compare: fail if there are any");

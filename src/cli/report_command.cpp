@@ -14,8 +14,7 @@ namespace {
 
 report::Reports load_or_refuse(const Words& paths) {
     auto reports = report::load_reports(paths);
-    for (const auto& skipped : reports.skipped)
-        os::print(os::Stream::err, fmt::format("cudac: warning: skipped {}\n", report::printable(skipped)));
+    for (const auto& skipped : reports.skipped) print_warning("skipped " + report::printable(skipped));
     if (reports.read.empty()) throw Failure("there is no report to read in " + join(paths, ", "));
     return reports;
 }

@@ -155,14 +155,9 @@ std::string_view without_comment(std::string_view line) {
     return line;
 }
 
-std::optional<std::size_t> Ini::line_of(const std::string& key) const {
+std::optional<RawValue> Ini::as_written(const std::string& key) const {
     const auto found = values_.find(key);
-    return found == values_.end() ? std::nullopt : std::optional(found->second.first_line);
-}
-
-std::optional<std::size_t> Ini::last_line_of(const std::string& key) const {
-    const auto found = values_.find(key);
-    return found == values_.end() ? std::nullopt : std::optional(found->second.last_line);
+    return found == values_.end() ? std::nullopt : std::optional(found->second);
 }
 
 std::string_view unquoted(std::string_view value) {

@@ -31,9 +31,8 @@ class Ini {
     /// The keys that are there for their own sake, and not for other values to refer to.
     [[nodiscard]] std::map<std::string, std::string> keys_and_sources() const;
 
-    /// Where the key itself is set, and where its value ends.
-    [[nodiscard]] std::optional<std::size_t> line_of(const std::string& key) const;
-    [[nodiscard]] std::optional<std::size_t> last_line_of(const std::string& key) const;
+    /// Only if the key itself is set, and with its lines.
+    [[nodiscard]] std::optional<RawValue> as_written(const std::string& key) const;
 
   private:
     std::map<std::string, RawValue> values_;

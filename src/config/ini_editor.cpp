@@ -23,8 +23,8 @@ class IniEditor {
     }
 
     void set(const std::string& value) {
-        const auto line = line_of_key();
-        const auto at = line ? *line : add_key();
+        const auto found = written();
+        const auto at = found ? found->first_line : add_key();
         remove_continuation(at);
         const auto old = lines_[at];
         const auto start = old.substr(0, std::min(old.find_first_not_of(' ', old.find_first_of("=:") + 1), old.size()));
@@ -42,9 +42,9 @@ class IniEditor {
     }
 
     void unset() {
-        while (const auto at = line_of_key()) {
-            remove_continuation(*at);
-            remove_line(*at);
+        while (const auto found = written()) {
+            remove_continuation(found->first_line);
+            remove_line(found->first_line);
         }
     }
 
@@ -58,7 +58,7 @@ class IniEditor {
         return ini;
     }
 
-    [[nodiscard]] std::optional<std::size_t> line_of_key() const { return parsed(text()).line_of(key_); }
+    [[nodiscard]] std::optional<RawValue> written() const { return parsed(text()).as_written(key_); }
 
     /// With the space before it.
     static std::string comment_of(const std::string& line) {
@@ -75,9 +75,9 @@ class IniEditor {
 
     /// Removes the lines below that add to its value.
     void remove_continuation(std::size_t at) {
-        while (const auto last = parsed(text()).last_line_of(key_)) {
-            if (*last == at) return;
-            remove_line(*last);
+        while (const auto found = written()) {
+            if (found->last_line == at) return;
+            remove_line(found->last_line);
         }
     }
 

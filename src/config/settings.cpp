@@ -40,12 +40,10 @@ std::optional<RawValue> find_written(const std::vector<Layer>& layers, const Key
         auto found = layer.find(std::string(key.name));
         if (!found && key.type == Type::flags) found = layer.find(old_name_of_flags);
         if (!found) continue;
-        // A host compiler may be a bare name to look for in PATH.
-        const bool is_name = found->text.empty() || found->text == "AUTO" ||
-                             (key.name == "nvcc.compiler_bindir" && !path::has_directory(found->text));
-        if (key.name == "cache.base_dir" && !is_name)
+        if (!is_path(key, found->text)) return found;
+        if (key.name == "cache.base_dir")
             found->text = place_directories(found->text, layer, home);
-        else if (key.type == Type::path && !is_name && !found->text.starts_with('~'))
+        else if (!found->text.starts_with('~'))
             found->text = path::join(layer.directory, found->text);
         return found;
     }

@@ -85,6 +85,11 @@ std::string read_url(std::string_view text) {
 
 }  // namespace
 
+bool is_path(const Key& key, std::string_view text) {
+    return key.type == Type::path && !is_one_of(text, {"", "AUTO"}) &&
+           (key.name != "nvcc.compiler_bindir" || path::has_directory(text));
+}
+
 Value read_value(Type type, std::string_view text, const std::string& home) {
     if (type != Type::flags && contains(text, '\n')) refuse(text, "one line; an indented line continues the one above");
     switch (type) {

@@ -4,6 +4,7 @@
 
 #include <map>
 #include <set>
+#include <utility>
 
 namespace cudac::report {
 namespace {
@@ -20,11 +21,9 @@ std::string subject_of(const Report& report) {
 
 /// Keeps the dearest rows, whose last cell is in seconds.
 Table with_dearest_first(Table table, std::size_t most_rows) {
-    std::ranges::stable_sort(table.rows, std::greater(), [](const Words& row) { return std::stod(row.back()); });
-    if (table.rows.size() <= most_rows) return table;
-    table.title += fmt::format(" ({} of {})", most_rows, table.rows.size());
-    table.rows.resize(most_rows);
-    return table;
+    auto rows = std::exchange(table.rows, {});
+    std::ranges::stable_sort(rows, std::greater(), [](const Words& row) { return std::stod(row.back()); });
+    return first_rows(std::move(table), rows, most_rows, std::identity());
 }
 
 }  // namespace

@@ -41,12 +41,7 @@ for (const heading of document.querySelectorAll("th")) heading.onclick = () => {
 </script></html>
 )";
 
-std::string html_text(std::string_view text) {
-    std::string escaped;
-    for (const char c : printable(text))
-        escaped += contains("&<>\"'", c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-    return escaped;
-}
+std::string html_text(std::string_view text) { return with_entities(printable(text), "&<>\"'"); }
 
 /// A long name is shortened, and a click shows all of it.
 std::string html_kernel(const std::string& name) {

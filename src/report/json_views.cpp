@@ -13,11 +13,7 @@ std::string uri_of(std::string file) {
         uri = "file:///" + file.substr(0, 2);
         file = replace_all(file.substr(2), "\\", "/");
     }
-    for (const char c : file) {
-        const auto byte = static_cast<unsigned char>(c);
-        uri += is_word_character(c) || contains("/.-~", c) ? std::string(1, c) : fmt::format("%{:02X}", byte);
-    }
-    return uri;
+    return uri + percent_encoded(file, "/");
 }
 
 Json sarif_result(const Report::Diagnostic& diagnostic, const Location& location) {

@@ -1,7 +1,5 @@
 #include "report/report_file.hpp"
 
-#include <cmath>
-
 #include "diagnostics/names.hpp"
 #include "os/io.hpp"
 #include "os/machine.hpp"
@@ -12,9 +10,7 @@
 namespace cudac {
 namespace {
 
-using report::Json;
-
-double rounded(double milliseconds) { return std::round(milliseconds * 100) / 100; }
+using report::Json, report::rounded;
 
 Json or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 

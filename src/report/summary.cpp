@@ -10,14 +10,12 @@
 namespace cudac::report {
 namespace {
 
-/// Keeps the first of equals first, and formats only the rows that are shown.
+/// Keeps the first of equals first.
 template <typename T, typename Weight, typename Row>
 Table heaviest(Table table, std::vector<T> items, std::size_t most, Weight weight, Row row) {
     std::stable_sort(items.begin(), items.end(),
                      [&](const T& left, const T& right) { return weight(left) > weight(right); });
-    if (items.size() > most) table.title += fmt::format(" ({} of {})", most, items.size());
-    for (std::size_t i = 0; i < std::min(most, items.size()); ++i) table.rows.push_back(row(items[i]));
-    return table;
+    return first_rows(std::move(table), items, most, row);
 }
 
 template <typename T, typename Keep>

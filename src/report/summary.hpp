@@ -19,6 +19,14 @@ struct Table {
     bool starts_with_kernel = false;  ///< The first column holds full names, which a view for people shortens.
 };
 
+/// Formats only the rows that are shown. The title says so if there are more.
+template <typename Ranked, typename Row>
+Table first_rows(Table table, const std::vector<Ranked>& ranked, std::size_t most, const Row& row) {
+    if (ranked.size() > most) table.title += fmt::format(" ({} of {})", most, ranked.size());
+    for (std::size_t i = 0; i < std::min(most, ranked.size()); ++i) table.rows.push_back(row(ranked[i]));
+    return table;
+}
+
 struct Totals {
     std::size_t calls = 0;
     std::size_t failed = 0;

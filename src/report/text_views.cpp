@@ -1,29 +1,13 @@
+#include <utf8/checked.h>
+
 #include "diagnostics/names.hpp"
 #include "report/views.hpp"
 
 namespace cudac::report {
 namespace {
 
-/// The bytes of the character at the start; 0 if it is not UTF-8.
-std::size_t character_size(std::string_view text) {
-    const auto lead = static_cast<unsigned char>(text[0]);
-    if (lead < 0x80) return 1;
-    if (lead < 0xC2 || lead > 0xF4) return 0;
-    const std::size_t size = lead < 0xE0 ? 2 : lead < 0xF0 ? 3 : 4;
-    const auto rest = text.substr(1, size - 1);
-    const bool is_whole = rest.size() == size - 1 && std::all_of(rest.begin(), rest.end(), [](char c) {
-                              return (static_cast<unsigned char>(c) & 0xC0U) == 0x80;
-                          });
-    return is_whole ? size : 0;
-}
-
 /// As entities, which no Markdown dialect reads as markup, a link or a mention.
-std::string markdown_text(std::string_view text) {
-    std::string escaped;
-    for (const char c : printable(text))
-        escaped += contains("\\`*_[]<>|~&!#@$:", c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
-    return escaped;
-}
+std::string markdown_text(std::string_view text) { return with_entities(printable(text), "\\`*_[]<>|~&!#@$:"); }
 
 std::string markdown_row(const Words& cells) {
     std::string row = "|";
@@ -47,14 +31,15 @@ std::string annotation_text(std::string_view text, bool is_property) {
 }  // namespace
 
 std::string printable(std::string_view text) {
+    constexpr std::uint32_t replacement = 0xFFFD;
+    std::string valid;
+    utf8::replace_invalid(text.begin(), text.end(), std::back_inserter(valid), replacement);
     std::string result;
-    while (!text.empty()) {
-        const auto size = character_size(text);
-        const auto first = static_cast<unsigned char>(text[0]);
-        const bool is_control =
-            first < 0x20 || first == 0x7F || (first == 0xC2 && size == 2 && static_cast<unsigned char>(text[1]) < 0xA0);
-        result += contains(white_space, text[0]) ? " " : size == 0 || is_control ? "\uFFFD" : text.substr(0, size);
-        text.remove_prefix(std::max<std::size_t>(size, 1));
+    for (auto at = valid.begin(); at != valid.end();) {
+        const bool is_space = contains(white_space, *at);
+        const auto character = utf8::next(at, valid.end());
+        const bool is_control = character < 0x20 || (character >= 0x7F && character < 0xA0);
+        utf8::append(is_space ? U' ' : is_control ? replacement : character, std::back_inserter(result));
     }
     return result;
 }

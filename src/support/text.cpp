@@ -73,6 +73,22 @@ std::string backslash_before(std::string_view text, std::string_view characters)
     return result;
 }
 
+std::string percent_encoded(std::string_view text, std::string_view kept) {
+    std::string encoded;
+    for (const char c : text) {
+        const bool stays = is_word_character(c) || contains(".-~", c) || contains(kept, c);
+        encoded += stays ? std::string(1, c) : fmt::format("%{:02X}", static_cast<unsigned char>(c));
+    }
+    return encoded;
+}
+
+std::string with_entities(std::string_view text, std::string_view characters) {
+    std::string escaped;
+    for (const char c : text)
+        escaped += contains(characters, c) ? fmt::format("&#{};", static_cast<int>(c)) : std::string(1, c);
+    return escaped;
+}
+
 std::string join(const Words& words, std::string_view separator) { return fmt::to_string(fmt::join(words, separator)); }
 
 Words split(std::string_view text, std::string_view separators) {

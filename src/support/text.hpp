@@ -50,6 +50,10 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to);
 std::string backslash_before(std::string_view text, std::string_view characters);
+/// For an address: all but letters, digits, `_.-~` and the characters in `kept`, as AWS's signatures want it.
+std::string percent_encoded(std::string_view text, std::string_view kept = "");
+/// These characters as in `&#60;`.
+std::string with_entities(std::string_view text, std::string_view characters);
 std::string join(const Words& words, std::string_view separator);
 
 /// Cuts at any of the separators, and drops empty pieces.

@@ -1,4 +1,5 @@
 #include "diagnostics/messages.hpp"
+#include "report/views.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -71,6 +72,14 @@ TEST_CASE("no byte of any output is lost or moved") {
         std::string joined;
         for (const auto& message : diagnostics::read_messages(output)) joined += message.text;
         REQUIRE(joined == output);
+    }
+}
+
+TEST_CASE("printable text is valid UTF-8 on one line, with no control character") {
+    CHECK(report::printable("caf\u00E9\t\U0001F600\n") == "caf\u00E9 \U0001F600 ");
+    for (const auto* odd : {"\x1B", "\x7F", "\xC2\x9B", "\xFF", "\xE2\x82", "\xED\xA0\x80"}) {
+        CHECK(report::printable(fmt::format("a{}z", odd)) == "a\uFFFDz");
+        CHECK(report::printable(odd) == "\uFFFD");
     }
 }
 
