@@ -31,7 +31,8 @@ Admission::Admission(Machine& machine, Allowance allowance)
       cores_(machine.cores()),
       blank_{.process = std::random_device()(),
              .cores = machine.identity_of_cores(),
-             .jobserver = allowance_.jobserver == nullptr ? 0 : allowance_.jobserver->identity},
+             .jobserver = allowance_.jobserver == nullptr ? 0 : allowance_.jobserver->identity,
+             .is_nested = allowance_.is_nested},
       busy_ms_(machine.now_ms()) {}
 
 Admission::~Admission() {

@@ -83,10 +83,11 @@ bool Ledger::has_memory_for(const Claim& claim, const os::Memory& memory, unsign
 const Claim* Ledger::next_to_yield(std::int64_t now_ms) const {
     // The memory of the last one takes a moment to come back.
     constexpr std::int64_t pause_ms = 120;
-    if (count(Claim::State::running) < 2 || std::abs(now_ms - last_yield_ms) < pause_ms) return nullptr;
+    const auto is_rival = [](const Claim& claim) { return claim.is_running() && !claim.is_nested; };
+    if (std::ranges::count_if(claims, is_rival) < 2 || std::abs(now_ms - last_yield_ms) < pause_ms) return nullptr;
     const Claim* youngest = nullptr;
     for (const auto& claim : claims) {
-        if (claim.is_running() && claim.can_yield && claim.used_kb > 0 &&
+        if (is_rival(claim) && claim.can_yield && claim.used_kb > 0 &&
             (youngest == nullptr || age_of(claim) > age_of(*youngest)))
             youngest = &claim;
     }

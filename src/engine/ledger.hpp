@@ -37,12 +37,14 @@ struct Claim {
     std::int64_t since_ms = 0;  ///< When it first asked for memory.
     std::int64_t renewed_ms = 0;
     bool can_yield = true;
+    bool is_nested = false;  ///< It runs within another stage, so neither can make room for the other.
     std::uint64_t used_kb = 0;
 
     [[nodiscard]] bool is_running() const { return state == State::running; }
     static auto fields(auto& self) {
         return std::tie(self.process, self.serial, self.state, self.kind, self.cores, self.jobserver, self.chain_ms,
-                        self.expected_kb, self.is_guess, self.since_ms, self.renewed_ms, self.can_yield, self.used_kb);
+                        self.expected_kb, self.is_guess, self.since_ms, self.renewed_ms, self.can_yield, self.is_nested,
+                        self.used_kb);
     }
 };
 

@@ -52,6 +52,12 @@ TEST_CASE("the youngest stage that can gives way, but never the last one") {
     CHECK(ledger_of({claim_of(1, 1, 1), claim_of(2, 1)}).next_to_yield(10'000) == nullptr);
 }
 
+TEST_CASE("a stage and the cudac within it do not give way to each other") {
+    auto inner = claim_of(2, 1, 1);
+    inner.is_nested = true;
+    CHECK(ledger_of({claim_of(1, 1, 1), inner}).next_to_yield(10'000) == nullptr);
+}
+
 TEST_CASE("a killed or suspended process holds nobody up for long") {
     auto ledger = ledger_of({claim_of(1, 900, 0), claim_of(2, 900)});
     ledger.renew(3, {claim_of(3, 900)}, 14'000);
