@@ -28,7 +28,7 @@ function(cudac_part part)
 endfunction()
 
 # In the order in which data flows. A part uses only those before it.
-set(parts support os flags config toolkit command plan aws cache launch snapshot engine passes diagnostics report driver builder)
+set(parts support os flags config toolkit command plan aws cache launch snapshot engine passes diagnostics modes report driver builder)
 if(WIN32)
   list(REMOVE_ITEM parts aws)
 endif()
@@ -46,8 +46,8 @@ target_compile_options(cudac_library INTERFACE ${sanitize})
 target_link_options(cudac_library INTERFACE ${sanitize})
 
 if(NOT WIN32)
-  # The two libraries that cudac preloads into other programs, and carries within itself.
-  foreach(folder preloaded interceptor)
+  # The libraries that cudac loads into other programs, and carries within itself.
+  foreach(folder preloaded interceptor recorder)
     file(GLOB sources CONFIGURE_DEPENDS os/linux/${folder}/*.cpp snapshot/linux/${folder}/*.cpp)
     add_library(cudac_${folder} MODULE ${sources})
     target_include_directories(cudac_${folder} PRIVATE .)

@@ -74,6 +74,7 @@ struct Report {
         bool calls_other_file = false;    ///< A later device link may raise its figures.
         bool has_unknown_spills = false;  ///< It uses the stack in code that this call's ptxas did not compile.
         std::string output = {};          ///< Only in views of several reports: the first output of its call.
+        bool left_out = false;            ///< By kernels.only, so its figures mean nothing.
     };
 
     std::string status = "failed";
@@ -95,6 +96,7 @@ struct Report {
     std::optional<std::string> verified;  ///< "same" or "different", if the result was compared with plain nvcc's.
     std::string directory = {};           ///< Where the call ran.
     bool annotated = false;               ///< Whether its errors were printed as GitHub annotations.
+    std::vector<std::string> modes = {};  ///< Those that shaped the output: "only_kernels", "split_kernels".
 };
 
 /// The text that `cudac build --report` writes.

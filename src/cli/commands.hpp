@@ -27,6 +27,7 @@ struct RunOptions {
     BuildOptions build;
     Words arguments;
     unsigned repeat = 0;
+    std::string record_kernels;
 };
 
 struct InspectOptions {
@@ -64,6 +65,7 @@ struct ConfigEdit {
 struct ExecOptions {
     Words settings;
     bool explain = false;
+    std::string record_kernels;
     Words command;
 };
 

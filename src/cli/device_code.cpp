@@ -80,7 +80,8 @@ report::Json describe_resources(const FoundKernel& kernel, const InspectOptions&
             {"block_size", occupancy ? Json(occupancy->block_size) : Json()},
             {"limited_by", occupancy ? occupancy->limit : ""},
             {"symbol", kernel.symbol},
-            {"calls_other_file", figures.calls_other_file}};
+            {"calls_other_file", figures.calls_other_file},
+            {"left_out", figures.left_out}};
 }
 
 Words resource_headings() {
@@ -91,6 +92,7 @@ Words resource_cells(const report::Json& described) {
     Words cells;
     for (const auto& value : described)
         cells.push_back(value.is_string() ? value.get<std::string>() : value.is_null() ? "?" : value.dump());
+    if (described.value("left_out", false)) cells = {cells[0], cells[1], "left out"};
     cells.resize(resource_headings().size());
     return cells;
 }

@@ -3,8 +3,10 @@
 #include "cli/commands.hpp"
 
 #include "cli/console.hpp"
+#include "cli/kernel_recorder.hpp"
 #include "config/layers.hpp"
 #include "driver/tally.hpp"
+#include "modes/kernel_choice.hpp"
 #include "os/build_origin.hpp"
 #include "os/compiler_names.hpp"
 #include "os/host.hpp"
@@ -71,6 +73,13 @@ int exec_command(const ExecOptions& options) {
     // A setting that is wrong would otherwise show as a compiler that does not work.
     const auto settings = driver::load_settings(given, environment, true);
     pass_on_settings(settings, environment);
+    if (!settings.kernels_only.empty()) {
+        modes::read_patterns(settings.kernels_only);
+        environment.variables[config::variable_for("kernels.only")] =
+            modes::with_absolute_files(settings.kernels_only, os::working_directory());
+    }
+    if (!settings.kernels_only.empty() || settings.kernels_split) driver::turn_off_other_caches(environment);
+    const KernelRecorder recorder(options.record_kernels, settings, environment);
     os::start_build(environment);
     if (os::find_program(command[0], environment.get("PATH")).empty())
         throw Error(ExitCode::no_nvcc, "no such command: " + quoted_text(command[0]));
@@ -93,7 +102,12 @@ int exec_command(const ExecOptions& options) {
             path::name(command[0]) == "sudo")
             lines += os::interceptor_protocol::launched + command[0];
         os::print(os::Stream::err, driver::describe_tally(lines, environment));
+        const auto [warnings, errors] = driver::tally_kernels(lines, settings.kernels_only);
+        for (const auto& warning : warnings) os::print(os::Stream::err, fmt::format("cudac: warning: {}\n", warning));
+        for (const auto& error : errors) os::print(os::Stream::err, fmt::format("cudac: error: {}\n", error));
+        if (!errors.empty() && exit.ok()) exit.code = 1;
     }
+    recorder.finish();
     if (exit.signal != 0) os::die_by_signal(exit.signal);
     os::take_pending_signal();
     if (uploader) uploader->finish();

@@ -32,6 +32,27 @@ void add_settings(CLI::App& command, Words& settings) {
     add_repeatable(command, "--set", settings, "STRING", "Settings as in THEANO_FLAGS: nvcc.fastmath=True,device=gpu1");
 }
 
+void add_modes(CLI::App& command, Words& settings) {
+    const auto set_only = [&settings](const CLI::results_t& given) {
+        if (trim(join(given, "")).empty()) throw UsageError("--only-kernels needs a part of a kernel's name");
+        settings.push_back("kernels.only=" + backslash_before(join(given, ";"), "\\,\"'"));
+        return true;
+    };
+    command
+        .add_option("--only-kernels", set_only, "Compile only the kernels with this in their name, or those in @FILE")
+        ->type_name("PATTERN")
+        ->expected(1)
+        ->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    command.add_flag_callback(
+        "--split-kernels", [&settings] { settings.emplace_back("kernels.split=true"); },
+        "Compile a source's kernels in parts, side by side");
+}
+
+void add_recording(CLI::App& command, std::string& file) {
+    command.add_option("--record-kernels", file, "Write the kernels that are launched, for --only-kernels @FILE")
+        ->type_name("FILE");
+}
+
 template <typename Count>
 void add_count(CLI::App& command, const std::string& names, Count& value, const std::string& help,
                unsigned most = 1'000'000) {
@@ -59,6 +80,7 @@ void add_compile_options(CLI::App& command, BuildOptions& options) {
     add_repeatable(command, "--arch", request.architectures, "LIST",
                    "80, sm_90a, 8.6+PTX, compute_90, native or all-major");
     add_settings(command, request.settings);
+    add_modes(command, request.settings);
     add_count(command, "-j,--jobs", request.jobs, "Most stages at once");
     command.add_flag_callback(
         "--no-cache", [&request] { request.use_cache = false; }, "Bypass the cache");
@@ -200,6 +222,7 @@ class Parser {
     void describe_run() {
         add_build_options(*command_, run_.build);
         add_kind(*command_, run_.build.request, {"executable"});
+        add_recording(*command_, run_.record_kernels);
         add_count(*command_, "--repeat", run_.repeat, "Run it this often, and print timings");
         action_ = [this] { return take_sources(), run_command(run_); };
     }
@@ -248,7 +271,8 @@ class Parser {
         command_->add_option("-o", analyze_.output, "Write it to a file")->type_name("FILE");
         add_count(*command_, "--top", analyze_.top, "The rows of each table; by default 10");
         add_compile_options(*command_, run_.build);
-        for (const auto* unused : {"--explain", "--verbose", "--color", "--show-noise", "--no-cache"})
+        for (const auto* unused :
+             {"--explain", "--verbose", "--color", "--show-noise", "--no-cache", "--only-kernels", "--split-kernels"})
             command_->remove_option(command_->get_option(unused));
         action_ = [this] {
             take_sources();
@@ -272,6 +296,8 @@ class Parser {
 
     void describe_exec() {
         add_settings(*command_, exec_.settings);
+        add_modes(*command_, exec_.settings);
+        add_recording(*command_, exec_.record_kernels);
         command_->add_flag("--explain", exec_.explain, "Have each compile say why its stages ran");
         action_ = [this] { return exec_command(exec_); };
     }

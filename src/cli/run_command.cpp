@@ -1,6 +1,7 @@
 #include "builder/generated.hpp"
 #include "builder/outputs.hpp"
 #include "cli/commands.hpp"
+#include "cli/kernel_recorder.hpp"
 #include "launch/context.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
@@ -23,14 +24,19 @@ os::Exit run_repeatedly(const RunOptions& options, const std::function<os::Exit(
                       .share_streams = true,
                       .may_outlast_interrupt = true};
     append(launch.argv, options.arguments);
+    const KernelRecorder recorder(options.record_kernels,
+                                  driver::load_settings(options.build.request.settings, launch.environment, false),
+                                  launch.environment);
     std::vector<double> times_ms;
+    os::Exit exit;
     do {
         const Stopwatch clock;
-        if (auto exit = run(launch); !exit.ok() || os::pending_signal() != 0) return exit;
+        exit = run(launch);
         times_ms.push_back(clock.elapsed_ms());
-    } while (times_ms.size() < options.repeat);
-    if (options.repeat > 0) show_timings(times_ms);
-    return {};
+    } while (exit.ok() && os::pending_signal() == 0 && times_ms.size() < options.repeat);
+    recorder.finish();
+    if (exit.ok() && times_ms.size() == options.repeat) show_timings(times_ms);
+    return exit;
 }
 
 /// A newer save ends the program, and the program's own end does not end the watch.

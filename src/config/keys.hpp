@@ -49,6 +49,9 @@ const Key* find_key(std::string_view name);
 /// False for a path setting's values that are no path: nothing, AUTO, and a host compiler to look for in PATH.
 bool is_path(const Key& key, std::string_view text);
 
+/// A checkout's cudac.ini cannot set it.
+inline bool is_personal(std::string_view name) { return name == "project_settings" || name == "kernels.only"; }
+
 /// Theano's settings for running graphs, which mean nothing to a compiler. `name` is in lower case.
 bool is_run_time_key(std::string_view name);
 

@@ -93,7 +93,7 @@ Settings::Settings(const Sources& sources) {
     for (const auto& key : key_table()) {
         auto raw = sources.ignore_theano && key.origin == Origin::theano
                        ? std::nullopt
-                       : find_written(layers, key, key.name != "project_settings", home);
+                       : find_written(layers, key, !is_personal(key.name), home);
         const bool needs_a_place = is_one_of(key.name, {"cache.dir", "base_compiledir", "compiledir"});
         if (!raw && depends_on_the_machine(key)) {
             settings_.push_back({{}, default_source});
@@ -112,8 +112,8 @@ Settings::Settings(const Sources& sources) {
     users_cache_remote_ = find_written(layers, *find_key("cache.remote"), false, home).value_or(RawValue()).text;
     for (const auto& layer : layers) {
         for (const auto& [name, source] : layer.keys_and_sources) {
-            if (layer.is_projects && name == "project_settings")
-                warnings_.push_back(source + ": project_settings is ignored in a checkout's cudac.ini");
+            if (layer.is_projects && is_personal(name))
+                warnings_.push_back(fmt::format("{}: {} is ignored in a checkout's cudac.ini", source, name));
             constexpr std::size_t most_warnings = 50;
             if (find_key(name) != nullptr || is_run_time_key(name) || name == old_name_of_flags) continue;
             if (warnings_.size() < most_warnings)

@@ -9,6 +9,8 @@ namespace cudac::config {
 struct Values {
     std::uint64_t jobs = 0;
     double verify = 0;
+    std::string kernels_only;
+    bool kernels_split = false;
     std::string shortcuts_off;
     std::string shortcuts_on;
     std::uint64_t resume_max_memory = 0;

@@ -1,6 +1,7 @@
 #include "driver/compile.hpp"
 
 #include "driver/fallback.hpp"
+#include "driver/mode_findings.hpp"
 #include "driver/recording.hpp"
 #include "driver/staged_build.hpp"
 #include "driver/verify.hpp"
@@ -74,6 +75,7 @@ CallResult compile(const Invocation& invocation, Session& session) {
         log::debug("falling back to plain nvcc: {}", result.fallback->detail);
         run_plain_nvcc(invocation, session, result);
     }
+    add_mode_findings(result, invocation, session);
     record_call(invocation, result, session);
     return result;
 }

@@ -153,6 +153,7 @@ int run_drop_in(const Words& command) {
         }
     }
     if (!result.fallback) print_messages(result, printer);
+    for (const auto& note : result.notes) say("note", note);
     for (const auto& warning : result.warnings) say("warning", warning);
     const auto exit_code = result.exit_code;
     if (wants_report || session.settings.explain) report_on(invocation.call, std::move(result), session);

@@ -37,20 +37,6 @@ void add_hints(Report& report, Session& session) {
     }
 }
 
-void explain_silent_failure(Report& report, const Report::Stage& stage, const os::Exit& exit) {
-    const auto label = report::label_of(stage);
-    if (exit.signal != 0) {
-        report.diagnostics.push_back(diagnostics::own_message(
-            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
-    } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
-                            [](const auto& each) { return each.severity == "error"; })) {
-        report.diagnostics.push_back(
-            diagnostics::own_message("error", fmt::format("the stage {} failed with exit code {}", label, exit.code)));
-    }
-}
-
-}  // namespace
-
 Report::Stage describe_stage(const CallResult::PlannedStage& planned, const launch::StageResult& result) {
     constexpr std::array status_names{"skipped", "ran", "cached", "failed"};
     Report::Stage stage{.kind = planned.kind,
@@ -69,22 +55,56 @@ Report::Stage describe_stage(const CallResult::PlannedStage& planned, const laun
     return stage;
 }
 
+void explain_silent_failure(Report& report, const Report::Stage& stage, const os::Exit& exit) {
+    const auto label = report::label_of(stage);
+    if (exit.signal != 0) {
+        report.diagnostics.push_back(diagnostics::own_message(
+            "error", fmt::format("the stage {} was killed by {}", label, os::signal_name(exit.signal))));
+    } else if (std::none_of(report.diagnostics.begin(), report.diagnostics.end(),
+                            [](const auto& each) { return each.severity == "error"; })) {
+        report.diagnostics.push_back(
+            diagnostics::own_message("error", fmt::format("the stage {} failed with exit code {}", label, exit.code)));
+    }
+}
+
+}  // namespace
+
+std::vector<Report::Stage> describe_stages(const CallResult& result) {
+    std::vector<Report::Stage> stages;
+    std::vector<std::vector<std::size_t>> last_places;  // Of what each planned stage has added, or else its own.
+    for (std::size_t index = 0; index < result.stages.size(); ++index) {
+        auto& stage = stages.emplace_back(describe_stage(result.plan.stages[index], result.stages[index]));
+        for (const auto writer : std::exchange(stage.after, {})) append(stage.after, last_places[writer]);
+        const auto place = stages.size() - 1;
+        auto& last = last_places.emplace_back();
+        for (const auto& [added, outcome] : result.added_stages) {
+            if (added.after[0] != index) continue;
+            last.push_back(stages.size());
+            stages.emplace_back(describe_stage(added, outcome)).after = {place};
+        }
+        if (last.empty()) last = {place};
+    }
+    return stages;
+}
+
 void add_findings(Report& report, CallResult result, bool filter_noise, Session& session) {
+    report.stages = describe_stages(result);
     diagnostics::Collector collector(filter_noise);
     collector.add(result.plan.warnings);
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
         auto& stage = result.stages[index];
         for (auto* output : {&stage.exit.out, &stage.exit.err})
             collector.add(std::exchange(*output, ""), result.plan.stages[index].source);
-        report.stages.push_back(describe_stage(result.plan.stages[index], stage));
     }
     std::move(collector.kept.begin(), collector.kept.end(), std::back_inserter(report.diagnostics));
     for (std::size_t index = 0; index < result.stages.size(); ++index) {
         if (const auto& exit = result.stages[index].exit; !exit.ok())
-            explain_silent_failure(report, report.stages[index], exit);
+            explain_silent_failure(report, describe_stage(result.plan.stages[index], {}), exit);
     }
     for (const auto& warning : result.warnings)
         report.diagnostics.push_back(diagnostics::own_message("warning", warning));
+    for (const auto& note : result.notes) report.diagnostics.push_back(diagnostics::own_message("note", note));
+    report.modes = result.plan.modes;
     report.kernels = describe_kernels(result.kernels);
     report.suppressed = collector.suppressed;
     report.outputs = std::move(result.outputs);

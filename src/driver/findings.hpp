@@ -6,7 +6,8 @@
 
 namespace cudac::driver {
 
-Report::Stage describe_stage(const CallResult::PlannedStage& planned, const launch::StageResult& result);
+/// Each planned stage, followed by those that it added.
+std::vector<Report::Stage> describe_stages(const CallResult& result);
 
 /// Fills in the stages, outputs, cache, toolkit, kernels and diagnostics, with their hints.
 void add_findings(Report& report, CallResult result, bool filter_noise, Session& session);

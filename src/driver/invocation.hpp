@@ -39,9 +39,12 @@ struct CallResult {
         std::string host_compiler;
         Words architectures;
         std::vector<PlannedStage> stages;  ///< In nvcc's order.
+        Words modes = {};
+        std::string mode_note = {};  ///< Why a mode was not applied.
 
         static auto fields(auto& self) {
-            return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.stages);
+            return std::tie(self.warnings, self.version, self.host_compiler, self.architectures, self.stages,
+                            self.modes, self.mode_note);
         }
     };
 
@@ -50,12 +53,16 @@ struct CallResult {
     Plan plan = {};
     /// One for each planned stage. Only those up to the failure have messages, as with nvcc.
     std::vector<launch::StageResult> stages = {};
+    /// Those that joined the graph while it ran. Their messages are among those of the planned ones.
+    std::vector<std::pair<PlannedStage, launch::StageResult>> added_stages = {};
     std::vector<Report::Output> outputs = {};
     KernelList kernels = {};
     Report::Cache cache = {};
     std::optional<Fallback> fallback = {};
     std::optional<std::string> verified = {};
     Words warnings = {};  ///< cudac's own, such as about a shared cache that the build went on without.
+    Words notes = {};
+    std::set<std::string> listed_kernels = {};  ///< Under kernels.only, the symbols of all its kernels.
     bool were_messages_printed = false;
 };
 

@@ -52,6 +52,7 @@ KernelList list_kernels(const std::vector<ListedCubin>& cubins) {
             if (!function.is_kernel) continue;
             KernelUse kernel{function.symbol,     arch, source, function.registers, function.shared_bytes,
                              function.stack_bytes};
+            kernel.is_left_out = function.is_left_out;
             for (const auto* each : reachable_from(function, functions)) {
                 const auto compiled = spills.find({arch, each->symbol});
                 const auto spill_bytes = compiled != spills.end() && cubin.origin == Origin::device_link
@@ -96,7 +97,9 @@ Report::Kernel describe_kernel(const KernelUse& use) {
             use.stack_bytes,
             use.spill_bytes,
             use.calls_other_file,
-            use.has_unknown_spills};
+            use.has_unknown_spills,
+            {},
+            use.is_left_out};
 }
 
 std::vector<Report::Kernel> describe_kernels(const KernelList& list) {

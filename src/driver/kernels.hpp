@@ -16,10 +16,11 @@ struct KernelUse {
     std::uint64_t spill_bytes = 0;
     bool calls_other_file = false;    ///< A later device link may raise its figures.
     bool has_unknown_spills = false;  ///< It uses the stack in code that this call's ptxas did not compile.
+    bool is_left_out = false;
 
     static auto fields(auto& self) {
         return std::tie(self.symbol, self.arch, self.source, self.registers, self.shared_bytes, self.stack_bytes,
-                        self.spill_bytes, self.calls_other_file, self.has_unknown_spills);
+                        self.spill_bytes, self.calls_other_file, self.has_unknown_spills, self.is_left_out);
     }
 };
 

@@ -71,8 +71,9 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (!wrapper.obstacle.empty()) leave_to_wrapper(call, wrapper.obstacle);
     // Where nvcc's list sets a variable too, it has started from the wrapper's value.
     graph.variables.insert(wrapper.variables.begin(), wrapper.variables.end());
+    auto mode_note = modes::apply_modes(graph, session.mode_settings.modes);
     session.shortcuts.rewrite(graph, {session.cache.is_on(), session.settings.job_limit()});
-    return PlannedCall{std::move(graph), wrapper.outlives_nvcc};
+    return PlannedCall{std::move(graph), wrapper.outlives_nvcc, std::move(mode_note)};
 }
 
 }  // namespace cudac::driver

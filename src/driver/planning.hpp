@@ -13,6 +13,7 @@ struct PlannedCall {
     /// nvcc is a wrapper that may act on a failure, so if a stage fails the whole call is run again through the
     /// wrapper.
     bool wrapper_handles_failure = false;
+    std::string mode_note = {};
 };
 
 /// The result at once, if nvcc refuses the call. Throws NeedsFallback.

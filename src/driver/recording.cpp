@@ -58,8 +58,8 @@ void record_call(const Invocation& invocation, const CallResult& result, Session
     // A hit must stay quick, and its stages have nothing to tell.
     if (result.cache.result == "hit")
         report.stages = {{.kind = "all", .status = "cached", .saved_ms = static_cast<double>(saved_ms)}};
-    for (std::size_t index = 0; result.cache.result != "hit" && index < result.stages.size(); ++index)
-        report.stages.push_back(describe_stage(result.plan.stages[index], result.stages[index]));
+    else
+        report.stages = describe_stages(result);
     for (auto& stage : report.stages) {
         if (result.fallback) stage.reason = *report.fallback;
     }

@@ -33,6 +33,7 @@ Session::Session(const Words& set, bool ignore_theano, Listener events)
       settings(load_settings(set, environment, ignore_theano)),
       listener(std::move(events)),
       shortcuts(settings.shortcuts_on, settings.shortcuts_off),
+      mode_settings(settings, environment),
       warnings(settings.warnings()),
       cache(os::host().can_trace && settings.cache_enabled ? settings.cache_dir : "", environment, shortcuts.names()),
       context{environment,

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "config/settings.hpp"
+#include "driver/mode_settings.hpp"
 #include "engine/graph_run.hpp"
 #include "launch/dispatcher.hpp"
 #include "launch/tool_query.hpp"
@@ -43,6 +44,7 @@ class Session {
     const config::Settings settings;
     const Listener listener;
     const passes::Selection shortcuts;
+    const ModeSettings mode_settings;
     Words warnings;  ///< About the settings.
     cache::ActionCache cache;
     const launch::ExecutionContext context;

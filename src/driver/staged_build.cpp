@@ -87,6 +87,7 @@ engine::Execution run_stages(const Invocation& invocation, Session& session, con
     };
     std::vector all_passes{&passes::distinct_module_ids};
     append(all_passes, session.shortcuts.passes());
+    if (!graph.modes.empty()) all_passes.push_back(&modes::kernel_modes);
     const auto machine = engine::make_real_machine(session.clock, snapshot::remove_heads_for_memory);
     engine::GraphContext context{{session.context, graph, workspace},
                                  *machine,
@@ -94,7 +95,7 @@ engine::Execution run_stages(const Invocation& invocation, Session& session, con
                                  all_passes,
                                  output,
                                  wordings_of(invocation, session.environment),
-                                 session.settings.verify > 0};
+                                 session.settings.verify > 0 || !graph.modes.empty()};
     const bool is_nested = session.environment.temporary_directory().starts_with(plan::in_scratch(""));
     auto execution = engine::run_graph(
         context, edges,
@@ -167,6 +168,11 @@ Report::Cache judge_cache(const plan::Graph& graph, const engine::Execution& exe
         any_cached = any_cached || result.status == Status::cached;
         if (result.status != Status::cached && !reason) reason = result.reason;
     }
+    for (const auto& added : execution.added) {
+        if (added.stage.kind->is_auxiliary) continue;
+        any_cached = any_cached || added.result.status == Status::cached;
+        if (added.result.status == Status::ran && !reason) reason = execution.stages[added.origin].reason;
+    }
     return {!reason ? "hit" : any_cached ? "partial" : "miss", reason.value_or("every stage was cached")};
 }
 
@@ -177,6 +183,14 @@ void take_results(CallResult& result, const plan::Graph& graph, engine::Executio
         if (index > execution.failure.value_or(index)) stage.exit = {.peak_rss_kb = stage.exit.peak_rss_kb};
         if (graph.stages[index].kind->is_auxiliary) stage.reason.clear();
         for (auto* text : {&stage.exit.out, &stage.exit.err}) *text = with_destinations(*text, graph, index);
+    }
+    for (auto& [origin, stage, outcome] : execution.added) {
+        if (stage.kind->is_auxiliary) continue;
+        outcome.exit = {.peak_rss_kb = outcome.exit.peak_rss_kb};
+        result.added_stages.emplace_back(
+            CallResult::PlannedStage{
+                std::string(stage.kind->name), graph.units[stage.unit].source, stage.arch, {origin}},
+            outcome);
     }
     if (execution.failure) result.exit_code = result.stages[*execution.failure].exit.code;
 }
@@ -205,20 +219,24 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
     launch::ToolQuery query(session.context);
     auto planned = plan_call(invocation, session, query);
     if (auto* refused = std::get_if<CallResult>(&planned)) return std::move(*refused);
-    const auto& [graph, wrapper_handles_failure] = std::get<PlannedCall>(planned);
+    const auto& [graph, wrapper_handles_failure, mode_note] = std::get<PlannedCall>(planned);
     const plan::Edges edges(graph);
     CallResult result{.plan = describe_graph(graph, edges)};
+    result.plan.modes = graph.modes;
+    result.plan.mode_note = mode_note;
     result.stages.resize(graph.stages.size());
     if (invocation.plan_only) return result;
     require_replaceable(invocation, graph);
 
     launch::Workspace workspace(session.environment);
-    result.were_messages_printed =
-        invocation.printer != nullptr && !wrapper_handles_failure && session.settings.verify == 0;
+    result.were_messages_printed = invocation.printer != nullptr && !wrapper_handles_failure &&
+                                   session.settings.verify == 0 && graph.modes.empty();
     auto execution = run_stages(invocation, session, graph, edges, workspace, result);
     if (execution.failure && wrapper_handles_failure)
         throw NeedsFallback(FallbackReason::wrapper,
                             fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
+    if (execution.failure && modes::reads_changed_text(graph.stages[*execution.failure]))
+        throw NotUnderstood("the source does not compile without some of its kernels");
     if (invocation.is_plain_compile) require_same_as_direct(graph, execution, workspace);
     result.kernels = read_kernels(graph, execution, workspace);
     const bool is_wanted = execution.failure || invocation.is_wanted(result.kernels);

@@ -3,6 +3,8 @@
 #include <fmt/format.h>
 
 #include "driver/recording.hpp"
+#include "modes/kernel_choice.hpp"
+#include "modes/left_out.hpp"
 #include "os/interception.hpp"
 #include "os/io.hpp"
 #include "os/linux/interceptor_protocol.hpp"
@@ -10,6 +12,9 @@
 
 namespace cudac::driver {
 namespace {
+
+/// Under kernels.only, each kernel has a line that starts so.
+constexpr std::string_view kernel_in_tally = "kernel ";
 
 /// Empty if the line tells of nothing that was missed.
 std::string missed_in(const std::string& line, const os::Environment& environment) {
@@ -44,8 +49,9 @@ void add_to_tally(const CallResult& result, const os::Environment& environment) 
     const auto outcome = result.fallback                                ? "whole"
                          : was_resumed && result.cache.result == "miss" ? "partial"
                                                                         : result.cache.result;
-    os::write_all(os::open_file(file, os::Opening::to_append).number(),
-                  fmt::format("{} {}\n", saved_ms_of(result), outcome));
+    auto lines = fmt::format("{} {}\n", saved_ms_of(result), outcome);
+    for (const auto& symbol : result.listed_kernels) lines += fmt::format("{}{}\n", kernel_in_tally, symbol);
+    os::write_all(os::open_file(file, os::Opening::to_append).number(), lines);
 }
 
 std::string describe_tally(std::string_view tally, const os::Environment& environment) {
@@ -54,6 +60,7 @@ std::string describe_tally(std::string_view tally, const os::Environment& enviro
     std::map<std::string, unsigned> counts;
     std::set<std::string> interceptors_lines;
     for (const auto& line : split(tally, "\n")) {
+        if (starts_with_any(line, {kernel_in_tally, modes::launch_in_tally})) continue;
         if (!is_digit(line[0])) {
             interceptors_lines.insert(line);
             continue;
@@ -69,6 +76,19 @@ std::string describe_tally(std::string_view tally, const os::Environment& enviro
         "cudac: compiles: {}, from the cache: {}, partly reused: {}{}; the cache and resuming saved {:.1f} s of "
         "compiling{}\n",
         compiles, counts["hit"], counts["partial"], whole, static_cast<double>(saved_ms) / 1000, missed);
+}
+
+KernelTally tally_kernels(std::string_view tally, std::string_view only) {
+    std::set<std::string> symbols;
+    KernelTally found;
+    for (const auto& line : split(tally, "\n")) {
+        if (line.starts_with(kernel_in_tally)) symbols.insert(line.substr(kernel_in_tally.size()));
+        if (line.starts_with(modes::launch_in_tally))
+            add_once(found.errors, line.substr(modes::launch_in_tally.size()));
+    }
+    if (!symbols.empty())
+        found.warnings = modes::warn_of_unmatched(modes::read_patterns(only), {symbols.begin(), symbols.end()});
+    return found;
 }
 
 }  // namespace cudac::driver

@@ -2,6 +2,7 @@
 
 #include <random>
 
+#include "diagnostics/names.hpp"
 #include "driver/planning.hpp"
 #include "driver/reference_build.hpp"
 #include "os/path.hpp"
@@ -74,6 +75,33 @@ class Comparison {
         return "";
     }
 
+    /// Under a mode: the compiled kernels whose machine code is not nvcc's, and how many were compared.
+    [[nodiscard]] std::pair<Words, std::size_t> differing_kernels() const {
+        std::set<std::string> compiled;
+        for (const auto& each : provenances_) compiled.insert(each.kernels.begin(), each.kernels.end());
+        for (const auto& each : provenances_) {
+            for (const auto& symbol : each.left_out) compiled.erase(symbol);
+        }
+        std::pair<Words, std::size_t> found;
+        for (std::size_t index = 0; index < provenances_.size(); ++index) {
+            if (provenances_[index].machine_code.empty()) continue;
+            const auto cubin = graph_.stages[index].file(plan::Use::output, plan::Role::cubin);
+            const auto delivered = std::ranges::find(graph_.deliverables, cubin, &plan::Deliverable::file);
+            auto theirs = modes::machine_code_of(os::read_file_or_nothing(
+                delivered == graph_.deliverables.end() ? theirs_.path_of_intermediate(cubin)
+                                                       : theirs_.path_of_output(delivered->destination)));
+            for (const auto& [symbol, digest] : provenances_[index].machine_code) {
+                if (!compiled.contains(symbol)) continue;
+                ++found.second;
+                if (theirs[symbol] != digest)
+                    found.first.push_back(fmt::format("{} for {}",
+                                                      diagnostics::short_name(diagnostics::demangled(symbol)),
+                                                      graph_.stages[index].arch));
+            }
+        }
+        return found;
+    }
+
   private:
     [[nodiscard]] bool is_same(const plan::Deliverable& deliverable) const {
         // `build` writes a fuller depfile than nvcc does.
@@ -122,6 +150,8 @@ class Comparison {
 struct Finding {
     std::string difference;
     std::string obstacle = {};  ///< Why the two cannot be compared.
+    std::string kernels = {};   ///< What came of comparing the kernels of a mode.
+    bool do_kernels_differ = false;
 };
 
 /// Whether a later run of nvcc gives the same again. It does not with __TIME__, say, or with gcc's -flto.
@@ -155,6 +185,15 @@ Finding compare_with_nvcc(const Invocation& invocation, Session& session, launch
     if (!recipe.obstacle.empty()) return {"", recipe.obstacle};
     const ReferenceBuild theirs(recipe, call->graph, session.environment);
     const Comparison comparison(invocation, call->graph, result, provenances, theirs);
+    if (!result.plan.modes.empty() && result.exit_code == 0) {
+        if (!theirs.exit().ok()) return {"nvcc fails on the whole source"};
+        const auto [differing, compared] = comparison.differing_kernels();
+        if (compared == 0) return {"", "no kernel was compiled to machine code"};
+        return {
+            .kernels = fmt::format("verify: {} of {} kernels have nvcc's machine code{}{}", compared - differing.size(),
+                                   compared, differing.empty() ? "" : ". These do not:\n  ", join(differing, "\n  ")),
+            .do_kernels_differ = !differing.empty()};
+    }
     Finding finding{comparison.difference_in_conduct()};
     if (finding.difference.empty()) finding.difference = comparison.difference_in_files();
     if (finding.difference.empty()) return finding;
@@ -179,7 +218,8 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
     for (const auto& stage : result.stages)
         provenances.push_back(record::decode<Provenance>(stage.provenance).value_or(Provenance()));
     launch::ToolQuery query(session.context);
-    const auto [difference, obstacle] = compare_with_nvcc(invocation, session, query, result, provenances);
+    const auto [difference, obstacle, kernels, do_kernels_differ] =
+        compare_with_nvcc(invocation, session, query, result, provenances);
     auto& cache = session.cache;
     if (!obstacle.empty()) {
         log::debug("not verified: {}", obstacle);
@@ -187,7 +227,8 @@ void verify(const Invocation& invocation, Session& session, const Digest& call_k
         result.cache.reason += "; not verified: " + obstacle;
         return;
     }
-    result.verified = difference.empty() ? "same" : "different";
+    add_once(do_kernels_differ ? result.warnings : result.notes, kernels);
+    result.verified = difference.empty() && !do_kernels_differ ? "same" : "different";
     log::debug("verified: {} {}", *result.verified, difference);
     cache.store().count("verified: " + *result.verified);
     if (difference.empty()) return;

@@ -45,7 +45,7 @@ class Admission : public TokenPool {
     Allowance allowance_;
     unsigned cores_;
     Claim blank_;  ///< What all this process's claims have in common.
-    std::list<std::pair<Claim, std::shared_ptr<MemoryLease>>> running_;
+    std::list<std::pair<Claim, std::shared_ptr<Lease>>> running_;
     std::optional<Claim> waiting_;
     std::vector<char> borrowed_;  ///< From the jobserver.
     bool has_asked_ = false;

@@ -29,6 +29,15 @@ cache::Cost expected_cost(const plan::Stage& stage, const cache::History& histor
 /// Not a real file: a unit's lookup announces it when it has missed.
 std::string miss_of(std::size_t unit) { return fmt::format("the miss of unit {}", unit); }
 
+/// Stages that each do a part of one text print many of the same messages.
+void add_new_paragraphs(std::string& text, std::string_view more) {
+    while (!more.empty()) {
+        const auto paragraph = more.substr(0, std::min(more.find("\n\n"), more.size()) + 2);
+        if (!contains(text, paragraph)) text += paragraph;
+        more.remove_prefix(paragraph.size());
+    }
+}
+
 struct Node {
     std::size_t origin = 0;
     StageRun run;
@@ -48,7 +57,7 @@ struct Family {
         for (auto node = std::next(nodes.begin()); node != nodes.end() && whole.status != Status::failed; ++node) {
             const auto& draft = node->run.draft();
             whole.exit.out += draft.result.exit.out;
-            whole.exit.err += draft.result.exit.err;
+            add_new_paragraphs(whole.exit.err, draft.result.exit.err);
             append(provenance.keys, draft.provenance.keys);
             if (draft.result.status != Status::failed) continue;
             whole.status = Status::failed;
@@ -211,6 +220,7 @@ class GraphRun {
                 .can_travel = limits_.would_send(stage, cost.duration_ms),
                 .kind = std::string(stage.kind->name),
                 .is_guess = !history.costs.contains(cache::History::label_of(stage)),
+                .most_cores = stage.most_cores,
                 .chain_ms = node.after_ms + cost.duration_ms};
     }
 

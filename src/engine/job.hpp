@@ -24,17 +24,19 @@ struct Demand {
     bool can_travel = false;
     std::string kind = {};  ///< Jobs of one kind tend to need alike.
     bool is_guess = false;
+    unsigned most_cores = 1;
     std::uint64_t chain_ms = 0;  ///< Like the job's, but with the size of its inputs known. Other processes see this.
     std::int64_t since_ms = 0;   ///< For a job that has given way: when it first asked for memory.
 };
 
-/// What a running job and whoever shares out the memory tell each other.
-struct MemoryLease {
+/// What a running job and whoever shares out the machine tell each other.
+struct Lease {
     std::atomic<std::uint64_t> used_kb = 0;
     std::atomic<bool> can_yield = true;  ///< The job could be ended, and run again later.
     std::atomic<bool> must_yield = false;
     std::atomic<bool> is_tight = false;  ///< It may well be asked to.
     std::int64_t since_ms = 0;
+    unsigned cores = 1;  ///< How many the job was given.
 };
 
 enum class Outcome : std::uint8_t {
@@ -56,7 +58,7 @@ class JobControl {
     virtual ~JobControl() = default;
 
     [[nodiscard]] virtual bool is_remote() const = 0;
-    [[nodiscard]] virtual MemoryLease& memory() const = 0;
+    [[nodiscard]] virtual Lease& lease() const = 0;
     [[nodiscard]] virtual std::stop_token stop_token() const = 0;
     [[nodiscard]] virtual bool is_ready(const std::string& file) const = 0;
 
@@ -84,7 +86,7 @@ struct Job {
     std::function<Demand()> demand = [] { return Demand(); };
     std::function<Outcome(JobControl&)> work = {};
     /// The scheduler sets this when the job starts with a token.
-    std::shared_ptr<MemoryLease> lease = {};
+    std::shared_ptr<Lease> lease = {};
 };
 
 }  // namespace cudac::engine

@@ -31,6 +31,7 @@ struct Entry {
     std::size_t missing_inputs = 0;
     Demand demand = {};
     std::unique_ptr<Token> token = {};
+    std::vector<std::unique_ptr<Token>> further_cores = {};
     bool is_remote = false;
     bool is_alone = false;
     std::string_view logged_obstacle = {};
@@ -124,6 +125,13 @@ class Scheduler {
         ready_.erase(id);
         started_.insert(id);
         entry.job.lease = entry.token ? entry.token->lease : nullptr;
+        while (entry.token && entry.further_cores.size() + 1 < entry.demand.most_cores) {
+            auto grant = tokens_.try_take({.chain_ms = entry.demand.chain_ms}, false);
+            if (!grant.token) break;
+            grant.token->lease->can_yield = false;
+            entry.further_cores.push_back(std::move(grant.token));
+            ++entry.job.lease->cores;
+        }
         runner_.start(id, entry.job, entry.is_remote);
     }
 
@@ -143,6 +151,7 @@ class Scheduler {
         auto& entry = entries_.at(event.job);
         if (std::exchange(entry.state, State::finishing) == State::finishing) return;
         entry.token.reset();
+        entry.further_cores.clear();
         remote_jobs_ -= entry.is_remote ? 1 : 0;
         for (const auto id : std::set(spare_jobs_)) {
             if (entries_.at(id).parent == event.job) cancel(id);

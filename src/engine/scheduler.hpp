@@ -10,7 +10,7 @@ namespace cudac::engine {
 struct Token {
     virtual ~Token() = default;
 
-    std::shared_ptr<MemoryLease> lease;
+    std::shared_ptr<Lease> lease;
 };
 
 class TokenPool {

@@ -18,6 +18,7 @@ Step StageRun::attempt(JobControl& control, const OnGrowth& on_growth) {
                 .variables = context_.graph.variables,
                 .is_early = stage_.guard && !control.is_ready(stage_.guard->awaited),
                 .is_remote = control.is_remote(),
+                .cores = control.lease().cores,
                 .is_first = launches_ == 0,
                 .may_be_postponed = postponements_ < most_postponements};
     verdict_ = stage_.guard ? Verdict::undecided : Verdict::holds;
@@ -103,7 +104,7 @@ std::function<bool()> StageRun::at_most(double ms, std::function<bool()> is_due)
 }
 
 bool StageRun::goes_on(JobControl& control, const launch::Pulse& pulse) {
-    auto& lease = control.memory();
+    auto& lease = control.lease();
     if (pulse.memory_kb) lease.used_kb = *pulse.memory_kb;
     if (control.stop_token().stop_requested()) return false;
     if (lease.can_yield && (cache_.has_server_hit() || lease.must_yield)) {
@@ -126,7 +127,7 @@ void StageRun::hand_on_early_output(JobControl& control) {
     auto content = os::read_file_or_nothing(context_.workspace.path_of(file));
     if (!is_complete(content)) return;
     early_content_ = std::move(content);
-    control.memory().can_yield = false;
+    control.lease().can_yield = false;
     control.announce({file});
     attempt_->note_shortcut(shortcut);
 }

@@ -22,7 +22,7 @@ class ThreadRunner : public Runner {
     }
 
     void start(JobId id, const Job& job, bool is_remote) override {
-        const auto lease = job.lease ? job.lease : std::make_shared<MemoryLease>();
+        const auto lease = job.lease ? job.lease : std::make_shared<Lease>();
         const std::stop_source stop;
         auto thread = machine_.start_thread([this, id, is_remote, lease, stop, work = job.work] {
             auto outcome = Outcome::cancelled;
@@ -51,11 +51,11 @@ class ThreadRunner : public Runner {
   private:
     class Control : public JobControl {
       public:
-        Control(ThreadRunner& runner, JobId id, bool is_remote, MemoryLease& lease, std::stop_token stop)
+        Control(ThreadRunner& runner, JobId id, bool is_remote, Lease& lease, std::stop_token stop)
             : runner_(runner), id_(id), is_remote_(is_remote), lease_(lease), stop_(std::move(stop)) {}
 
         [[nodiscard]] bool is_remote() const override { return is_remote_; }
-        [[nodiscard]] MemoryLease& memory() const override { return lease_; }
+        [[nodiscard]] Lease& lease() const override { return lease_; }
         [[nodiscard]] std::stop_token stop_token() const override { return stop_; }
 
         [[nodiscard]] bool is_ready(const std::string& file) const override {
@@ -78,7 +78,7 @@ class ThreadRunner : public Runner {
         ThreadRunner& runner_;
         JobId id_;
         bool is_remote_;
-        MemoryLease& lease_;
+        Lease& lease_;
         std::stop_token stop_;
     };
 

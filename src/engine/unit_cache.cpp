@@ -71,7 +71,7 @@ void UnitCache::add(const plan::Stage& stage, const launch::Draft& draft, const 
         if (!has(products_, file)) intermediates_.push_back(file);
     }
     append(intermediates_, stage.by_products());
-    if (const auto& result = draft.result; result.status == launch::Status::ran)
+    if (const auto& result = draft.result; result.status == launch::Status::ran && stage.promises().empty())
         new_costs_[cache::History::label_of(stage)] = {static_cast<std::uint64_t>(result.duration_ms),
                                                        result.exit.peak_rss_kb};
 }

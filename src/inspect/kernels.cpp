@@ -17,13 +17,16 @@ using Found = std::vector<FoundKernel>;
 Found kernels_in_ptx(const Image& image) {
     constexpr std::string_view mark = ".entry ";
     Found found;
+    std::string_view left_out;
     for (auto rest = image.bytes; !rest.empty();) {
         const auto line = take_line(rest);
+        if (line.starts_with(".global")) left_out = between(line, launch::left_out_prefix, "[");
         const auto at = line.find(mark);
         if (at == std::string_view::npos || !line.starts_with('.') || line.starts_with(".extern")) continue;
         const auto name = trim(line.substr(at + mark.size()));
         const std::string symbol(name.substr(0, name.find('(')));
         found.push_back({{diagnostics::demangled(symbol), image.arch}, symbol});
+        found.back().figures.left_out = symbol == left_out;
     }
     return found;
 }

@@ -127,12 +127,18 @@ CubinUse read_cubin_use(std::string_view cubin, std::string_view arch) {
 
     // From sm_90 on, the first kilobyte of a linked kernel's shared memory is the system's.
     const bool has_reserve = is_linked && leading_number(arch.substr(arch.find('_') + 1)) >= 90;
+    std::set<std::string_view> left_out;
+    for (const auto& symbol : symbols) {
+        if (const auto at = symbol.name.find(left_out_prefix); at != std::string_view::npos)
+            left_out.insert(symbol.name.substr(at + left_out_prefix.size()));
+    }
     CubinUse use{is_linked ? CubinUse::Origin::whole_program : CubinUse::Origin::relocatable, {}};
     for (auto& [index, function] : functions) {
         function.symbol = symbols[index].name;
         function.is_defined = symbols[index].defined;
         function.is_kernel = function.is_defined && (symbols[index].other & entry_mark) != 0;
-        if (function.stack_bytes == 0) function.spill_bytes = 0;
+        function.is_left_out = left_out.contains(function.symbol);
+        if (function.stack_bytes == 0 || function.is_left_out) function.spill_bytes = 0;
         if (const auto shared = named.find(".nv.shared." + function.symbol); shared != named.end())
             function.shared_bytes =
                 shared->second.size - (has_reserve ? std::min(reserved_shared_bytes, shared->second.size) : 0);

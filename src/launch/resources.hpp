@@ -7,6 +7,9 @@
 
 namespace cudac::launch {
 
+/// A kernel that kernels.only has left out has a variable whose name is this and its symbol.
+constexpr std::string_view left_out_prefix = "__cudac_left_out_";
+
 struct FunctionUse {
     std::string symbol;
     bool is_kernel = false;
@@ -16,10 +19,11 @@ struct FunctionUse {
     std::uint64_t stack_bytes = 0;
     std::optional<std::uint64_t> spill_bytes;  ///< Nothing if it has a stack, and ptxas was not asked.
     Words callees;
+    bool is_left_out = false;
 
     static auto fields(auto& self) {
         return std::tie(self.symbol, self.is_kernel, self.is_defined, self.registers, self.shared_bytes,
-                        self.stack_bytes, self.spill_bytes, self.callees);
+                        self.stack_bytes, self.spill_bytes, self.callees, self.is_left_out);
     }
 };
 

@@ -59,6 +59,7 @@ struct Attempt {
     Variables variables = {};     ///< What is added to the tool's environment.
     bool is_early = false;        ///< The file that its guard awaits is not there yet.
     bool is_remote = false;
+    unsigned cores = 1;
     bool is_first = true;
     bool may_be_postponed = true;
     std::optional<SecondKey> second_key = {};

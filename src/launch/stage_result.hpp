@@ -15,8 +15,14 @@ struct Provenance {
     std::map<std::string, Digest> outputs;  ///< By their names in the scratch directory.
     /// Set if the stage made a random module id: its seed, which is empty on toolkits that take none.
     std::optional<std::string> random_seed;
+    // Only under a mode.
+    Words kernels;  ///< The symbols of all that the stage has found.
+    Words left_out;
+    std::map<std::string, Digest> machine_code;  ///< By symbol.
 
-    static auto fields(auto& self) { return std::tie(self.keys, self.outputs, self.random_seed); }
+    static auto fields(auto& self) {
+        return std::tie(self.keys, self.outputs, self.random_seed, self.kernels, self.left_out, self.machine_code);
+    }
 };
 
 struct StageResult {

@@ -16,6 +16,8 @@ struct BuildOrigin {
 /// From the variable, or else from the outermost build tool among the processes that have led to this one.
 BuildOrigin build_origin(const Environment& environment);
 BuildOrigin origin_among_ancestors();
+/// Of all the processes that have led to this one.
+std::vector<Words> commands_of_ancestors();
 
 /// Makes the processes that get these variables one new build.
 void start_build(Environment& environment);

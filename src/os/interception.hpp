@@ -8,6 +8,8 @@ namespace cudac::os {
 /// Puts the library into the first of these directories that can hold it, and returns its path. It stays there, since
 /// a server that the build starts may outlive it. Throws Failure.
 std::string install_interceptor(const Words& directories);
+/// Likewise for the library that records which kernels are launched.
+std::string install_recorder(const Words& directories);
 
 /// The compilers that start with these variables become cudac, for as long as the file `tally` exists.
 Environment with_interceptor(Environment environment, const std::string& library, const std::string& tally);

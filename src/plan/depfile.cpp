@@ -62,6 +62,10 @@ void write_depfile(const Stage& stage, const Graph& graph, const std::string& di
                 phony_targets += fmt::format("\n{}:\n", prerequisites.back());
         }
     }
+    if (stage.has_flag(never_up_to_date)) {
+        prerequisites.emplace_back("cudac-left-kernels-out");
+        phony_targets += fmt::format("\n{}:\n", prerequisites.back());
+    }
     os::write_file(
         path::join(directory, stage.outputs().at(0)),
         fmt::format("{} : {}\n{}", stage.option_value("-MT"), fmt::join(prerequisites, " \\\n    "), phony_targets));

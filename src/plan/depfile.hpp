@@ -11,6 +11,9 @@ enum class DepfileStyle : std::uint8_t {
     complete,  ///< It has every source's files, and all of make's escapes.
 };
 
+/// A `depfile` stage with this flag names a file that does not exist, so that a build always makes its target again.
+constexpr std::string_view never_up_to_date = "--never-up-to-date";
+
 /// Gives each source a `dependencies` stage that lists its files, and each depfile a stage that writes it.
 void plan_depfiles(Graph& graph, const flags::Call& call, DepfileStyle style);
 

@@ -46,6 +46,7 @@ struct Graph {
     std::string host_compiler;
     std::string temporary_directory;  ///< Where the tools would keep their own files without cudac.
     Words architectures;
+    Words modes;  ///< Those that shape its outputs, by their names in the report.
 };
 
 /// Which stages read whose files.

@@ -58,6 +58,7 @@ struct Stage {
     std::vector<Argument> arguments = {};
     Traits traits = {};
     bool can_travel = false;
+    unsigned most_cores = 1;  ///< Its tool has threads, and takes up to this many cores if they are idle.
     /// cudac's seed for a random module id, unless the user gave one. It is part of the key on toolkits without seeds
     /// too.
     std::string seed = {};

@@ -110,6 +110,7 @@ static void to_json(Json& json, const Report::Kernel& kernel) {
             {"spill_bytes", kernel.spill_bytes}};
     if (kernel.calls_other_file) json["calls_other_file"] = true;
     if (kernel.has_unknown_spills) json["has_unknown_spills"] = true;
+    if (kernel.left_out) json["left_out"] = true;
 }
 
 static void from_json(const Json& json, Report::Kernel& kernel) {
@@ -123,7 +124,9 @@ static void from_json(const Json& json, Report::Kernel& kernel) {
               json.value("stack_bytes", none),
               json.value("spill_bytes", none),
               json.value("calls_other_file", false),
-              json.value("has_unknown_spills", false)};
+              json.value("has_unknown_spills", false),
+              {},
+              json.value("left_out", false)};
 }
 
 static void from_json(const Json& json, Report& report) {
@@ -147,7 +150,8 @@ static void from_json(const Json& json, Report& report) {
               .suppressed = json.value("suppressed", 0U),
               .kernels = json.value("kernels", report.kernels),
               .directory = json.value("directory", ""),
-              .annotated = json.value("annotated", false)};
+              .annotated = json.value("annotated", false),
+              .modes = json.value("modes", report.modes)};
     if (json.contains("fallback")) report.fallback = json.at("fallback");
 }
 
@@ -173,6 +177,7 @@ std::string to_json(const Report& report) {
         {"flags", {{"nvcc", report.flags.nvcc}, {"host", report.flags.host}, {"linker", report.flags.linker}}},
         {"architectures", report.architectures},
         {"architecture_reason", or_null(report.architecture_reason)},
+        {"modes", report.modes},
         {"outputs", report.outputs},
         {"stages", report.stages},
         {"cache", {{"result", report.cache.result}, {"reason", report.cache.reason}}},

@@ -33,4 +33,14 @@ BuildOrigin origin_among_ancestors() {
     return origin;
 }
 
+std::vector<Words> commands_of_ancestors() {
+    std::vector<Words> commands;
+    for (auto process = static_cast<std::uint64_t>(::getppid()); process != 0;) {
+        commands.push_back(split(read_file_or_nothing(fmt::format("/proc/{}/cmdline", process)), {"\0", 1}));
+        process =
+            leading_number(between(read_file_or_nothing(fmt::format("/proc/{}/status", process)), "\nPPid:", "\n"));
+    }
+    return commands;
+}
+
 }  // namespace cudac::os

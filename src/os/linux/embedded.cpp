@@ -18,4 +18,5 @@
 
 EMBED(tracer, CUDAC_PRELOADED_LIBRARY)
 EMBED(interceptor, CUDAC_INTERCEPTOR_LIBRARY)
+EMBED(recorder, CUDAC_RECORDER_LIBRARY)
 // NOLINTEND(modernize-avoid-c-arrays, bugprone-macro-parentheses)

@@ -7,5 +7,6 @@ namespace cudac::os {
 
 std::string_view tracer_bytes();
 std::string_view interceptor_bytes();
+std::string_view recorder_bytes();
 
 }  // namespace cudac::os

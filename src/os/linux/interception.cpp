@@ -13,14 +13,13 @@
 #include "support/error.hpp"
 
 namespace cudac::os {
+namespace {
 
-std::string install_interceptor(const Words& directories) {
-    const auto bytes = interceptor_bytes();
+std::string install_library(std::string_view bytes, std::string_view prefix, const Words& directories) {
     for (const auto& directory : directories) {
         // LD_PRELOAD has no quoting.
         if (!directory.starts_with('/') || has_any_of(directory, ": $")) continue;
-        auto file =
-            fmt::format("{}/{}{:.16}.so", directory, interceptor_protocol::library_prefix, digest_of(bytes).hex());
+        auto file = fmt::format("{}/{}{:.16}.so", directory, prefix, digest_of(bytes).hex());
         try {
             make_directories(directory, Access::private_to_user);
             if (!allows_programs(directory)) continue;
@@ -34,6 +33,16 @@ std::string install_interceptor(const Words& directories) {
         fmt::format("cannot keep a library in any of {}. Set cache.dir to a writable directory that allows "
                     "programs, and has no space or colon in its path",
                     join(directories, ", ")));
+}
+
+}  // namespace
+
+std::string install_interceptor(const Words& directories) {
+    return install_library(interceptor_bytes(), interceptor_protocol::library_prefix, directories);
+}
+
+std::string install_recorder(const Words& directories) {
+    return install_library(recorder_bytes(), "recorder-", directories);
 }
 
 bool is_out_of_interceptors_reach(const std::string& program) {

@@ -25,6 +25,8 @@ SharedDirectory::SharedDirectory(const std::string& /*path*/) { absent(); }
 void SharedDirectory::attach(Launch& /*launch*/) const { absent(); }
 
 std::string install_interceptor(const Words& /*directories*/) { absent(); }
+std::string install_recorder(const Words& /*directories*/) { absent(); }
+std::vector<Words> commands_of_ancestors() { return {}; }
 bool is_out_of_interceptors_reach(const std::string& /*program*/) { absent(); }
 Url read_url(const std::string& /*text*/) { absent(); }
 BuildOrigin origin_among_ancestors() { return {}; }

@@ -1,0 +1,98 @@
+#!/usr/bin/env python3
+"""Times kernels.split and kernels.only on any source, beside nvcc and its own quicker builds."""
+
+from __future__ import annotations
+
+import argparse
+import os
+import statistics
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+
+from tools import Tool, cudac_tool
+
+UNTIMED_EDITS = 2
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description=__doc__, usage="%(prog)s [OPTION...] SOURCE -- NVCC_FLAG...")
+    parser.add_argument("source")
+    parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build", help="cudac's build folder")
+    parser.add_argument("--kernel", metavar="PATTERN", help="time edits with this kernel chosen; it needs --edit")
+    parser.add_argument("--edit", nargs=2, metavar=("FILE", "TEXT"), help="a statement of the kernel; the file is restored")
+    parser.add_argument("--simulate", type=int, metavar="CORES", help="also replay a split build on this many cores")
+    parser.add_argument("--no-peers", action="store_true", help="leave out --split-compile and -Ofc=max")
+    parser.add_argument("--runs", type=int, default=1)
+    end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
+    options = parser.parse_args(sys.argv[1:end])
+    if bool(options.kernel) != bool(options.edit):
+        parser.error("--kernel and --edit go together")
+    cores = len(os.sched_getaffinity(0))
+    prefix = [str(options.build.resolve() / "cudac"), "nvcc"]
+
+    with tempfile.TemporaryDirectory() as name:
+        scratch = Path(name)
+        arguments = ["-c", options.source, *sys.argv[end + 1 :], "-o", str(scratch / "out.o")]
+
+        def cold(tool: Tool) -> float:
+            seconds = []
+            for _ in range(options.runs):
+                tool.empty()
+                seconds.append(tool.time(arguments, Path.cwd()))
+            tool.close()
+            return statistics.median(seconds)
+
+        whole = cold(Tool("nvcc", ["nvcc"]))
+
+        def show(row: str, seconds: float) -> None:
+            print(f"| {row} | {seconds:.1f} | {whole / seconds:.2f} |", flush=True)
+
+        print(f"{options.source} on {cores} cores\n\n| Build | Seconds | Times as fast as nvcc |\n|---|---:|---:|")
+        show("nvcc", whole)
+        for flag in [] if options.no_peers else [f"--split-compile={cores}", "-Ofc=max"]:
+            show(f"nvcc {flag}", cold(Tool(flag, ["nvcc", flag])))
+        show("Cold, split", cold(cudac_tool("split", prefix, scratch, CUDAC_KERNELS_SPLIT="1")))
+        if options.kernel:
+            tool = cudac_tool("only", prefix, scratch, CUDAC_KERNELS_ONLY=options.kernel)
+            tool.empty()
+            show("Cold, kernel chosen", tool.time(arguments, Path.cwd()))
+            show("A kernel edit, kernel chosen", time_edits(tool, arguments, Path(options.edit[0]), options.edit[1]))
+        if options.simulate:
+            settings = {"CUDAC_KERNELS_SPLIT": "1", "CUDAC_JOBS": str(options.simulate), "CUDAC_REPORT_DIR": f"{name}/reports"}
+            record_within_jobserver(cudac_tool("many", prefix, scratch, **settings), arguments, cores)
+            simulate = [options.build / "tests/simulate", scratch / "reports", str(options.simulate)]
+            show(f"Cold, split, {options.simulate} cores, simulated", float(subprocess.check_output(simulate)))
+
+
+def time_edits(tool: Tool, arguments: list[str], file: Path, text: str) -> float:
+    original = file.read_bytes()
+    if text.encode() not in original:
+        raise SystemExit(f"{file} does not have that text")
+    seconds = []
+    try:
+        for number in range(UNTIMED_EDITS + 3):
+            file.write_bytes(original.replace(text.encode(), f'asm volatile("// {number}"); {text}'.encode(), 1))
+            seconds.append(tool.time(arguments, Path.cwd()))
+            tool.settle()
+    finally:
+        file.write_bytes(original)
+        tool.close()
+    return statistics.median(seconds[UNTIMED_EDITS:])
+
+
+def record_within_jobserver(tool: Tool, arguments: list[str], cores: int) -> None:
+    """There are more parts than cores, and each must have a core to itself while it is timed."""
+    with tempfile.TemporaryDirectory() as name:
+        os.mkfifo(f"{name}/tokens")
+        with open(f"{name}/tokens", "r+b", buffering=0) as tokens:
+            tokens.write(b"+" * (cores - 1))
+            tool.variables["MAKEFLAGS"] = f"--jobserver-auth=fifo:{name}/tokens"
+            tool.empty()
+            tool.time(arguments, Path.cwd())
+            tool.close()
+
+
+if __name__ == "__main__":
+    main()
