@@ -2,10 +2,17 @@ import signal
 import subprocess
 
 import pytest
-from project import CUDAC, KERNEL, Project, long_only, toolchains
+from project import CUDAC, KERNEL, Project, long_only, reason_to_skip, toolchains
 
 # A run in the background ignores SIGINT, and would pass that on to the cudac that some tests interrupt.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        for marker in list(item.iter_markers("tier")):
+            if reason := reason_to_skip(*marker.args):
+                item.add_marker(pytest.mark.skip(reason))
 
 
 @pytest.fixture(autouse=True)

@@ -102,9 +102,21 @@ def long_only():
         pytest.skip("it is left out to keep the suite short; set TEST_LONG=1")
 
 
+def reason_to_skip(tier_name):
+    is_asked_for = {tier_name, "all"} & set(os.environ.get("TEST_TIERS", "").split())
+    return None if is_asked_for else f"it has a tier of its own; set TEST_TIERS={tier_name}"
+
+
 def tier(name):
-    if not {name, "all"} & set(os.environ.get("TEST_TIERS", "").split()):
-        pytest.skip(f"it has a tier of its own; set TEST_TIERS={name}")
+    """For fixtures and helpers. A test takes the marker of this name, which spares it its fixtures too."""
+    if reason := reason_to_skip(name):
+        pytest.skip(reason)
+
+
+def cases(values, *, tier, but):
+    """Parameters that belong to a tier, except those in `but`, which stand for the rest in every run."""
+    assert set(but) <= set(values)
+    return [pytest.param(value, marks=() if value in but else pytest.mark.tier(tier)) for value in values]
 
 
 def is_sanitized():

@@ -48,6 +48,7 @@ def test_the_planted_header_template_and_kernel_come_first(project):
     assert set(project.dir.iterdir()) == before and not list(project.tmp.iterdir())
 
 
+@pytest.mark.tier("heavy")
 def test_the_last_build_and_its_advice(project):
     project.write("sub/big.cu", heavy_kernels(4))
     project.write("sub/<i>.cu", KERNEL)
@@ -67,12 +68,21 @@ def test_the_last_build_and_its_advice(project):
     assert advice["split"]["text"].startswith("Split sub/big.cu") and "4 instances" in advice["kernels"]["text"]
 
 
-def test_the_page_in_a_browser_and_progress_on_a_terminal(project):
+@pytest.fixture
+def progress(project):
+    """What a terminal shows while out.html is made."""
     project.write("<b>.h", "".join(DEAR_HEADER.splitlines(True)[:9000]))
     project.write("k.cu", '#include "<b>.h"\n' + KERNEL)
     project.cudac("nvcc", "-c", "k.cu")
-    progress = shown(project, CUDAC, "analyze", "--format", "html", "-o", "out.html")
+    return shown(project, CUDAC, "analyze", "--format", "html", "-o", "out.html")
+
+
+def test_progress_on_a_terminal(progress):
     assert re.search(r"\[0/1\].* k.cu", progress)
+
+
+@pytest.mark.tier("browser")
+def test_the_page_in_a_browser(project, progress):
     sort = """<script>const table = [...document.querySelectorAll('table')].find(t => t.innerText.includes('Included by'));
         const first = () => table.tBodies[0].rows[0].cells[0].innerText, before = first();
         table.querySelectorAll("th button")[3].click();

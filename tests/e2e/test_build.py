@@ -257,8 +257,8 @@ def test_make_reads_the_depfile(project):
         project.run("make", "-q", "-W", header, code=1)
 
 
-@pytest.mark.real_headers
-def test_clangd_accepts_the_compile_commands(any_toolchain):
+@pytest.fixture
+def with_compile_commands(any_toolchain):
     project = any_toolchain
     project.write("inc/h.h", "int g();")
     project.write("a.cpp", '#include <cuda_runtime_api.h>\n#include "h.h"\nstatic_assert(N == 2, "");')
@@ -274,9 +274,19 @@ def test_clangd_accepts_the_compile_commands(any_toolchain):
             "--compile-commands",
             "compile_commands.json",
         )
-    assert [entry["file"] for entry in json.loads(project.read("compile_commands.json"))] == ["a.cpp", "k.cu"]
+    return project
+
+
+def test_the_compile_commands_name_each_source_once(with_compile_commands):
+    entries = json.loads(with_compile_commands.read("compile_commands.json"))
+    assert [entry["file"] for entry in entries] == ["a.cpp", "k.cu"]
+
+
+@pytest.mark.real_headers
+@pytest.mark.tier("clang")
+def test_clangd_accepts_the_compile_commands(with_compile_commands):
     for source in ("a.cpp", "k.cu"):
-        project.run(need("clangd"), f"--check={source}", "--check-lines=1")
+        with_compile_commands.run(need("clangd"), f"--check={source}", "--check-lines=1")
 
 
 def test_the_cpp_api(project):

@@ -43,8 +43,9 @@ def most_at_once(reports):
     return max(sum(start <= moment + 5 < start + length - 5 for start, length in spans) for moment, _ in spans)
 
 
-@pytest.mark.parametrize("system", SYSTEMS)
-@pytest.mark.real_headers
+@pytest.mark.parametrize(
+    "system", [pytest.param(name, marks=[pytest.mark.real_headers] * (name == "meson")) for name in SYSTEMS]
+)
 def test_clean_build_no_op_header_edit_and_rebuild(project, system):
     configure, build, clean, program = SYSTEMS[system]
     need(configure[0])

@@ -73,7 +73,6 @@ def test_a_makefile_that_spells_out_the_compilers_paths_is_served(project):
     assert project.read("main.o") == ours
 
 
-@pytest.mark.real_headers
 def test_a_cmake_folder_that_was_configured_without_exec_is_served(project):
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
     project.run("cmake", "-B", "out", "-G", "Ninja", "-DCMAKE_CUDA_ARCHITECTURES=80")

@@ -4,17 +4,18 @@ import re
 import shutil
 
 import pytest
-from project import KERNEL, ROOT, cuda_extras, need
+from project import KERNEL, ROOT, cases, cuda_extras, need
 
-MISTAKES = sorted((ROOT / "tests/data/mistakes").iterdir())
+MISTAKES = {source.stem: source for source in sorted((ROOT / "tests/data/mistakes").iterdir())}
 LIBRARY = """template <class T> int inner(T t) { return t.member; }
 template <class T> int outer(T t) { return inner(t); }
 """
 
 
-@pytest.mark.parametrize("source", MISTAKES, ids=lambda source: source.stem)
+@pytest.mark.parametrize("mistake", cases(MISTAKES, tier="heavy", but=["thrust_sort_without_less"]))
 @pytest.mark.real_headers
-def test_a_real_mistake_names_the_users_line_first(project, source):
+def test_a_real_mistake_names_the_users_line_first(project, mistake):
+    source = MISTAKES[mistake]
     shutil.copy(source, project.dir / "k.cu")
     lines = source.read_text().splitlines()
     (number,) = [index + 1 for index, line in enumerate(lines) if line.endswith("// mistake")]

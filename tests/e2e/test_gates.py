@@ -83,7 +83,6 @@ def test_gates_on_the_reports_of_a_make_build(project):
     assert "went to nvcc whole" in report("old", "--fail-on-spill", code=1)
 
 
-@pytest.mark.real_headers
 def test_gates_on_the_reports_of_a_cmake_build(project):
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
     project.env["CUDAC_REPORT_DIR"] = str(project.dir / "reports")

@@ -115,6 +115,7 @@ def doctor(project, *arguments, **options):
     }
 
 
+@pytest.mark.real_headers
 def test_a_machine_with_no_gpu_is_healthy(project):
     checks = doctor(project, env=project.fake_gpus())
     assert {name for name, check in checks.items() if check["status"] != "ok"} == {"gpu", "run"}
@@ -133,5 +134,6 @@ def test_a_failed_check_says_what_to_do(project, check, settings):
     assert result["status"] == "failed" and result["advice"]
 
 
+@pytest.mark.real_headers
 def test_a_driver_older_than_the_toolkit(project):
     assert "Update the driver" in doctor(project, env=project.fake_gpus(90, version=11080), code=1)["driver"]["advice"]

@@ -46,7 +46,7 @@ def listed(project, *arguments):
 
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
-    project = Project(tmp_path_factory.mktemp("inspect"))
+    project = Project(tmp_path_factory.mktemp("inspect")).with_light_headers()
     project.write("k.cu", SOURCE)
     project.nvcc("-c", "k.cu", *ARCHITECTURES, "-lineinfo", "-Xcompiler", "-fPIC", "-Xfatbin", "-compress-all")
     project.nvcc("-lib", "k.o", "-o", "k.a")
@@ -150,6 +150,7 @@ def test_what_cannot_be_shown_says_why(built):
 
 
 @pytest.mark.real_headers
+@pytest.mark.tier("heavy")
 def test_a_cutlass_kernel_is_readable_everywhere(project):
     shutil.copy(ROOT / "tests/data/cutlass_gemm.cu", project.dir / "k.cu")
     project.env["CUDAC_REPORT_DIR"] = "reports"

@@ -7,7 +7,7 @@ import subprocess
 import sys
 
 import pytest
-from project import BUILD, KERNEL, ROOT, is_sanitized, need, tier
+from project import BUILD, KERNEL, ROOT, is_sanitized, need
 
 pytestmark = pytest.mark.xdist_group("packages")
 
@@ -112,8 +112,8 @@ def test_find_package(project, prefix):
 
 @pytest.mark.xdist_group("fetch")
 @pytest.mark.skipif(is_sanitized(), reason="it builds a cudac of its own, with no sanitizer")
+@pytest.mark.tier("fetch")
 def test_fetch_content_with_clang_and_catch2_3(project):
-    tier("fetch")
     origin = project.top / "origin"
     shutil.copytree(
         ROOT,

@@ -20,8 +20,8 @@ def changed_lines(text):
     return [line for line in text.splitlines() if line.startswith(("+", "-"))]
 
 
-@pytest.mark.parametrize("show", ["ptx", "sass"])
 @pytest.mark.real_headers
+@pytest.mark.parametrize("show", ["ptx", "sass"])
 def test_only_what_the_edit_did_is_shown(project, show):
     project.env["PATH"] = f"{cuda_extras()}/bin:{project.env['PATH']}"
     project.write("old.cu", OLD)

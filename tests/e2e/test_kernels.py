@@ -12,14 +12,15 @@ SKIPPED = 77
 pytestmark = [pytest.mark.xdist_group("kernels"), pytest.mark.real_headers]
 
 
+@pytest.mark.tier("heavy")
 def test_the_library_builds_with_no_other_flag(project):
     report = project.build(*SOURCES, "--libs", "cublas")
     assert not [each for each in report["diagnostics"] if each["severity"] != "note"]
     assert " T ck_conv2d_forward" in project.run("nm", "-D", report["outputs"][0]["path"]).stdout
 
 
+@pytest.mark.tier("kernels")
 def test_the_module_builds_for_every_architecture_and_a_program_links_against_it(project):
-    tier("kernels")
     report = project.build(
         *SOURCES, "--libs", "cublas", "--unity", "--module", "--name", "cudac_kernels", "--arch", "all"
     )

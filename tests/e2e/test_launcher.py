@@ -5,9 +5,19 @@ import os
 import re
 
 import pytest
-from project import CUDAC, KERNEL, ROOT
+from project import CUDAC, KERNEL, ROOT, cases
 
 RECORDED = json.loads((ROOT / "tests/data/command_lines.json").read_text())
+BY_ORIGIN = {case["origin"]: case for case in RECORDED["cases"]}
+assert len(BY_ORIGIN) == len(RECORDED["cases"])
+# A program, a device link, a framework's compile, awkward macros, and a call that is passed through.
+IN_EVERY_RUN = [
+    "llm.c",
+    "cuda-samples 13 CMake (device link)",
+    "PyTorch cpp_extension",
+    "coverage: -D commas and spaces, -include, -MMD -MP",
+    "coverage: -E to stdout, -include",
+]
 PASSED_THROUGH = {"-E", "-M", "-MM", "--keep"}
 
 
@@ -28,9 +38,10 @@ def steady(text):
     return re.sub(r"tmpxft_\w+|Compile time = .*|.*\(CPU\).*|/proc/self/fd/199/\S*", "", text)
 
 
-@pytest.mark.parametrize("case", RECORDED["cases"], ids=lambda case: case["origin"])
+@pytest.mark.parametrize("origin", cases(BY_ORIGIN, tier="differential", but=IN_EVERY_RUN))
 @pytest.mark.real_headers
-def test_recorded_command_lines(project, case):
+def test_recorded_command_lines(project, origin):
+    case = BY_ORIGIN[origin]
     for name, text in RECORDED["files"].items():
         project.write(name, text)
     for arguments in case.get("setup", []):
@@ -58,20 +69,30 @@ def test_recorded_command_lines(project, case):
 
 @pytest.mark.parametrize(
     "arguments",
-    [
-        "-c -MD k.cu",
-        "-c -MMD -MP k.cu -o d/o.o",
-        "-c -MD -MT t -MF x.d -odir d k.cu",
-        "-c -MD -odir d k.cu host.cpp",
-        "-c -MMD -odir d -o o.o host.cpp",
-        "-ptx --generate-nonsystem-dependencies-with-compile --generate-dependency-targets k.cu",
-        "-shared -Xcompiler=-fPIC -MMD k.cu host.cpp -o z.so",
-        "-lib k.cu host.cpp -o old.a",
-        "-c -MD host.cpp bad.cu k.cu",
-        "-c -arch=sm_1 k.cu",
-        "-c gone.cu",
-        "-optf flags.txt k.cu",
-    ],
+    cases(
+        [
+            "-c -MD k.cu",
+            "-c -MMD -MP k.cu -o d/o.o",
+            "-c -MD -MT t -MF x.d -odir d k.cu",
+            "-c -MD -odir d k.cu host.cpp",
+            "-c -MMD -odir d -o o.o host.cpp",
+            "-ptx --generate-nonsystem-dependencies-with-compile --generate-dependency-targets k.cu",
+            "-shared -Xcompiler=-fPIC -MMD k.cu host.cpp -o z.so",
+            "-lib k.cu host.cpp -o old.a",
+            "-c -MD host.cpp bad.cu k.cu",
+            "-c -arch=sm_1 k.cu",
+            "-c gone.cu",
+            "-optf flags.txt k.cu",
+        ],
+        tier="differential",
+        but=[
+            "-c -MMD -MP k.cu -o d/o.o",
+            "-c -MMD -odir d -o o.o host.cpp",
+            "-c -MD host.cpp bad.cu k.cu",
+            "-c -arch=sm_1 k.cu",
+            "-c gone.cu",
+        ],
+    ),
 )
 @pytest.mark.real_headers
 def test_files_messages_and_exit_code_are_nvccs(any_toolchain, arguments):

@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from project import BUILD, KERNEL, ROOT, long_only
+from project import BUILD, KERNEL, ROOT, cases, long_only
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
@@ -53,7 +53,9 @@ def commands_in(page):
     ]
 
 
-@pytest.mark.parametrize("page", [page for page in PAGES if commands_in(page)], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", cases(list(filter(commands_in, PAGES)), tier="manual", but=[ROOT / "README.md"]), ids=lambda page: page.name
+)
 @pytest.mark.real_headers
 def test_the_commands_run(project, page):
     if page.name == "kernels.md":

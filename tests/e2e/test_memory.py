@@ -20,6 +20,7 @@ def limited(project):
 
 
 @pytest.mark.real_headers
+@pytest.mark.tier("heavy")
 def test_a_first_build_stays_within_a_limit_that_fits_one_stage_and_a_half(limited):
     write_project(limited.dir, 2, 14)
     limit = limited.peak(1 << 40, "nvcc", "-ptx", "k0.cu") * 3 // 2

@@ -28,6 +28,7 @@ def light_nvcc(project):
     return [project.toolchain.nvcc, *LIGHT_FLAGS, "-O2", "-arch=sm_90", "-rdc=true"]
 
 
+@pytest.mark.tier("differential")
 def test_equal_keys_mean_equal_outputs(project):
     findings = mutate([project.write("k.cu", SOURCE)], 66, seed=1, nvcc=light_nvcc(project))
     assert findings.collisions == []

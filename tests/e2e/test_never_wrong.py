@@ -14,6 +14,7 @@ def answer(project, *arguments, **options):
     return project.call("k.so")
 
 
+@pytest.mark.tier("differential")
 def test_removing_a_hint_that_code_is_unreachable_changes_the_ptx(project):
     project.env["CUDAC_JOBS"] = "16"
     hint = "if (n != 8) __builtin_unreachable();"

@@ -1,7 +1,7 @@
 """What gcc would lose in a precompiled header never goes into one."""
 
 import pytest
-from project import wait_until
+from project import cases, wait_until
 from test_resume import Builds
 
 pytestmark = pytest.mark.real_headers
@@ -13,7 +13,7 @@ LOSSES = {
 }
 
 
-@pytest.mark.parametrize("loss", LOSSES)
+@pytest.mark.parametrize("loss", cases(LOSSES, tier="resume", but=["init_priority"]))
 def test_the_host_code_is_nvccs_on_every_build(project, loss):
     header, tail, flags = LOSSES[loss]
     builds = Builds(project, *flags)
@@ -22,12 +22,14 @@ def test_the_host_code_is_nvccs_on_every_build(project, loss):
     assert "host_compile" not in builds.warm_up().compare()
 
 
+@pytest.mark.tier("resume")
 def test_the_headers_before_a_hazard_are_still_precompiled(project):
     builds = Builds(project)
     project.write("own.h", "#define OWN 1\n#pragma pack(push, 1)\n")
     assert "host_compile" in builds.warm_up().compare()
 
 
+@pytest.mark.tier("resume")
 def test_a_head_whose_symbol_would_lose_its_alias_fails_its_trial(project):
     builds = Builds(project)
     signature = "template <class T> void f(T, char (*)[__alignof__(T)])"
@@ -40,6 +42,7 @@ def test_a_head_whose_symbol_would_lose_its_alias_fails_its_trial(project):
     assert b"depends on the ABI" in project.read("log")
 
 
+@pytest.mark.tier("resume")
 def test_a_longer_head_is_tried_against_a_plain_compile_too(project):
     builds = Builds(project).warm_up()
     project.write(
@@ -52,12 +55,14 @@ def test_a_longer_head_is_tried_against_a_plain_compile_too(project):
     assert b"not precompiled" not in project.read("log")
 
 
+@pytest.mark.tier("resume")
 def test_extended_lambdas_do_not_end_the_head(project):
     builds = Builds(project, "--extended-lambda", "-Xcompiler=-Wunused-parameter")
     project.edit("library.h", "template <class T>", "inline void warns(int never_used) {}\ntemplate <class T>")
     assert "host_compile" in builds.warm_up().compare() and "never_used" in builds.report.stderr
 
 
+@pytest.mark.tier("resume")
 def test_one_source_that_was_compiled_twice_spares_the_others(project):
     builds = Builds(project, "-Xcompiler=-Wunused-parameter").warm_up()
     project.write("late.h", "inline void warns(int never_used) {}\n")

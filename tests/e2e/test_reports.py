@@ -78,7 +78,7 @@ def test_gates_and_comparison(project):
 @pytest.fixture(scope="module")
 def built(tmp_path_factory):
     """A cold build, a hit and a failure, with a file name that would be markup in every format."""
-    project = Project(tmp_path_factory.mktemp("reports"))
+    project = Project(tmp_path_factory.mktemp("reports")).with_light_headers()
     project.env["CUDAC_REPORT_DIR"] = "reports"
     project.write(f"{HOSTILE}.cu", HUNGRY + KERNEL)
     for _ in range(2):
@@ -167,6 +167,7 @@ def test_the_example_workflow_annotates_an_error_once_and_saves_the_cache_of_a_f
         assert re.findall("^::error file=(.*?),", printed, re.MULTILINE) == ["kernels/k.cu"]
 
 
+@pytest.mark.tier("browser")
 def test_html_in_a_browser(built):
     click = """<script>
     const table = [...document.querySelectorAll("table")].at(-1), first = () => table.tBodies[0].rows[0].cells[0].textContent;

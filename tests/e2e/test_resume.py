@@ -104,6 +104,7 @@ def test_every_stage_resumes_through_edits_in_the_tail_the_head_and_across_the_c
     builds.compare()
 
 
+@pytest.mark.tier("resume")
 def test_a_resumed_compiler_is_not_taken_to_need_more_memory_than_a_plain_one(project):
     builds = Builds(project)
     tail = "".join(f"inline int slow{n}(int v) {{ return twice(v) * {n}; }}\n" for n in range(6000))
@@ -117,6 +118,7 @@ def test_a_resumed_compiler_is_not_taken_to_need_more_memory_than_a_plain_one(pr
     assert all(resumed < 1.3 * each for resumed, each in zip(peaks(builds.report), plain, strict=True))
 
 
+@pytest.mark.tier("resume")
 def test_messages_from_the_head_are_repeated(project):
     builds = Builds(project, "-Xcompiler=-Wunused-parameter")
     project.edit("library.h", "enum {", "inline void warns(int idle) { int never_used; }\nenum {")
@@ -125,6 +127,7 @@ def test_messages_from_the_head_are_repeated(project):
 
 
 @pytest.mark.parametrize("flags", [["-G"], ["-lineinfo", "-rdc=true"]], ids=" ".join)
+@pytest.mark.tier("resume")
 def test_debug_builds_resume_from_heads_of_their_own(project, flags):
     assert Builds(project, *flags).warm_up().compare() >= FRONT_ENDS | {"preprocess"}
     assert not any(head["has_stand_ins"] for head in project.heads())
@@ -158,6 +161,7 @@ def test_sources_share_a_head_through_other_files_and_lines(any_toolchain):
     assert {head["stage"].split()[0] for head in project.heads() if head["has_stand_ins"]} >= FRONT_ENDS
 
 
+@pytest.mark.tier("resume")
 def test_the_first_edit_of_a_source_resumes_after_the_head_that_it_shares(project):
     builds = Builds(project)
     project.env["CUDAC_JOBS"] = "8"
@@ -175,6 +179,7 @@ def test_the_first_edit_of_a_source_resumes_after_the_head_that_it_shares(projec
 
 
 @pytest.mark.parametrize("jobs", ["1", "8"])
+@pytest.mark.tier("resume")
 def test_an_edit_that_changes_the_module_id_resumes_whether_or_not_cicc_starts_early(project, jobs):
     project.env["CUDAC_JOBS"] = "8"
     builds = Builds(project).warm_up()
@@ -182,6 +187,7 @@ def test_an_edit_that_changes_the_module_id_resumes_whether_or_not_cicc_starts_e
     assert builds.compare(env={"CUDAC_JOBS": jobs}) >= FRONT_ENDS
 
 
+@pytest.mark.tier("resume")
 def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project):
     builds = Builds(project)
     sources = ["a.cu", "b.cu", "c.cu"]
@@ -200,6 +206,7 @@ def test_a_rebuild_of_several_sources_precompiles_their_common_head_once(project
     assert [head["stage"] for head in project.heads()].count("host_compile") == 1
 
 
+@pytest.mark.tier("resume")
 def test_a_rebuild_of_many_sources_gives_only_the_first_few_heads_of_their_own(project):
     builds = Builds(project)
     sources = [f"{name}.cu" for name in "abcde"]
@@ -219,6 +226,7 @@ def test_a_rebuild_of_many_sources_gives_only_the_first_few_heads_of_their_own(p
     assert all("resume" in stage["shortcuts"] for stage in report["stages"] if stage["kind"] == "preprocess")
 
 
+@pytest.mark.tier("resume")
 def test_sources_in_other_folders_share_heads_under_base_dir(project):
     builds = Builds(project, f"-I{project.dir}")
     project.env.update(CUDAC_CACHE_BASE_DIR=str(project.dir / "built"), CUDAC_JOBS="1")
@@ -251,6 +259,7 @@ class SourcesWithLibcudacxx(Builds):
         return is_resumed and max(head["head_bytes"] for head in heads) > place
 
 
+@pytest.mark.tier("resume")
 def test_sources_share_host_code_past_the_unnamed_namespace_of_libcudacxx(project):
     sources = SourcesWithLibcudacxx(project, "")
     found = [sources.is_precompiled_past_the_namespace(name) for name in ("a", "bb", "ccc")]
@@ -258,6 +267,7 @@ def test_sources_share_host_code_past_the_unnamed_namespace_of_libcudacxx(projec
     assert not sources.is_precompiled_past_the_namespace("dddd", MEASURES_NAMESPACE)
 
 
+@pytest.mark.tier("resume")
 def test_a_head_that_uses_that_namespace_is_precompiled_with_its_real_name(project):
     sources = SourcesWithLibcudacxx(project, MEASURES_NAMESPACE.replace("int measure", "inline int measure"))
     for number in range(6):
@@ -265,6 +275,7 @@ def test_a_head_that_uses_that_namespace_is_precompiled_with_its_real_name(proje
     assert is_precompiled
 
 
+@pytest.mark.tier("resume")
 def test_a_tool_that_does_not_stop_after_its_head_is_not_asked_again(project):
     builds = Builds(project)
     # The preprocessor's buffer then has a mapping of its own, and the tail does not start on a page.
@@ -275,6 +286,7 @@ def test_a_tool_that_does_not_stop_after_its_head_is_not_asked_again(project):
     assert project.read("log").count(b"preprocess cannot wait") == 2
 
 
+@pytest.mark.tier("resume")
 def test_a_head_that_only_one_source_has_is_precompiled_in_a_session_of_lower_priority(project):
     if not Path("/proc/self/autogroup").exists():
         pytest.skip("this kernel does not schedule sessions as groups")
@@ -291,6 +303,7 @@ int line = __LINE__;
 
 
 @pytest.mark.parametrize("flags", [[], ["-g", "-G"]], ids=["plain", "debug"])
+@pytest.mark.tier("resume")
 def test_the_preprocessor_shares_a_head_only_where_the_sources_name_cannot_tell(project, flags):
     builds = Builds(project, *flags)
     project.env["CUDAC_JOBS"] = "1"
@@ -334,6 +347,7 @@ def test_clangs_preprocessor_runs_once_for_each_pass(project):
     assert "preprocess c.cu" in log and "preprocess runs again" not in log
 
 
+@pytest.mark.tier("resume")
 def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):
     count = int(os.environ.get("TEST_MUTANTS", 8))
     project, builds = any_toolchain, Builds(any_toolchain, "--extended-lambda", "-arch=sm_90")
@@ -345,6 +359,7 @@ def test_mutants_under_new_names_resume_to_nvccs_result(any_toolchain):
     assert resumed >= count // 3
 
 
+@pytest.mark.tier("resume")
 def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
     builds = Builds(project, "-rdc=true")
     needs_module_id = (
@@ -358,6 +373,7 @@ def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
     assert "used one of its file names" in project.read("log").decode()
 
 
+@pytest.mark.tier("resume")
 def test_jobs_that_want_one_head_make_it_once_and_killed_compilers_spoil_no_build(project):
     count = 32 if os.environ.get("TEST_LONG") else 12
     builds, chance = Builds(project), random.Random(1)
@@ -394,6 +410,7 @@ def test_jobs_that_want_one_head_make_it_once_and_killed_compilers_spoil_no_buil
     wait_until(lambda: not any(map(is_running, seen)) and project.heads() == [])
 
 
+@pytest.mark.tier("resume")
 def test_a_stopped_compiler_is_passed_over_and_removed(project):
     builds = Builds(project).warm_up()
     (stopped,) = [head["process"] for head in project.heads() if head["stage"] == "cudafe"]
@@ -414,11 +431,13 @@ def test_waiting_compilers_hold_nothing_and_can_be_stopped(project):
     assert project.heads() == []
 
 
+@pytest.mark.tier("resume")
 def test_a_caller_with_other_limits_is_not_resumed(project):
     builds = Builds(project).warm_up()
     assert builds.compare(preexec_fn=lambda: os.nice(1)) <= {"host_compile"}
 
 
+@pytest.mark.tier("resume")
 def test_an_interrupt_ends_the_resumed_compiler(project):
     builds = Builds(project).warm_up()
     (keeper,) = [head["process"] for head in project.heads() if head["stage"].startswith("cicc")]
@@ -433,11 +452,13 @@ def test_an_interrupt_ends_the_resumed_compiler(project):
 
 
 @pytest.mark.parametrize("setting", ["RESUME_MAX_MEMORY=1M", "SHORTCUTS_OFF=resume"])
+@pytest.mark.tier("resume")
 def test_nothing_waits_without_room_or_leave(project, setting):
     project.env.update([f"CUDAC_{setting}".split("=")])
     assert Builds(project).warm_up().compare() == set() and project.heads() == []
 
 
+@pytest.mark.tier("resume")
 def test_a_toolkit_can_be_copied_over_while_its_compilers_wait(project):
     root, toolkit = project.toolchain.bin.parent, project.top / "toolkit"
     shutil.copytree(
@@ -454,6 +475,7 @@ def test_a_toolkit_can_be_copied_over_while_its_compilers_wait(project):
     wait_until(lambda: not is_running(old))
 
 
+@pytest.mark.tier("resume")
 def test_a_waiting_compiler_leaves_when_its_control_group_is_short_of_memory(project):
     if project.run("unshare", "-m", "true", code=None).returncode:
         pytest.skip("may not make a mount namespace")

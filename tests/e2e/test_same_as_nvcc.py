@@ -3,9 +3,7 @@
 import re
 
 import pytest
-from project import KERNEL, ROOT, long_only
-
-pytestmark = pytest.mark.real_headers
+from project import KERNEL, ROOT, cases, long_only
 
 UNNAMED = """namespace {
 __global__ void hidden(int* x) { *x = VALUE; }
@@ -29,7 +27,8 @@ def compare(project, *arguments):
     return report
 
 
-@pytest.mark.parametrize("workload", ["small", "thrust", "templates"])
+@pytest.mark.parametrize("workload", cases(["small", "thrust", "templates"], tier="differential", but=["small"]))
+@pytest.mark.real_headers
 def test_workloads(project, workload):
     if workload == "thrust":
         long_only()
@@ -47,24 +46,30 @@ def test_workloads(project, workload):
 
 @pytest.mark.parametrize(
     "flags",
-    [
-        "-c",
-        "-c -O3",
-        "-c -g",
-        "-c -G",
-        "-c -lineinfo",
-        "-dc",
-        f"-c {TWO_ARCHITECTURES}",
-        "-ptx",
-        "-shared -Xcompiler -fPIC -rdc=true",
-        "-c -use_fast_math -maxrregcount=32",
-    ],
+    cases(
+        [
+            "-c",
+            "-c -O3",
+            "-c -g",
+            "-c -G",
+            "-c -lineinfo",
+            "-dc",
+            f"-c {TWO_ARCHITECTURES}",
+            "-ptx",
+            "-shared -Xcompiler -fPIC -rdc=true",
+            "-c -use_fast_math -maxrregcount=32",
+        ],
+        tier="differential",
+        but=["-c -G", f"-c {TWO_ARCHITECTURES}", "-ptx", "-shared -Xcompiler -fPIC -rdc=true"],
+    ),
 )
+@pytest.mark.real_headers
 def test_flags(any_toolchain, flags):
     any_toolchain.write("k.cu", KERNEL + UNNAMED + "__device__ __managed__ int shared_value;\n")
     compare(any_toolchain, *flags.split(), "-DVALUE=1", "k.cu")
 
 
+@pytest.mark.real_headers
 def test_a_tile_kernel_through_its_edits(any_toolchain):
     project = any_toolchain
     if "--enable-tile" not in project.nvcc("--help").stdout or not (project.toolchain.bin / "tileiras").exists():
@@ -76,15 +81,21 @@ def test_a_tile_kernel_through_its_edits(any_toolchain):
         assert any(stage["kind"] == "tileiras" and stage["status"] == "ran" for stage in report["stages"])
 
 
+@pytest.mark.real_headers
+@pytest.mark.tier("differential")
 def test_a_kernel_whose_ptx_changes_if_cicc_is_asked_for_its_ir(project):
     compare(project, "-c", "-arch=sm_90", str(ROOT / "kernels/conv_im2col.cu"))
 
 
+@pytest.mark.real_headers
+@pytest.mark.tier("differential")
 def test_first_function_that_only_the_host_sees(any_toolchain):
     any_toolchain.write("k.cu", HOST_ONLY_FIRST)
     compare(any_toolchain, *TWO_ARCHITECTURES.split(), "-dc", "-DVALUE=1", "k.cu")
 
 
+@pytest.mark.real_headers
+@pytest.mark.tier("differential")
 def test_host_and_device_agree_on_an_unnamed_kernel_after_evictions(any_toolchain):
     project = any_toolchain
     project.write("k.cu", UNNAMED)
@@ -147,6 +158,8 @@ def test_two_builds_are_identical_whatever_their_jobs_and_temporary_directory(pr
         assert first["outputs"] == second["outputs"]
 
 
+@pytest.mark.real_headers
+@pytest.mark.tier("differential")
 def test_the_reported_command_makes_the_same_library(project):
     project.write("k.cu", KERNEL)
     report = project.build("k.cu", "--libs", "cublas")

@@ -12,11 +12,14 @@
 
 extern "C" {
 int atexit(void (*)()) throw();
+__attribute__((noreturn)) void exit(int) throw();
 __host__ __device__ unsigned __cudaPushCallConfiguration(dim3, dim3, size_t = 0, CUstream_st* = 0);
 __device__ __device_builtin__ void __syncthreads();
 __host__ __device__ __device_builtin__ float expf(float) throw();
 __host__ __device__ __device_builtin__ float tanhf(float) throw();
 
+cudaError_t cudaMalloc(void**, size_t);
+cudaError_t cudaFree(void*);
 cudaError_t cudaLaunchKernel(const void*, dim3, dim3, void**, size_t, cudaStream_t);
 #if __CUDACC_VER_MAJOR__ * 100 + __CUDACC_VER_MINOR__ >= 1201
 cudaError_t __cudaGetKernel(cudaKernel_t*, const void*);
@@ -27,4 +30,6 @@ static inline cudaError_t __cudaLaunchKernel_helper(cudaKernel_t kernel, dim3 gr
 }
 #endif
 }
+
+template <class T> cudaError_t cudaMalloc(T** pointer, size_t size) { return cudaMalloc((void**)pointer, size); }
 #endif
