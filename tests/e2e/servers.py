@@ -9,7 +9,9 @@ import subprocess
 import threading
 import time
 import urllib.parse
+from pathlib import Path
 
+import pytest
 from project import need, wait_until
 
 
@@ -160,6 +162,21 @@ def proxy(url, fault=lambda request: None, delay=0):
             server.shutdown()
 
 
+def with_privilege_separation(directory):
+    """Root's sshd needs an account and an empty folder to drop into. This prefix gives it the account in private."""
+    if os.geteuid() != 0:
+        return []
+    for empty in ("/run/sshd", "/var/empty"):  # Debian's, and conda-forge's.
+        os.makedirs(empty, exist_ok=True)
+    accounts = Path("/etc/passwd").read_text()
+    if "\nsshd:" in accounts:
+        return []
+    if subprocess.run(["unshare", "-m", "true"], capture_output=True).returncode:
+        pytest.skip("root's sshd needs the account sshd, or a mount namespace; run the tests as another user")
+    (directory / "passwd").write_text(accounts + "sshd:x:65534:65534::/var/empty:/usr/sbin/nologin\n")
+    return ["unshare", "-m", "sh", "-c", 'mount --bind "$0" /etc/passwd && exec "$@"', directory / "passwd"]
+
+
 @contextlib.contextmanager
 def sshd(directory):
     """Yields an ssh command line. The server has a banner, and its sessions print a greeting."""
@@ -181,7 +198,5 @@ def sshd(directory):
         "ForceCommand": 'echo Welcome; eval "$SSH_ORIGINAL_COMMAND"',
     }
     (directory / "config").write_text("".join(f"{name} {value}\n" for name, value in options.items()))
-    if os.geteuid() == 0:
-        os.makedirs("/run/sshd", exist_ok=True)
-    with running([program, "-D", "-f", directory / "config"], port):
+    with running([*with_privilege_separation(directory), program, "-D", "-f", directory / "config"], port):
         yield f"ssh -F none -p {port} -i {directory}/user -o BatchMode=yes -o StrictHostKeyChecking=no -o UserKnownHostsFile=/dev/null 127.0.0.1"

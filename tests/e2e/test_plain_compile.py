@@ -166,6 +166,7 @@ class Includers:
         return "resume" in compare(self.project, *command, files=[f"{name}.o", f"{name}.d"])["stages"][0]["shortcuts"]
 
 
+@pytest.mark.tier("resume")
 def test_leading_includes_are_precompiled_for_other_sources_too(project):
     for age, folder in enumerate(("one", "two")):
         os.utime(project.write(f"include/{folder}/all.h", '#pragma once\n#include "own.h"\n'), (age, age))

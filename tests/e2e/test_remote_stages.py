@@ -63,6 +63,7 @@ def test_whatever_goes_wrong_the_stage_runs_here(project, expected, script, mess
     assert report["outputs"] == expected and message in report.stderr and "cudafe" not in sent(report)
 
 
+@pytest.mark.real_headers
 def test_a_compile_error_is_reported_as_ever(project):
     project.write("k.cu", "int x = y;")
     (error, _) = project.build("k.cu", env={"CUDAC_REMOTE_LAUNCHER": "env"}, code=1)["diagnostics"]
@@ -120,6 +121,7 @@ def test_stages_share_a_node_inside_an_allocation(project, expected, cluster):
     assert report["outputs"] == expected and {"cudafe", "cicc"} <= sent(report) and "warning" not in result.stderr
 
 
+@pytest.mark.real_headers
 def test_ssh_with_a_banner_a_greeting_and_a_space_in_the_workers_path(project, expected):
     (project.top / "my tools").mkdir()
     worker = shutil.copy(CUDAC, project.top / "my tools")
