@@ -7,6 +7,7 @@ source scripts/setup.sh
 sanitizers=${1:?usage: sanitize.sh address,undefined|thread [PYTEST_ARGUMENT]...}
 shift
 export TEST_BUILD_DIR=$PWD/build-${sanitizers%%,*}
+export TEST_TIERS=${TEST_TIERS-differential resume heavy manual servers browser clang packages}
 
 install_build_tools
 install_test_tools

@@ -178,6 +178,7 @@ def test_a_link_is_shared_if_it_takes_long(tmp_path, checkouts):
         assert "link" in first.kinds("ran") & second.kinds("cached") and first["outputs"] == second["outputs"]
 
 
+@pytest.mark.real_headers
 def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.05) as url:
         first, second = checkouts("first", url, "k.cu"), checkouts("second", url, "k.cu")
@@ -187,6 +188,7 @@ def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
         assert "cicc" in second.build("k.cu", "-c").kinds("cached")
 
 
+@pytest.mark.real_headers
 def test_the_preprocessor_runs_beside_a_distant_lookup(tmp_path, checkouts):
     project = checkouts("first", "", "k.cu")
     log = project.dir / "log"
@@ -201,6 +203,7 @@ def test_the_preprocessor_runs_beside_a_distant_lookup(tmp_path, checkouts):
         assert log.read_text().index("preprocess k.cu starts") < log.read_text().index("lookup of source k.cu")
 
 
+@pytest.mark.real_headers
 def test_a_hit_from_a_distant_server_shows_nothing_of_the_early_preprocessor(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.4) as url:
         seen = []

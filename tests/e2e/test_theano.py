@@ -156,6 +156,7 @@ def test_python_calls_a_module_that_links_against_another(project):
     assert project.run(sys.executable, "-c", "import b; print(b.ask())", env=modules).stdout == "43\n"
 
 
+@pytest.mark.real_headers
 def test_the_numpy_example(project):
     pytest.importorskip("numpy")
     shutil.copy(ROOT / "examples/python/squares.cu", project.dir)
@@ -167,6 +168,7 @@ def test_the_numpy_example(project):
 HEURISTIC = ["--set", "nvcc.cudafe=heuristic"]
 
 
+@pytest.mark.real_headers
 def test_host_code_skips_the_cuda_stages_and_does_the_same(project):
     project.write("src/h.h", "inline const char* header() { return __FILE__; }")
     project.write(
@@ -186,6 +188,7 @@ def test_host_code_skips_the_cuda_stages_and_does_the_same(project):
         "#include <algorithm>\nusing namespace std;\nfloat m = min(1.0f, 2.0f);",
     ],
 )
+@pytest.mark.real_headers
 def test_anything_that_needs_nvcc_gets_it(project, header):
     project.write("h.h", header)
     project.write("k.cu", '#include "h.h"')

@@ -31,5 +31,8 @@ static inline cudaError_t __cudaLaunchKernel_helper(cudaKernel_t kernel, dim3 gr
 #endif
 }
 
-template <class T> cudaError_t cudaMalloc(T** pointer, size_t size) { return cudaMalloc((void**)pointer, size); }
+template <class T>
+cudaError_t cudaMalloc(T** pointer, size_t size) {
+    return cudaMalloc((void**)pointer, size);
+}
 #endif
