@@ -10,7 +10,7 @@ namespace cudac::engine {
 
 class Admission::HeldToken : public Token {
   public:
-    explicit HeldToken(Admission& owner) : owner_(owner) { lease = std::make_shared<Lease>(); }
+    explicit HeldToken(Admission& owner) : owner_(owner) {}
     ~HeldToken() override {
         std::erase_if(owner_.running_, [&](const auto& entry) { return entry.second == lease; });
         owner_.busy_ms_ = owner_.machine_.now_ms();

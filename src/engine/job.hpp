@@ -36,7 +36,7 @@ struct Lease {
     std::atomic<bool> must_yield = false;
     std::atomic<bool> is_tight = false;  ///< It may well be asked to.
     std::int64_t since_ms = 0;
-    unsigned cores = 1;  ///< How many the job was given.
+    unsigned cores = 1;  ///< How many threads the job may have.
 };
 
 enum class Outcome : std::uint8_t {

@@ -100,9 +100,11 @@ class Scheduler {
         std::sort(queue.begin(), queue.end());
         // Once one job has been refused a token, none behind it may take the room that it is waiting for.
         std::string_view obstacle;
+        std::vector<JobId> starting;
         for (const auto& [need, lacks_input, chain, order, id] : queue) {
             auto& entry = entries_.at(id);
             entry.is_remote = entry.demand.can_travel && remote_jobs_ < policy_.remote_jobs;
+            remote_jobs_ += entry.is_remote ? 1 : 0;
             const bool needs_token = need != Need::nothing && !entry.is_remote;
             if (needs_token && obstacle.empty()) {
                 auto grant = tokens_.try_take(entry.demand, need == Need::spare_core);
@@ -110,9 +112,41 @@ class Scheduler {
                 obstacle = grant.obstacle;
             }
             if (!needs_token || entry.token)
-                start(id, entry);
+                starting.push_back(id);
             else if (std::exchange(entry.logged_obstacle, obstacle) != obstacle)
                 log::debug("{} waits: {}", entry.job.label, obstacle);
+        }
+        for (const auto id : started_) {
+            if (auto& entry = entries_.at(id); entry.token && obstacle.empty())
+                take_cores(entry, entry.token->lease->cores);
+        }
+        started_.insert(starting.begin(), starting.end());
+        for (const auto id : starting) {
+            if (auto& entry = entries_.at(id); entry.token && obstacle.empty()) share_out_threads(entry);
+            start(id, entries_.at(id));
+        }
+    }
+
+    /// A tool's threads are fixed when it starts. It gets one for each idle core, and one for each core that it can
+    /// take over when another of these jobs ends.
+    void share_out_threads(Entry& entry) {
+        if (entry.demand.most_cores == 1) return;
+        take_cores(entry, entry.demand.most_cores);
+        std::size_t held = 0;
+        for (const auto id : started_) {
+            const auto& other = entries_.at(id);
+            if (other.token && &other != &entry) held += other.demand.most_cores == 1 ? 1 : entry.demand.most_cores;
+        }
+        const auto own = 1 + entry.further_cores.size();
+        entry.token->lease->cores = static_cast<unsigned>(own + held <= entry.demand.most_cores ? own + held : own);
+    }
+
+    void take_cores(Entry& entry, unsigned cores) {
+        while (entry.further_cores.size() + 1 < cores) {
+            auto grant = tokens_.try_take({.chain_ms = entry.demand.chain_ms}, false);
+            if (!grant.token) return;
+            grant.token->lease->can_yield = false;
+            entry.further_cores.push_back(std::move(grant.token));
         }
     }
 
@@ -121,17 +155,8 @@ class Scheduler {
                    entry.demand.memory_kb);
         entry.state = State::running;
         entry.is_alone = tokens_.is_one_at_a_time();
-        remote_jobs_ += entry.is_remote ? 1 : 0;
         ready_.erase(id);
-        started_.insert(id);
         entry.job.lease = entry.token ? entry.token->lease : nullptr;
-        while (entry.token && entry.further_cores.size() + 1 < entry.demand.most_cores) {
-            auto grant = tokens_.try_take({.chain_ms = entry.demand.chain_ms}, false);
-            if (!grant.token) break;
-            grant.token->lease->can_yield = false;
-            entry.further_cores.push_back(std::move(grant.token));
-            ++entry.job.lease->cores;
-        }
         runner_.start(id, entry.job, entry.is_remote);
     }
 

@@ -10,7 +10,7 @@ namespace cudac::engine {
 struct Token {
     virtual ~Token() = default;
 
-    std::shared_ptr<Lease> lease;
+    std::shared_ptr<Lease> lease = std::make_shared<Lease>();
 };
 
 class TokenPool {

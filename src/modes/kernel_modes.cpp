@@ -60,7 +60,14 @@ struct Choice {
     std::vector<std::set<KernelId>> parts;
 };
 
-/// Neighbours tend to cost alike, so the kernels are dealt out in turn.
+/// Neighbours tend to cost alike, so the kernels are dealt out in turn. Each round starts at another part, by the sum
+/// of the number's digits, since costs also follow the cycles of a template's arguments.
+std::size_t part_for(std::size_t number, std::size_t parts) {
+    std::size_t sum = 0;
+    for (; parts > 1 && number > 0; number /= parts) sum += number % parts;
+    return sum % parts;
+}
+
 Choice choose(const Stage& stage, const std::string& directory) {
     const auto listed = list_kernels(os::MappedFile(path::join(directory, stage.file(Use::input, Role::ptx))).bytes());
     const auto patterns = values_of(stage, "--only");
@@ -70,7 +77,7 @@ Choice choose(const Stage& stage, const std::string& directory) {
     for (const auto& kernel : listed) {
         choice.kernels.push_back(kernel.symbol);
         if (!kernel.id || (stage.has_flag("--some") && !is_chosen(kernel.symbol, patterns))) continue;
-        const auto part = chosen.size() % most_parts;
+        const auto part = part_for(chosen.size(), most_parts);
         if (!chosen.insert(*kernel.id).second) continue;
         if (part == choice.parts.size()) choice.parts.emplace_back();
         choice.parts[part].insert(*kernel.id);
@@ -202,10 +209,11 @@ std::vector<Stage> stages_for(Stage cicc, const Modes& modes, unsigned parts) {
     for (auto& argument : cicc.arguments) {
         if (argument.use != Use::output) continue;
         if (argument.role == Role::module_id) argument.is_by_product = false;
-        const bool is_patched = argument.role == Role::stub && !argument.is_by_product && modes.only;
-        if (argument.role != Role::ptx && !is_patched) continue;
-        chooser.arguments.push_back(implicit_file(argument.value, is_patched ? Use::output : Use::promise,
-                                                  is_patched ? Role::none : Role::ptx));
+        // The stub comes with the parts even if it stays as it is, or the host compiler would take a core before them.
+        const bool is_stub = argument.role == Role::stub && !argument.is_by_product;
+        if (argument.role != Role::ptx && !is_stub) continue;
+        chooser.arguments.push_back(
+            implicit_file(argument.value, is_stub ? Use::output : Use::promise, is_stub ? Role::none : Role::ptx));
         argument.value = "listing." + path::name(argument.value);
         chooser.arguments.push_back(implicit_file(argument.value, Use::input, argument.role));
     }

@@ -18,6 +18,7 @@ void hand_stubs_on_early(plan::Graph& graph, const engine::Conditions& condition
     // flushed.
     if (!conditions.has_cache) return;
     for (auto& stage : graph.stages) {
+        if (!stage.part.empty()) continue;
         if (const auto* stub = stage.find(plan::Use::output, plan::Role::stub); stub != nullptr && !stub->is_by_product)
             stage.early_output = {stub->value, is_whole_stub, early_stub_name};
     }

@@ -4,7 +4,9 @@
 from __future__ import annotations
 
 import argparse
+import json
 import os
+import shutil
 import statistics
 import subprocess
 import sys
@@ -24,6 +26,7 @@ def main() -> None:
     parser.add_argument("--edit", nargs=2, metavar=("FILE", "TEXT"), help="a statement of the kernel; the file is restored")
     parser.add_argument("--simulate", type=int, metavar="CORES", help="also replay a split build on this many cores")
     parser.add_argument("--no-peers", action="store_true", help="leave out --split-compile and -Ofc=max")
+    parser.add_argument("--objects", type=Path, metavar="FOLDER", help="keep the object of each cold build here")
     parser.add_argument("--runs", type=int, default=1)
     end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
     options = parser.parse_args(sys.argv[1:end])
@@ -42,6 +45,8 @@ def main() -> None:
                 tool.empty()
                 seconds.append(tool.time(arguments, Path.cwd()))
             tool.close()
+            if options.objects:
+                shutil.copy(scratch / "out.o", options.objects / f"{tool.name}.o")
             return statistics.median(seconds)
 
         whole = cold(Tool("nvcc", ["nvcc"]))
@@ -62,6 +67,7 @@ def main() -> None:
         if options.simulate:
             settings = {"CUDAC_KERNELS_SPLIT": "1", "CUDAC_JOBS": str(options.simulate), "CUDAC_REPORT_DIR": f"{name}/reports"}
             record_within_jobserver(cudac_tool("many", prefix, scratch, **settings), arguments, cores)
+            drop_time_of_report(next((scratch / "reports").iterdir()))
             simulate = [options.build / "tests/simulate", scratch / "reports", str(options.simulate)]
             show(f"Cold, split, {options.simulate} cores, simulated", float(subprocess.check_output(simulate)))
 
@@ -80,6 +86,16 @@ def time_edits(tool: Tool, arguments: list[str], file: Path, text: str) -> float
         file.write_bytes(original)
         tool.close()
     return statistics.median(seconds[UNTIMED_EDITS:])
+
+
+def drop_time_of_report(file: Path) -> None:
+    """The second ptxas, for spills, ran only because a report was asked for."""
+    report = json.loads(file.read_text())
+    report["duration_ms"] = 0
+    for stage in report["stages"]:
+        if stage["kind"] == "resources":
+            stage["duration_ms"] = 0
+    file.write_text(json.dumps(report))
 
 
 def record_within_jobserver(tool: Tool, arguments: list[str], cores: int) -> None:

@@ -62,11 +62,11 @@ def test_no_result_of_a_mode_answers_a_full_build(source):
 
 def test_patterns_come_from_files_and_one_that_matches_nothing_is_reported(source):
     (source.dir / "used.txt").write_bytes("\ufeff# recorded\r\n_Z5scaleILi1EEvPf \r\n\r\n".encode())
-    report = source.build(*OBJECT, "--only-kernels", "@used.txt;f*l", "--only-kernels", "scael,")
+    report = source.build(*OBJECT, "--only-kernels", "@used.txt;fi*l", "--only-kernels", "scael,")
     assert left_out(report["kernels"]) == {"void scale<2>"}
     assert "'scael,' matches none of the 3 kernels of this build. The nearest are: scale" in report.stderr
     source.write("used.txt", "scale")
-    assert left_out(source.build(*OBJECT, "--only-kernels", "@used.txt;f*l")["kernels"]) == set()
+    assert left_out(source.build(*OBJECT, "--only-kernels", "@used.txt;fi*l")["kernels"]) == set()
     assert "no such file" in source.cudac("build", "k.cu", "--only-kernels", "@missing", code=2).stderr
 
 

@@ -185,6 +185,22 @@ TEST_CASE_METHOD(Simulated, "a stage that was killed runs again alone only if th
     CHECK(has(launches, "400 killed") == simulation.has_killed_for_memory);
 }
 
+TEST_CASE_METHOD(Simulated, "a tool with threads gets the idle cores, and takes over that of a stage which ends") {
+    simulation.cores = 4;
+    auto threaded = fake_stage("threaded", {}, long_kind);
+    threaded.most_cores = 8;
+    unsigned cores = 0;
+    add_call({threaded, fake_stage("other")}).tool_of = [&](const launch::Attempt& attempt) {
+        cores = std::max(cores, attempt.cores);
+        return FakeTool{.ms = attempt.cores > 1 ? 1000.0 : 100.0};
+    };
+    tools["before"] = {{.ms = 300}};
+    add_call({fake_stage("before"), fake_stage("a", {"before"}), fake_stage("b", {"before"})});
+    run();
+    CHECK(cores == 4);
+    CHECK(start_of("b") == start_of("a") + 100);
+}
+
 TEST_CASE_METHOD(Simulated, "of two builds, the one with the longer chain gets the core that a third gives back") {
     simulation.cores = 3;
     const bool is_first_longer = GENERATE(true, false);
