@@ -5,5 +5,6 @@ namespace bench {
 
 bool compare_with_copy();
 bool compare_with_cudnn();
+bool compare_pooling_with_cudnn();
 
 }  // namespace bench

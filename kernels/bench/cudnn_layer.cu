@@ -5,11 +5,6 @@
 #include "../check/device_array.h"
 
 namespace bench {
-namespace {
-
-constexpr float kOne = 1, kZero = 0;
-// IMPLICIT_GEMM for the forward pass, ALGO_0 for the gradients.
-constexpr int kDirectAlgorithm = 0;
 
 void require_cudnn(cudnnStatus_t status) {
     if (status == CUDNN_STATUS_SUCCESS) return;
@@ -24,6 +19,12 @@ cudnnTensorDescriptor_t describe(ck_shape shape) {
                                              shape.height, shape.width));
     return tensor;
 }
+
+namespace {
+
+constexpr float kOne = 1, kZero = 0;
+// IMPLICIT_GEMM for the forward pass, ALGO_0 for the gradients.
+constexpr int kDirectAlgorithm = 0;
 
 // `find` is a cudnnFind...Algorithm, which times every algorithm with as much workspace as it wants.
 template <typename Result, typename Find, typename... Descriptors>

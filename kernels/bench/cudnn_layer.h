@@ -9,6 +9,10 @@
 
 namespace bench {
 
+// Ends the program on a failure.
+void require_cudnn(cudnnStatus_t status);
+cudnnTensorDescriptor_t describe(ck_shape shape);
+
 // The algorithm that cuDNN's own search finds fastest, or its plain sum of products, which rounds the least.
 enum class Choice { kFastest, kDirect };
 

@@ -6,5 +6,6 @@ int main() {
     check::find_gpu_or_skip();
     const bool bandwidth_met = bench::compare_with_copy();
     const bool convolution_met = bench::compare_with_cudnn();
-    return bandwidth_met && convolution_met ? EXIT_SUCCESS : EXIT_FAILURE;
+    const bool pooling_met = bench::compare_pooling_with_cudnn();
+    return bandwidth_met && convolution_met && pooling_met ? EXIT_SUCCESS : EXIT_FAILURE;
 }

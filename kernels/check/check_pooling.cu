@@ -15,6 +15,9 @@ constexpr Layer kPoolLayers[] = {
     {"uneven window, stride and padding", {2, 3, 17, 11}, {4, 3, 3, 1, 3, 1}},
     {"gaps between windows", {2, 3, 11, 14}, {2, 1, 3, 4, 1, 0}},
     {"window larger than the image", {2, 3, 2, 3}, {5, 7, 1, 1, 2, 3}},
+    {"several tiles", {2, 2, 70, 131}, {3, 5, 2, 1, 1, 2}},
+    {"a tile that no window meets", {1, 2, 66, 200}, {2, 2, 3, 150, 0, 0}},
+    {"too many windows for a tile", {1, 2, 9, 140}, {2, 9, 1, 1, 1, 4}},
     {"whole image", {3, 7, 6, 5}, {6, 5, 1, 1, 0, 0}},
 };
 constexpr Layer kLargePoolLayer = {"AlexNet pool1", {128, 96, 55, 55}, {3, 3, 2, 2, 0, 0}};
