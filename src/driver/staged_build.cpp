@@ -145,6 +145,7 @@ std::vector<Report::Output> deliver(Mode mode, const plan::Graph& graph, const e
     for (std::size_t index = 0; index < execution.failure.value_or(graph.stages.size()); ++index) {
         if (!execution.stages[index].has_succeeded()) continue;
         for (auto& file : graph.stages[index].outputs()) finished.insert(std::move(file));
+        for (auto& file : graph.stages[index].promises()) finished.insert(std::move(file));
     }
     std::vector<Report::Output> outputs;
     for (const auto& [file, destination, is_depfile] : graph.deliverables) {

@@ -120,21 +120,18 @@ void join_parts(const Stage& stage, const plan::Graph& /*graph*/, const std::str
 }
 
 /// The listing's command, with other files and with its warnings.
-Stage part_of(Stage cicc, const std::string& prefix) {
-    const auto copy = cicc.guard ? cicc.guard->copy : "";
-    std::erase_if(cicc.arguments, [&](const plan::Argument& each) {
-        return each.value == copy || (each.is_flag() && each.value == "--gen_module_id_file");
-    });
+Stage part_of(Stage cicc, const std::string& prefix, bool is_alone) {
+    if (cicc.guard)
+        std::erase_if(cicc.arguments, [&](const plan::Argument& each) { return each.value == cicc.guard->copy; });
     // Without the other parts' bodies, much seems unused. C++14 warns of `if constexpr`.
     cicc.arguments.front() = {"--diag_suppress=177,550,2912"};
     cicc.guard.reset();
     cicc.early_output.reset();
     for (auto& argument : cicc.arguments) {
         argument.is_optional = false;
-        if (argument.role == Role::module_id) argument.use = Use::input;
         if (argument.use != Use::output) continue;
         argument.value = prefix + argument.value;
-        argument.is_by_product = argument.role != Role::ptx;
+        argument.is_by_product = argument.role != Role::ptx && (argument.role != Role::device_text || is_alone);
     }
     return cicc;
 }
@@ -153,7 +150,7 @@ engine::Expansion add_parts(const launch::Site& site, const Stage& stage, launch
     engine::Expansion expansion;
     for (std::size_t index = 0; index < choice.parts.size(); ++index) {
         const auto prefix = fmt::format("part{}.", index + 1);
-        auto cicc = part_of(listing, prefix);
+        auto cicc = part_of(listing, prefix, choice.parts.size() == 1);
         cicc.part = fmt::format(" part {} of {}", index + 1, choice.parts.size());
         joiner.arguments.push_back(implicit_file(cicc.file(Use::output, Role::ptx), Use::input));
         expansion.more.push_back(
@@ -186,8 +183,7 @@ engine::Expansion review_for_modes(const launch::Site& site, launch::Attempt& at
     if (stage.is(choose_kind)) return add_parts(site, stage, draft.provenance);
     if (stage.is(plan::kinds::ptxas)) draft.provenance.machine_code = machine_code_of(output(Role::cubin).bytes());
     const bool is_one_of_several = stage.part.starts_with(" part") && !stage.part.ends_with(" of 1");
-    if (stage.is(plan::kinds::cicc) && is_one_of_several && draft.result.status == launch::Status::ran)
-        require_shared_variables(output(Role::device_text).bytes());
+    if (stage.is(plan::kinds::cicc) && is_one_of_several) require_shared_variables(output(Role::device_text).bytes());
     return {};
 }
 
@@ -208,7 +204,6 @@ std::vector<Stage> stages_for(Stage cicc, const Modes& modes, unsigned parts) {
                   .builtin = write_stub};
     for (auto& argument : cicc.arguments) {
         if (argument.use != Use::output) continue;
-        if (argument.role == Role::module_id) argument.is_by_product = false;
         // The stub comes with the parts even if it stays as it is, or the host compiler would take a core before them.
         const bool is_stub = argument.role == Role::stub && !argument.is_by_product;
         if (argument.role != Role::ptx && !is_stub) continue;

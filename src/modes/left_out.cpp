@@ -73,11 +73,6 @@ std::string ptx_string(std::string_view name, std::string_view text) {
     return fmt::format(".global .align 1 .b8 {}[{}] = {{{}}};\n", name, bytes.size() + 1, fmt::join(bytes, ","));
 }
 
-std::string name_for_people(const std::string& symbol) {
-    constexpr std::size_t width = 300;
-    return diagnostics::abbreviated(diagnostics::demangled(symbol), width);
-}
-
 std::string describe_launch(std::string_view name, std::string_view symbol) {
     return fmt::format("the kernel {} was launched, but this build left it out. Add it with --only-kernels {}", name,
                        symbol);
@@ -99,7 +94,7 @@ std::string with_failing_kernels(std::string_view ptx) {
             text += ptx_string("__cudac_file", "cudac");
             text += failing_function;
         }
-        text += ptx_string(variable, name_for_people(kernel.symbol));
+        text += ptx_string(variable, diagnostics::demangled(kernel.symbol));
         text += ptx.substr(kernel.start, kernel.mark - kernel.start);
         text += fmt::format(
             "\t{{ .reg .b64 %name; .param .b64 name; cvta.global.u64 %name, {}; "
@@ -130,7 +125,7 @@ std::string with_failing_launches(std::string_view stub, const Words& left_out) 
             end = launch.rfind(')', end - 1);
             const auto found = symbols.find(launch.substr(0, end));
             if (found == symbols.end()) continue;
-            const auto message = describe_launch(name_for_people(found->second), found->second);
+            const auto message = describe_launch(diagnostics::demangled(found->second), found->second);
             line.insert(line.find("__cudaLaunch(("),
                         fmt::format("__cudac_stop(\"{}\"); ", backslash_before(message, "\\\"?")));
             break;

@@ -23,7 +23,9 @@ def main() -> None:
     parser.add_argument("source")
     parser.add_argument("--build", type=Path, default=Path(__file__).parents[2] / "build", help="cudac's build folder")
     parser.add_argument("--kernel", metavar="PATTERN", help="time edits with this kernel chosen; it needs --edit")
-    parser.add_argument("--edit", nargs=2, metavar=("FILE", "TEXT"), help="a statement of the kernel; the file is restored")
+    parser.add_argument(
+        "--edit", nargs=2, metavar=("FILE", "TEXT"), help="a statement of the kernel; the file is restored"
+    )
     parser.add_argument("--simulate", type=int, metavar="CORES", help="also replay a split build on this many cores")
     parser.add_argument("--no-peers", action="store_true", help="leave out --split-compile and -Ofc=max")
     parser.add_argument("--objects", type=Path, metavar="FOLDER", help="keep the object of each cold build here")
@@ -65,7 +67,11 @@ def main() -> None:
             show("Cold, kernel chosen", tool.time(arguments, Path.cwd()))
             show("A kernel edit, kernel chosen", time_edits(tool, arguments, Path(options.edit[0]), options.edit[1]))
         if options.simulate:
-            settings = {"CUDAC_KERNELS_SPLIT": "1", "CUDAC_JOBS": str(options.simulate), "CUDAC_REPORT_DIR": f"{name}/reports"}
+            settings = {
+                "CUDAC_KERNELS_SPLIT": "1",
+                "CUDAC_JOBS": str(options.simulate),
+                "CUDAC_REPORT_DIR": f"{name}/reports",
+            }
             record_within_jobserver(cudac_tool("many", prefix, scratch, **settings), arguments, cores)
             drop_time_of_report(next((scratch / "reports").iterdir()))
             simulate = [options.build / "tests/simulate", scratch / "reports", str(options.simulate)]

@@ -1,4 +1,5 @@
-// Kernels that depend on each other in every way that splitting could break. An argument chooses how `unused` is launched.
+// Kernels that depend on each other in every way that splitting could break. An argument chooses how `unused` is
+// launched.
 #include <cstdio>
 #include <new>
 #include <string>

@@ -56,7 +56,9 @@ def test_no_result_of_a_mode_answers_a_full_build(source):
         assert source.launch("-c", "k.cu", "-arch=sm_90", env=setting).result != "hit"
         assert source.read("k.o") != whole
         again = source.launch("-c", "k.cu", "-arch=sm_90", env=setting)
-        assert again.result == "hit" and again["modes"] and ("left out" in again.stderr) == ("1" not in setting.values())
+        assert (
+            again.result == "hit" and again["modes"] and ("left out" in again.stderr) == ("1" not in setting.values())
+        )
         assert source.launch("-c", "k.cu", "-arch=sm_90")["modes"] == [] and source.read("k.o") == whole
 
 
@@ -79,7 +81,9 @@ def test_a_checkout_cannot_leave_kernels_out(source):
 @pytest.mark.parametrize("generator", ["Unix Makefiles", "Ninja"])
 def test_a_build_never_takes_a_partial_object_for_up_to_date(source, generator):
     source.write("other.cu", "__global__ void other() {}")
-    source.write("CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_executable(k k.cu other.cu)")
+    source.write(
+        "CMakeLists.txt", "cmake_minimum_required(VERSION 3.20)\nproject(k CUDA)\nadd_executable(k k.cu other.cu)"
+    )
     skip_checks = ["-DCMAKE_CUDA_COMPILER_WORKS=1", "-DCMAKE_CUDA_ARCHITECTURES=90"]
     source.run("cmake", "-B", "out", "-G", generator, f"-DCMAKE_CUDA_COMPILER_LAUNCHER={CUDAC}", *skip_checks)
     source.write("used.txt", "fill\nothre")
@@ -126,10 +130,29 @@ def test_kernels_are_left_out_under_other_flags(source, flag):
     assert left_out(report["kernels"]) == {"fill"}
 
 
+@pytest.mark.parametrize("kind, architectures", [("ptx", "compute_90"), ("cubin", "90"), ("object", "80,90")])
+def test_every_kind_of_output_has_both_modes(source, kind, architectures):
+    modes = ("--only-kernels", "scale", "--split-kernels")
+    report = source.build("k.cu", "--kind", kind, "--arch", architectures, *modes, "-o", "out")
+    assert report["modes"] == ["only_kernels", "split_kernels"]
+    assert b"__cudac_left_out_fill" in source.read("out") and b"__cudac_left_out__Z5scale" not in source.read("out")
+
+
+def test_parts_go_through_the_launcher(source):
+    source.env.update(CUDAC_REMOTE_LAUNCHER="env", CUDAC_REMOTE_MIN_STAGE_MS="0", CUDAC_JOBS="1")
+    report = source.build(*OBJECT, "--split-kernels", "--set", "verify=1")
+    assert report["verified"] == "same"
+    assert [stage["where"] for stage in report["stages"] if stage["kind"] == "cicc"][1:] == ["remote"] * 3
+
+
 def test_errors_are_nvccs_and_a_warning_is_shown_once(source):
     source.edit("k.cu", "{ x[threadIdx.x] *=", "{\n#ifdef __CUDA_ARCH__\nint z; x[1] = z;\n#endif\n x[threadIdx.x] *=")
     source.env["CUDAC_KERNELS_SPLIT"] = "1"
-    assert source.launch("-c", "k.cu", "-arch=sm_90").stderr.count("(3): warning") == source.nvcc("-c", "k.cu").stderr.count("(3): warning") > 0
+    assert (
+        source.launch("-c", "k.cu", "-arch=sm_90").stderr.count("(3): warning")
+        == source.nvcc("-c", "k.cu").stderr.count("(3): warning")
+        > 0
+    )
     source.edit("k.cu", "int z;", "")
     assert source.launch("-c", "k.cu", whole=True, code=None).stderr == source.nvcc("-c", "k.cu", code=None).stderr
 
@@ -144,7 +167,9 @@ def test_kernels_in_different_parts_share_their_state_and_a_recorded_subset_runs
         pytest.skip("it was split and linked, but there is no GPU to run it on")
     assert ran.stdout == "".join(f"count {n} hello\n" for n in range(4)) + "4321 7 42 4 1\n"
     project.cudac("exec", "--record-kernels", "used.txt", "--", "./k")
-    assert left_out(project.build("k.cu", "--kind", "executable", "--only-kernels", "@used.txt")["kernels"]) == {"unused"}
+    assert left_out(project.build("k.cu", "--kind", "executable", "--only-kernels", "@used.txt")["kernels"]) == {
+        "unused"
+    }
     assert project.run("./k").stdout == ran.stdout
     for way in ("chevrons", "api"):
         assert "unused" in project.run("./k", way, code=1).stderr
