@@ -38,6 +38,7 @@ struct Request {
     bool fail_on_spill = false;
 
     std::vector<std::string> flag_words = {};  ///< More flags, after `flags`. Each is one literal word.
+    bool count_spills = true;  ///< In Report::kernels. For a kernel with a stack, that takes a second run of ptxas.
 };
 
 }  // namespace cudac

@@ -62,13 +62,13 @@ driver::CallResult run_command(
     const auto is_wanted = [&](const driver::KernelList& kernels) {
         return is_confirmed() && !report::has_error(check_gates(kernels, request));
     };
+    const bool is_checked = !session.settings.report_dir.empty() || request.max_registers || request.fail_on_spill;
     const driver::Invocation invocation{.mode = driver::Mode::build,
                                         .call = flags::make_call(command.nvcc, command.items, session.environment),
                                         .destinations = preparation.destinations,
                                         .user_flags = flags_as_written(request),
-                                        .list_resources = request.list_kernels ||
-                                                          !session.settings.report_dir.empty() ||
-                                                          request.max_registers || request.fail_on_spill,
+                                        .list_resources = request.list_kernels || is_checked,
+                                        .count_spills = request.count_spills || is_checked,
                                         .plan_only = request.dry_run,
                                         .is_wanted = is_wanted};
     auto result = driver::compile(invocation, session);

@@ -47,7 +47,7 @@ struct RealPathDependency {
 };
 
 /// Parts of a call's circumstances on which only a few results depend.
-enum class Circumstance : std::uint8_t { whole_environment, processor, output_paths };
+enum class Circumstance : std::uint8_t { whole_environment, processor, output_paths, working_directory };
 
 struct Dependencies {
     std::map<std::string, FileDependency> files;

@@ -1,4 +1,5 @@
 // The half of the dependency tracker that tells whether dependencies are unchanged. Every cache hit runs through it.
+#include "cache/keys.hpp"
 #include "cache/pragma_once_duplicates.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
@@ -65,6 +66,10 @@ std::string DependencyTracker::check_circumstance(Circumstance circumstance, con
                        : "a variable changed, and a wrapper may use any of them";
         case Circumstance::processor:
             return digest == os::digest_of(os::processor_identity()) ? "" : "it was built for another processor";
+        case Circumstance::working_directory:
+            return digest == os::digest_of(recorded_directory(os::working_directory(), environment_))
+                       ? ""
+                       : "it may hold another working directory";
         case Circumstance::output_paths:
             return digest == situation.output_paths.value_or(digest) ? ""
                                                                      : "its random module id belongs to another output";

@@ -158,7 +158,8 @@ builder::Built build_and_show(const BuildOptions& options) {
     const auto environment = os::Environment::current();
     Console console(options.quiet ? Level::error : options.verbose ? Level::detail : Level::normal, environment);
     auto request = options.request;
-    request.list_kernels = options.lists_kernels || !options.no_report || !options.report.empty();
+    request.count_spills = options.lists_kernels || !options.report.empty();
+    request.list_kernels = request.count_spills || !options.no_report;
     auto built = builder::build(
         request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
                   [&](const engine::Progress& progress) { console.show_progress(progress); }, options.on_inputs});

@@ -57,7 +57,8 @@ void pass_on_settings(const config::Settings& settings, os::Environment& environ
         auto paths = split(text, os::host().list_separator);
         for (auto& each : paths) each = path::join(os::working_directory(), each);
         environment.variables[config::variable_for(key.name)] =
-            key.type == config::Type::path ? join(paths, os::host().list_separator) : text;
+            key.type == config::Type::path && config::is_path(key, text) ? join(paths, os::host().list_separator)
+                                                                         : text;
     }
 }
 

@@ -46,7 +46,7 @@ using Value = std::variant<bool, std::uint64_t, std::string, double>;
 std::span<const Key> key_table();
 const Key* find_key(std::string_view name);
 
-/// False for a path setting's values that are no path: nothing, AUTO, and a host compiler to look for in PATH.
+/// False for a path setting's values that are no path: nothing, AUTO, auto, and a host compiler to look for in PATH.
 bool is_path(const Key& key, std::string_view text);
 
 /// A checkout's cudac.ini cannot set it.

@@ -155,8 +155,11 @@ unsigned Settings::job_limit() const { return static_cast<unsigned>(std::get<std
 
 std::uint64_t Settings::resume_memory_limit() const { return std::get<std::uint64_t>(at("resume.max_memory").value); }
 
-Words Settings::base_directories() const {
-    return cache_base_dir.empty() ? Words() : directories_in(cache_base_dir, cache_base_dir);
+Words Settings::base_directories(const std::string& source) const {
+    if (cache_base_dir != "auto")
+        return cache_base_dir.empty() ? Words() : directories_in(cache_base_dir, cache_base_dir);
+    const auto root = os::repository_of(path::parent(path::normal(path::join(os::working_directory(), source))));
+    return root ? Words{*root} : Words();
 }
 
 const std::string& Settings::source_of(const Field& field) const {

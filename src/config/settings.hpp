@@ -25,8 +25,8 @@ class Settings : public Values {
     /// a cache hit needs neither.
     [[nodiscard]] unsigned job_limit() const;
     [[nodiscard]] std::uint64_t resume_memory_limit() const;
-    /// Those that cache.base_dir lists.
-    [[nodiscard]] Words base_directories() const;
+    /// Those that cache.base_dir stands for, in a call that starts with this source.
+    [[nodiscard]] Words base_directories(const std::string& source) const;
     /// "FILE:LINE", a variable, an option, or "default".
     [[nodiscard]] const std::string& source_of(const Field& field) const;
     /// What cache.remote would be without the checkout's cudac.ini.

@@ -86,6 +86,7 @@ std::string read_url(std::string_view text) {
 }  // namespace
 
 bool is_path(const Key& key, std::string_view text) {
+    if (key.name == "cache.base_dir" && text == "auto") return false;
     return key.type == Type::path && !is_one_of(text, {"", "AUTO"}) &&
            (key.name != "nvcc.compiler_bindir" || path::has_directory(text));
 }

@@ -74,6 +74,7 @@ struct Invocation {
     /// Under Mode::drop_in. It is given the stages' messages while the call runs, unless they may be withdrawn.
     MessagePrinter* printer = nullptr;
     bool list_resources = false;
+    bool count_spills = true;
     bool plan_only = false;
     bool is_plain_compile = false;  ///< The call is one of a C or C++ compiler, and not of nvcc.
     /// Asked before any output is written. If the answer is no, none is, and the call is not cached as a whole.

@@ -29,10 +29,12 @@ cache::Action action_of(const Invocation& invocation, const Session& session) {
         .add(words)
         .add(real_inputs(invocation.call))
         .add(invocation.destinations)
-        .add(invocation.list_resources ? "resources" : "");
+        .add(!invocation.list_resources ? ""
+             : invocation.count_spills  ? "resources"
+                                        : "no spills");
     if (const auto& modes = session.mode_settings.modes; modes.is_on())
         identity.add(record::encode(modes.only)).add(fmt::to_string(modes.parts));
-    for (const auto& [link, target] : session.base_dirs().links) identity.add(target);
+    identity.add(session.base_dirs(invocation.call).real);
     if (contains(join(words, " "), "=native")) identity.add(os::processor_identity());
     return {cache::Level::call, "call", identity.digest()};
 }

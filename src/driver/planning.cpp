@@ -14,10 +14,11 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
     return {.files = {inputs, is_build ? plan::plain_names_for(inputs, directory) : std::vector<plan::PlainName>(),
                       invocation.destinations},
             .working_directory = directory,
-            .base_dirs = session.base_dirs(),
+            .base_dirs = session.base_dirs(invocation.call),
             .relocate = session.settings.cache_relocate && session.cache.is_on(),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
-            .list_resources = invocation.list_resources};
+            .list_resources = invocation.list_resources,
+            .count_spills = invocation.count_spills};
 }
 
 launch::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,

@@ -96,9 +96,11 @@ std::optional<os::FileLock> Session::wait_for_lock(const std::string& path) cons
     return std::nullopt;
 }
 
-plan::BaseDirs Session::base_dirs() const {
+plan::BaseDirs Session::base_dirs(const flags::Call& call) const {
+    if (settings.cache_base_dir.empty()) return {};
+    const auto inputs = call.inputs();
     plan::BaseDirs base_dirs;
-    for (const auto& directory : settings.base_directories()) {
+    for (const auto& directory : settings.base_directories(inputs.empty() ? "-" : inputs[0])) {
         base_dirs.real.push_back(os::real_path(directory));
         const auto given = path::normal(directory);
         if (const auto real = os::real_path(given); path::is_absolute(given) && real != given)

@@ -4,6 +4,7 @@
 #include "config/settings.hpp"
 #include "driver/mode_settings.hpp"
 #include "engine/graph_run.hpp"
+#include "flags/call.hpp"
 #include "launch/dispatcher.hpp"
 #include "launch/tool_query.hpp"
 #include "os/lock.hpp"
@@ -32,7 +33,7 @@ class Session {
     /// Waits as compile.wait and compile.timeout say. Nothing if it gave up, if the holder is suspended, or if no
     /// lock can be had there.
     std::optional<os::FileLock> wait_for_lock(const std::string& path) const;
-    [[nodiscard]] plan::BaseDirs base_dirs() const;
+    [[nodiscard]] plan::BaseDirs base_dirs(const flags::Call& call) const;
     [[nodiscard]] launch::RemoteOptions remote_options() const;
     /// Names the nvcc that is about to be called to any cudac below it.
     void note_call_of(const std::string& nvcc);

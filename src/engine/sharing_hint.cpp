@@ -18,7 +18,7 @@ std::string sharing_hint(GraphContext& context, std::size_t unit, const std::vec
     const auto before = store.read(cache::EntryKind::note, key);
     if (before == context.working_directory) return "";
     store.write(cache::EntryKind::note, key, context.working_directory);
-    if (!before || context.graph.has_sharing_settings || context.graph.units[unit].is_movable) return "";
+    if (!before || context.graph.has_sharing_settings) return "";
 
     bool needs_relocate = false;
     for (const auto index : stages) {

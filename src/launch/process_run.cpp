@@ -2,9 +2,30 @@
 
 #include "launch/own_trouble.hpp"
 #include "os/signals.hpp"
+#include "support/elf.hpp"
 #include "support/stopwatch.hpp"
 
 namespace cudac::launch {
+namespace {
+
+bool has_line_tables(const std::string& file) {
+    const os::MappedFile image(file);
+    return std::ranges::any_of(elf::sections(image.bytes()),
+                               [](const auto& each) { return each.name.ends_with("debug_line"); });
+}
+
+/// Although no flag asks for that: a script can run `pwd`, and inline assembly can make line tables.
+bool may_hold_working_directory(const Site& site, const plan::Stage& stage, const os::Trace& trace) {
+    if (site.graph.is_relocated || stage.kind->joins_units) return false;
+    if (!trace.read_by_scripts.empty() && !site.graph.has_sharing_settings) return true;
+    return std::ranges::any_of(stage.arguments, [&](const plan::Argument& each) {
+        return each.use == plan::Use::output && !each.is_by_product &&
+               (each.role == plan::Role::object || each.role == plan::Role::cubin) &&
+               has_line_tables(site.workspace.path_of(each.value));
+    });
+}
+
+}  // namespace
 
 Draft ProcessRun::run_tool(os::Launch launch, const Monitor& monitor) {
     tool_.emplace(workspace, std::move(launch), site.cache.is_on() || site.on_inputs);
@@ -42,6 +63,9 @@ void ProcessRun::settle(Draft& draft) {
     if (!trouble.empty()) throw NeedsFallback(FallbackReason::own_trouble, trouble);
     if (!site.cache.is_on() || draft.result.status == Status::failed) return;
 
+    if (site.graph.units[stage.unit].is_movable && may_hold_working_directory(site, stage, tool_->trace()))
+        draft.dependencies.circumstances[cache::Circumstance::working_directory] =
+            os::digest_of(cache::recorded_directory(site.working_directory, site.environment));
     const auto may_write = [&](const std::string& file) {
         return has(stage.outputs(), file) || has(stage.by_products(), file) || site.graph.strays.contains(file);
     };

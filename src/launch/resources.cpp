@@ -79,7 +79,7 @@ class ResourcesRun : public ProcessRun {
     Draft execute(const Monitor& monitor) override {
         const auto file = stage.file(plan::Use::input, plan::Role::cubin);
         auto cubin = read_cubin_use(os::MappedFile(workspace.path_of(file)).bytes(), stage.arch);
-        if (stage.tool.empty()) cubin.origin = CubinUse::Origin::device_link;
+        if (stage.has_flag(plan::linked_cubin)) cubin.origin = CubinUse::Origin::device_link;
         if (cubin.origin == CubinUse::Origin::whole_program)
             std::erase_if(cubin.functions, [](const FunctionUse& function) { return !function.is_kernel; });
         auto draft = ask_for_spills(cubin, monitor);

@@ -89,6 +89,18 @@ void hide_working_directory(Graph& graph) {
     for (auto& stage : graph.stages) std::erase_if(stage.arguments, is_prefix_map);
 }
 
+/// A tool can learn the working directory from a relative path or by asking. The tracer checks the first again in each
+/// place. Only debug data, coverage and the like hold the answer to the second, and no flag that is blind to lines asks
+/// for those. So another build folder can have the results of a source that is named by its absolute path.
+void mark_absolute_sources_movable(Graph& graph) {
+    for (auto& unit : graph.units) unit.is_movable = path::is_absolute(unit.source);
+    for (const auto& stage : graph.stages) {
+        if (stage.traits.records_paths || stage.traits.link_time_code ||
+            (stage.kind->preprocesses && stage.traits.safety < FlagSafety::line_blind))
+            graph.units[stage.unit].is_movable = false;
+    }
+}
+
 }  // namespace
 
 std::string base_of(const std::string& path, const Words& base_dirs) {
@@ -98,7 +110,7 @@ std::string base_of(const std::string& path, const Words& base_dirs) {
 }
 
 void make_paths_relative(Graph& graph, const std::string& working_directory, const BaseDirs& base_dirs, bool relocate) {
-    if (base_of(working_directory, base_dirs.real).empty()) return;
+    if (base_of(working_directory, base_dirs.real).empty()) return mark_absolute_sources_movable(graph);
     const bool records_paths =
         std::ranges::any_of(graph.stages, [](const Stage& stage) { return stage.traits.records_paths; });
     graph.has_sharing_settings = relocate || !records_paths;

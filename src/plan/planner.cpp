@@ -12,9 +12,9 @@ namespace {
 
 /// A stage that reads resource use from a cubin. Cubins do not record spills, so if ptxas wrote it, the stage keeps
 /// ptxas's command to rerun with -v.
-Stage resource_stage(const Stage& writer, const std::string& cubin) {
+Stage resource_stage(const Stage& writer, const std::string& cubin, bool count_spills) {
     Stage stage{.kind = &kinds::resources, .unit = writer.unit, .arch = writer.arch, .traits = writer.traits};
-    if (writer.is(kinds::ptxas)) {
+    if (writer.is(kinds::ptxas) && count_spills) {
         stage.tool = writer.tool;
         stage.arguments = writer.arguments;
         auto& unused = *stage.find(Use::output, Role::cubin);
@@ -22,17 +22,19 @@ Stage resource_stage(const Stage& writer, const std::string& cubin) {
         unused.is_by_product = true;
         if (!stage.has_flag("-v") && !stage.has_flag("--verbose")) stage.arguments.push_back({"-v"});
     }
+    if (!writer.is(kinds::ptxas)) stage.arguments.push_back({std::string(linked_cubin)});
     append(stage.arguments, {implicit_file(cubin, Use::input, Role::cubin),
                              implicit_file(path::name(cubin) + ".resources", Use::output, Role::resources)});
     return stage;
 }
 
-void add_resource_stages(Graph& graph) {
+void add_resource_stages(Graph& graph, bool count_spills) {
     std::vector<Stage> stages;
     for (auto& stage : graph.stages) {
         stages.push_back(std::move(stage));
         const auto* cubin = stages.back().find(Use::output, Role::cubin);
-        if (cubin != nullptr && !cubin->is_by_product) stages.push_back(resource_stage(stages.back(), cubin->value));
+        if (cubin != nullptr && !cubin->is_by_product)
+            stages.push_back(resource_stage(stages.back(), cubin->value, count_spills));
     }
     graph.stages = std::move(stages);
 }
@@ -105,7 +107,7 @@ Graph make_graph(Listing listing, const flags::Call& call, const Options& option
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
     seed_module_ids(graph, options.working_directory, options.base_dirs.real);
     plan_depfiles(graph, call, options.depfile_style);
-    if (options.list_resources) add_resource_stages(graph);
+    if (options.list_resources) add_resource_stages(graph, options.count_spills);
     return graph;
 }
 

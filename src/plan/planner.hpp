@@ -14,6 +14,7 @@ struct Options {
     bool relocate = false;
     DepfileStyle depfile_style = DepfileStyle::nvcc;
     bool list_resources = false;
+    bool count_spills = true;  ///< Among those. It takes a second run of ptxas.
 };
 
 /// The command that makes nvcc print its list for the call.

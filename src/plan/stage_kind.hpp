@@ -27,6 +27,9 @@ struct StageKind {
     bool is_auxiliary = false;        ///< It only serves other stages, and is too slight to count as compiling.
 };
 
+/// The flag of a `resources` stage whose cubin comes from a device link.
+constexpr std::string_view linked_cubin = "--linked";
+
 namespace kinds {
 
 // The preprocessor runs only when its unit's entry would not do, and then an entry of its own hardly ever would.

@@ -107,7 +107,7 @@ static void to_json(Json& json, const Report::Kernel& kernel) {
             {"registers", kernel.registers},
             {"shared_bytes", kernel.shared_bytes},
             {"stack_bytes", kernel.stack_bytes},
-            {"spill_bytes", kernel.spill_bytes}};
+            {"spill_bytes", kernel.has_unknown_spills && kernel.spill_bytes == 0 ? Json() : Json(kernel.spill_bytes)}};
     if (kernel.calls_other_file) json["calls_other_file"] = true;
     if (kernel.has_unknown_spills) json["has_unknown_spills"] = true;
     if (kernel.left_out) json["left_out"] = true;
@@ -122,7 +122,7 @@ static void from_json(const Json& json, Report::Kernel& kernel) {
               json.value("registers", none),
               json.value("shared_bytes", none),
               json.value("stack_bytes", none),
-              json.value("spill_bytes", none),
+              json.value("spill_bytes", Json()).is_null() ? none : json.value("spill_bytes", none),
               json.value("calls_other_file", false),
               json.value("has_unknown_spills", false),
               {},

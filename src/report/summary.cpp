@@ -114,7 +114,7 @@ Table kernel_table(const Reports& reports, std::size_t most) {
                       fmt::to_string(each.registers),
                       fmt::to_string(each.shared_bytes),
                       fmt::to_string(each.stack_bytes),
-                      fmt::to_string(each.spill_bytes)};
+                      each.has_unknown_spills ? "?" : fmt::to_string(each.spill_bytes)};
             if (has_variants) row.insert(row.begin() + 3, each.output);
             return row;
         });

@@ -7,7 +7,7 @@ from project import KERNEL, need
 
 
 @pytest.mark.parametrize(
-    "flags, base_dir, result", [("-O2", True, "hit"), ("-O2", False, "miss"), ("-lineinfo", True, "miss")]
+    "flags, base_dir, result", [("-O2", True, "hit"), ("-O2", False, "partial"), ("-lineinfo", True, "miss")]
 )
 def test_checkouts_share_entries_only_under_base_dir(project, flags, base_dir, result):
     for place in ("first-place", "second-place"):
@@ -162,3 +162,38 @@ def test_a_miss_names_no_setting_that_is_on_already(project):
         env = {"CUDAC_CACHE_BASE_DIR": str(top)}
         report = project.launch("-c", "-MD", "-I../inc", source, cwd=top / "build", env=env)
         assert report.result == "miss" and "base_dir" not in report["cache"]["reason"]
+
+
+@pytest.mark.parametrize(
+    "flag, text, result",
+    [
+        ("-O2", "", "cached"),
+        ("-I.", '#include "local.h"\n', "ran"),
+        ("-ccbin={script}", "const char* here = HERE;\n", "ran"),
+        ("-g", "", "ran"),
+        ("-lineinfo", "", "ran"),
+        ("-O2", 'void f() { asm(".file 1 \\"x.c\\"\\n.loc 1 1\\nnop"); }\n', "ran"),
+    ],
+    ids=["plain", "its own header", "a script", "-g", "-lineinfo", "line tables in assembly"],
+)
+def test_another_build_folder_hits_unless_it_reaches_the_object(project, flag, text, result):
+    script = project.script("bin/g++", 'exec g++ -DHERE=\\"$(pwd)\\" "$@"')
+    arguments = ("-c", project.write("src/k.cu", text + KERNEL), flag.format(script=script), "-MD")
+    for folder in ("one", "other"):
+        project.write(f"{folder}/local.h", f"int {folder};")
+        report = project.launch(*arguments, cwd=folder)
+    assert {stage["status"] for stage in report["stages"] if stage["kind"] == "preprocess"} == {result}
+    ours = [project.read(f"other/k.{suffix}") for suffix in "od"]
+    project.nvcc_with_our_names(*arguments, cwd="other")
+    assert ours == [project.read(f"other/k.{suffix}") for suffix in "od"]
+
+
+def test_auto_stands_for_each_sources_own_checkout(project):
+    for place in ("clone", "deeper/worktree"):
+        project.write(f"{place}/.git", "gitdir: elsewhere")
+        project.write(f"{place}/build/.keep", "")
+        source = project.write(f"{place}/src/k.cu", "const char* file = __FILE__;\n" + KERNEL)
+        said = project.cudac(
+            "exec", "--set", "cache.base_dir=auto", "--", "nvcc", "-c", source, cwd=f"{place}/build"
+        ).stderr
+    assert "from the cache: 1" in said and b"../src/k.cu" in project.read("deeper/worktree/build/k.o")

@@ -24,7 +24,9 @@ NO_GPU = 77
 
 
 def test_every_option_and_setting_is_described(project):
-    manual = "".join((ROOT / f"docs/{name}.md").read_text() for name in ("commands", "inspect", "reports", "analyze", "kernel-modes"))
+    manual = "".join(
+        (ROOT / f"docs/{name}.md").read_text() for name in ("commands", "inspect", "reports", "analyze", "kernel-modes")
+    )
     options = set(
         re.findall(
             r"--[a-z][a-z-]+",

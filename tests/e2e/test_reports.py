@@ -208,3 +208,16 @@ def test_the_critical_path_passes_over_a_placeholder_that_waited_for_a_core(proj
         project.cudac("report", project.write("r.json", json.dumps(report)), "--format", "json").stdout
     )
     assert [row["stage"] for row in summary["critical_path_of_the_longest_call"]] == ["preprocess", "host_compile"]
+
+
+def test_spills_are_counted_only_when_asked_for_and_are_otherwise_unknown(project):
+    project.write("k.cu", HUNGRY)
+    arguments = ("k.cu", "--kind", "cubin", "--flags=-maxrregcount=24")
+    project.cudac("build", *arguments)
+    beside = project.checked(project.read("k.cubin.json"), "", False)
+    assert [(each["spill_bytes"], each["registers"]) for each in beside["kernels"] if each["stack_bytes"]] == [
+        (None, 24)
+    ]
+    assert "may spill" in project.cudac("report", "k.cubin.json", "--fail-on-spill", code=1).stderr
+    asked = project.build(*arguments)
+    assert "ptxas" in asked.kinds("cached") and max(each["spill_bytes"] for each in asked["kernels"]) > 0

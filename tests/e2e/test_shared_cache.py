@@ -23,7 +23,10 @@ def compiled_nothing(report):
 @pytest.mark.parametrize("server", [servers.nginx, servers.redis, servers.folder])
 def test_sources_and_stages_are_shared(tmp_path, checkouts, server):
     # Half a second is long enough to be shared, however distant the server seems.
-    slow_link = "-ccbin", checkouts("tools", "").script("g++", 'case "$*" in *-lcudart*) sleep 0.5;; esac\nexec g++ "$@"')
+    slow_link = (
+        "-ccbin",
+        checkouts("tools", "").script("g++", 'case "$*" in *-lcudart*) sleep 0.5;; esac\nexec g++ "$@"'),
+    )
     with server(tmp_path / "server") as url:
         first, second, third = (checkouts(name, url, "k.cu") for name in ("first", "second", "third"))
         for checkout in (first, second, third):
