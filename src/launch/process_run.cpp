@@ -1,6 +1,7 @@
 #include "launch/process_run.hpp"
 
 #include "launch/own_trouble.hpp"
+#include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/elf.hpp"
 #include "support/stopwatch.hpp"
@@ -59,6 +60,10 @@ void ProcessRun::settle(Draft& draft) {
     for (const auto& [path, stamp] : tool_->trace().read) {
         if (os::names_standard_input(path)) throw NeedsFallback(FallbackReason::reads_stream, "a tool reads " + path);
     }
+    if (stage.is(plan::kinds::ptxas) && !draft.result.exit.err.empty() &&
+        path::is_within(stage.file(plan::Use::input, plan::Role::ptx), plan::output_folder))
+        throw NeedsFallback(FallbackReason::own_trouble,
+                            "ptxas has a message about the output, which it would name otherwise");
     const auto trouble = find_own_trouble(stage, draft.result, tool_->trace(), workspace);
     if (!trouble.empty()) throw NeedsFallback(FallbackReason::own_trouble, trouble);
     if (!site.cache.is_on() || draft.result.status == Status::failed) return;

@@ -181,7 +181,8 @@ engine::Expansion review_for_modes(const launch::Site& site, launch::Attempt& at
         return os::MappedFile(site.workspace.path_of(stage.file(Use::output, role)));
     };
     if (stage.is(choose_kind)) return add_parts(site, stage, draft.provenance);
-    if (stage.is(plan::kinds::ptxas)) draft.provenance.machine_code = machine_code_of(output(Role::cubin).bytes());
+    if (stage.is(plan::kinds::ptxas) && has(stage.outputs(), stage.file(Use::output, Role::cubin)))
+        draft.provenance.machine_code = machine_code_of(output(Role::cubin).bytes());
     const bool is_one_of_several = stage.part.starts_with(" part") && !stage.part.ends_with(" of 1");
     if (stage.is(plan::kinds::cicc) && is_one_of_several) require_shared_variables(output(Role::device_text).bytes());
     return {};

@@ -36,7 +36,8 @@ void choose_seed(const launch::Site& site, launch::Attempt& attempt) {
 engine::Expansion check_id(const launch::Site& site, launch::Attempt& attempt, launch::Draft& draft) {
     const auto& stage = attempt.stage;
     if (!makes_seeded_id(stage) || draft.result.status != launch::Status::ran) return {};
-    const auto id = os::read_file_or_nothing(site.workspace.path_of(stage.file(plan::Use::output, plan::Role::module_id)));
+    const auto id =
+        os::read_file_or_nothing(site.workspace.path_of(stage.file(plan::Use::output, plan::Role::module_id)));
     const bool is_random = plan::is_random(id, attempt.command);
     if (const auto kept = is_random ? "" : id; stage.is(plan::kinds::cudafe) && kept != last_module_id(site, stage))
         site.cache.store().write(cache::EntryKind::note, last_id_key(site, stage), kept);

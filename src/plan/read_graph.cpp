@@ -22,6 +22,7 @@ class GraphReader {
     void add_command(const Words& argv) {
         auto [stage, final_outputs] = read_command(argv, inputs_);
         restore_real_names(stage);
+        add_checked_output(stage);
         for (const auto position : final_outputs) deliver(stage, stage.arguments[position]);
         add_included_files(stage);
         for (auto& argument : stage.arguments) {
@@ -61,10 +62,20 @@ class GraphReader {
         // Elsewhere the name would only spoil keys.
         const bool records_name = stage.is(kinds::link) || stage.is(kinds::ptxas) || stage.is(kinds::tileiras) ||
                                   stage.is(kinds::device_link);
-        output.value =
+        auto& file = delivered_[output.value];
+        file = output.value =
             path::join(output_folder, records_name ? path::name(destination) : fmt::format("result{}", index));
         output.use = Use::output;
         graph.deliverables.push_back({output.value, destination});
+    }
+
+    /// Under -ptx with an architecture, ptxas reads the finished output, only to check it.
+    void add_checked_output(Stage& stage) const {
+        for (auto& argument : stage.arguments) {
+            const auto found = delivered_.find(argument.value);
+            if (stage.is(kinds::ptxas) && argument.is_flag() && found != delivered_.end())
+                argument = {found->second, Use::input};
+        }
     }
 
     /// The host code includes the stub that cudafe++ names, and the stub includes the fatbin that cicc names.
@@ -135,6 +146,7 @@ class GraphReader {
     std::set<std::string> inputs_;
     std::map<std::string, Writer> writers_;
     std::map<std::string, std::size_t> units_;
+    std::map<std::string, std::string> delivered_;  ///< The scratch file for each output that the list names.
 };
 
 void mark_by_products(Graph& graph) {

@@ -325,3 +325,14 @@ def test_the_tools_ask_for_huge_pages_unless_told_not_to(project, expected, tuna
     traced = project.run(need("strace"), "-f", "-e", "madvise", CUDAC, "build", "k.cu", "--report", "-", env=env)
     assert (", MADV_HUGEPAGE" in traced.stderr) == wanted
     assert project.checked(traced.stdout, traced.stderr, whole=False)["outputs"] == expected
+
+
+def test_ptx_for_a_named_architecture_is_cached_and_still_checked(project):
+    project.write("k.cu", KERNEL)
+    arguments = ("-ptx", "-arch=sm_90", "k.cu")
+    assert [project.launch(*arguments).result for _ in range(2)] == ["miss", "hit"]
+    ours = project.read("k.ptx")
+    project.nvcc(*arguments)
+    assert ours == project.read("k.ptx")
+    project.edit("k.cu", "x[threadIdx.x] = 1.0f", 'asm volatile("nonsense;")')
+    assert project.launch(*arguments, whole=True, code=255).stderr == project.nvcc(*arguments, code=255).stderr

@@ -130,7 +130,7 @@ def test_kernels_are_left_out_under_other_flags(source, flag):
     assert left_out(report["kernels"]) == {"fill"}
 
 
-@pytest.mark.parametrize("kind, architectures", [("ptx", "compute_90"), ("cubin", "90"), ("object", "80,90")])
+@pytest.mark.parametrize("kind, architectures", [("ptx", "90"), ("cubin", "90"), ("object", "80,90")])
 def test_every_kind_of_output_has_both_modes(source, kind, architectures):
     modes = ("--only-kernels", "scale", "--split-kernels")
     report = source.build("k.cu", "--kind", kind, "--arch", architectures, *modes, "-o", "out")
