@@ -142,15 +142,15 @@ class GraphRun {
         const auto& indices = edges_.unit_stages[unit];
         std::map<std::size_t, std::uint64_t> chain_ms;
         std::vector<Job> jobs;
-        for (auto index = indices.rbegin(); index != indices.rend(); ++index) {
-            auto stage = stages_[*index];
+        for (const auto index : std::vector(indices.rbegin(), indices.rend())) {
+            auto stage = stages_[index];
             std::uint64_t after_ms = 0;
-            for (const auto reader : edges_.readers[*index]) after_ms = std::max(after_ms, chain_ms[reader]);
-            chain_ms[*index] = after_ms + expected_ms(stage);
-            auto& family = families_[*index];
+            for (const auto reader : edges_.readers[index]) after_ms = std::max(after_ms, chain_ms[reader]);
+            chain_ms[index] = after_ms + expected_ms(stage);
+            auto& family = families_[index];
             if (!family.nodes.empty() || (is_early && !can_start_early(stage))) continue;
             if (is_early) stage.guard = plan::Guard{miss_of(unit)};
-            auto& node = family.nodes.emplace_back(Node{*index, {context_, std::move(stage), *index}, after_ms});
+            auto& node = family.nodes.emplace_back(Node{index, {context_, std::move(stage), index}, after_ms});
             if (is_early) node.early_demand = demand_of(node);
             family.unfinished = 1;
             jobs.push_back(job_of(node, Step::Next::attempt));

@@ -171,7 +171,7 @@ Step StageRun::conclude(JobControl& control, const OnGrowth& on_growth) {
         if (pass->review == nullptr) continue;
         auto expansion = pass->review(context_, *attempt_, draft_);
         if (expansion.instead) return start_over(std::move(*expansion.instead));
-        append(more, std::move(expansion.more));
+        append(more, expansion.more);
     }
     if (!more.empty()) on_growth(std::move(more));
     // Announce the outputs before releasing the core, so that the stages that read them can compete for it.

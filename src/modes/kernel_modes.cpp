@@ -233,6 +233,7 @@ std::string_view obstacle_to_modes(const Stage& cicc) {
 std::string_view obstacle_to_parts(const Stage& cicc, unsigned parts) {
     if (cicc.traits.relocatable) return "the device code is relocatable";
     if (cicc.has_flag("-g")) return "the device code has debug data (-G)";
+    if (cicc.find(Use::output, Role::device_text) == nullptr) return "the output is PTX";
     return parts == 1 ? "`jobs` is 1" : "";
 }
 

@@ -81,14 +81,15 @@ void for_each_name(std::string_view ptx, const std::function<void(std::string_vi
 
 std::string renamed(std::string_view ptx, const std::function<std::string(std::string_view)>& new_name) {
     std::string text;
-    const auto* done = ptx.data();
+    std::size_t done = 0;
     for_each_name(ptx, [&](std::string_view name) {
         const auto replacement = new_name(name);
         if (replacement.empty()) return;
-        text.append(done, name.data()).append(replacement);
-        done = name.data() + name.size();
+        const auto start = static_cast<std::size_t>(name.data() - ptx.data());
+        text.append(ptx.substr(done, start - done)).append(replacement);
+        done = start + name.size();
     });
-    return text.append(done, ptx.data() + ptx.size());
+    return text.append(ptx.substr(done));
 }
 
 }  // namespace cudac::modes

@@ -46,6 +46,7 @@ struct Simulated {
     void run() {
         launches.clear();
         std::vector<std::function<void()>> processes;
+        processes.reserve(calls.size());
         for (auto& call : calls) processes.emplace_back([&] { call.run(simulation); });
         simulation.run(processes);
     }
