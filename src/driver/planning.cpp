@@ -59,6 +59,7 @@ std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, co
     if (invocation.is_plain_compile) {
         auto graph = plan::make_plain_graph(call, options);
         graph.temporary_directory = session.environment.find("TMPDIR").value_or("/tmp");
+        session.shortcuts.rewrite(graph, {session.cache.is_on(), session.settings.job_limit()});
         return PlannedCall{std::move(graph)};
     }
     const auto [list, wrapper] = list_stages(call, options.files, session.environment, query);

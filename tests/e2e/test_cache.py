@@ -23,6 +23,7 @@ def test_an_unchanged_call_starts_no_process_and_replays_everything(project):
         "trace=process",
         CUDAC,
         *arguments,
+        "--report=again.json",
         env={"TMPDIR": "/tmp", "ASAN_OPTIONS": "detect_leaks=0"},
     ).stderr
     assert calls.count("execve(") == 1 and "clone" not in calls and "fork" not in calls

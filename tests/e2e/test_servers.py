@@ -214,7 +214,7 @@ def test_a_hit_from_a_distant_server_shows_nothing_of_the_early_preprocessor(tmp
             seen.append((project.cudac("nvcc", "-c", "k.cu").stderr, project.read("k.o")))
         assert seen[0] == seen[1] and "remark" in seen[0][0]
         log = project.read("log").decode()
-        assert "hit in the shared cache" in log and "preprocess k.cu was cancelled" in log and "cicc" not in log
+        assert "hit in the shared cache" in log and "preprocess k.cu starts" in log and "cicc" not in log
 
 
 @pytest.mark.parametrize("taker", ["exec", "call"])
