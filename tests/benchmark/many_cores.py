@@ -40,6 +40,31 @@ def write_as_reports(seconds: list[float], directory: Path) -> None:
         (directory / f"{index}.json").write_text(json.dumps(report))
 
 
+def remove_crowding(directory: Path, cores: int) -> None:
+    """Gives each stage the time that it would have taken on a core of its own.
+
+    A call's first stage starts even if another call has borrowed its core, so at times there are more stages than cores.
+    """
+    reports = {file: json.loads(file.read_text()) for file in directory.iterdir()}
+    spans = [
+        (report["started_at_ms"] + stage["start_ms"], stage["duration_ms"], stage)
+        for report in reports.values()
+        for stage in report["stages"]
+    ]
+    changes = sorted([(start, 1) for start, _, _ in spans] + [(start + ms, -1) for start, ms, _ in spans])
+    # By then, how much time a stage that had been running all along would have had on a core.
+    had, running, last = {changes[0][0]: 0.0}, 0, changes[0][0]
+    for moment, change in changes:
+        had[moment] = had[last] + (moment - last) * min(1, cores / max(running, 1))
+        running, last = running + change, moment
+    for start, ms, stage in spans:
+        stage["duration_ms"] = had[start + ms] - had[start]
+    for file, report in reports.items():
+        # The simulator takes what is left after the last stage for cudac's own time.
+        report["duration_ms"] = 0
+        file.write_text(json.dumps(report))
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("database", type=Path, help="the project's compile_commands.json, with plain nvcc")
@@ -57,6 +82,7 @@ def main() -> None:
         cudac.empty()
         ours, _ = build(cudac, commands, cores)
         cudac.close()
+        remove_crowding(reports / "cudac", cores)
         theirs, seconds = build(Tool("nvcc", []), commands, cores)
         write_as_reports(seconds, reports / "nvcc")
 

@@ -43,7 +43,7 @@ plan::Graph graph_of(const Report& report) {
 }
 
 void replay(const Report& report, Simulation& simulation) {
-    double first_ms = report.duration_ms;
+    double first_ms = report.stages.empty() ? 0 : report.stages[0].start_ms;
     double last_ms = 0;
     for (const auto& stage : report.stages) {
         first_ms = std::min(first_ms, stage.start_ms);
