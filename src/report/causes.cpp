@@ -43,8 +43,10 @@ Table critical_path_of_build(const Reports& reports, std::size_t most_rows) {
         limit_ms = call->started_at_ms;
         table.rows.push_back({subject_of(*call), seconds(call->started_at_ms - origin_ms), seconds(call->duration_ms)});
     }
+    // Not by the printed starts, which are rounded: a hit and the call after it may show the same one.
+    const std::vector<Words> in_order(table.rows.rbegin(), table.rows.rend());
     table = with_dearest_first(std::move(table), most_rows);
-    std::ranges::sort(table.rows, {}, [](const Words& row) { return std::stod(row[1]); });
+    std::ranges::sort(table.rows, {}, [&](const Words& row) { return std::ranges::find(in_order, row); });
     return table;
 }
 
