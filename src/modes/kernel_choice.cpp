@@ -95,8 +95,10 @@ Words warn_of_unmatched(const Words& patterns, const Words& symbols) {
     for (const auto& pattern : patterns) {
         const auto wanted = without_spaces(pattern);
         if (std::ranges::any_of(compact, [&](const auto& name) { return holds_pattern(name, wanted); })) continue;
-        if (warnings.size() == most_warnings)
-            return warnings.emplace_back("kernels.only: more patterns match nothing"), warnings;
+        if (warnings.size() == most_warnings) {
+            warnings.emplace_back("kernels.only: more patterns match nothing");
+            break;
+        }
         warnings.push_back(fmt::format(
             "kernels.only: {} matches none of the {} kernels of this build{}{}", quoted_text(pattern), symbols.size(),
             names.empty() ? "" : ". The nearest are: ", join(nearest_names(pattern, names), "; ")));

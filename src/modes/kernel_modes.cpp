@@ -126,7 +126,6 @@ Stage part_of(Stage cicc, const std::string& prefix, bool is_alone) {
     // Without the other parts' bodies, much seems unused. C++14 warns of `if constexpr`.
     cicc.arguments.front() = {"--diag_suppress=177,550,2912"};
     cicc.guard.reset();
-    cicc.early_output.reset();
     for (auto& argument : cicc.arguments) {
         argument.is_optional = false;
         if (argument.use != Use::output) continue;
@@ -181,10 +180,11 @@ engine::Expansion review_for_modes(const launch::Site& site, launch::Attempt& at
         return os::MappedFile(site.workspace.path_of(stage.file(Use::output, role)));
     };
     if (stage.is(choose_kind)) return add_parts(site, stage, draft.provenance);
-    if (stage.is(plan::kinds::ptxas) && has(stage.outputs(), stage.file(Use::output, Role::cubin)))
+    const auto writes = [&](Role role) { return has(stage.outputs(), stage.file(Use::output, role)); };
+    if (stage.is(plan::kinds::ptxas) && writes(Role::cubin))
         draft.provenance.machine_code = machine_code_of(output(Role::cubin).bytes());
-    const bool is_one_of_several = stage.part.starts_with(" part") && !stage.part.ends_with(" of 1");
-    if (stage.is(plan::kinds::cicc) && is_one_of_several) require_shared_variables(output(Role::device_text).bytes());
+    // Only for one of several parts is this an output, and not a by-product.
+    if (writes(Role::device_text)) require_shared_variables(output(Role::device_text).bytes());
     return {};
 }
 
