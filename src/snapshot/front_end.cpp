@@ -1,8 +1,9 @@
 // `resume` for cudafe++ and cicc.
 //
 // A head of one source is right by construction: the tool gets the same command and the same bytes. A shared head is
-// started with stand-ins for the file names. Guards: the tool must pass a probe first, it is ended if it uses a
-// stand-in within the head, and no output may hold one.
+// started with stand-ins for the file names, and lacks the line markers that lead to no text. Guards: the tool must
+// pass a probe first, with the same flags, debug flags too; it is ended if it uses a stand-in within the head; and no
+// output may hold one.
 #include "os/path.hpp"
 #include "plan/module_id.hpp"
 #include "snapshot/stand_in_probe.hpp"
@@ -46,20 +47,19 @@ class ResumedFrontEnd : public WaitingTool {
                                os::Hasher().add(common).add(cut.digest).digest()});
         };
         add(cuts_of_preprocessed(text.bytes()), attempt.command, false, true);
-        const auto shared = may_share() ? share_head(text.bytes(), stand_in(0)) : SharedHead();
+        const auto shared =
+            stores_names_as_they_are(site.graph.version) ? share_head(text.bytes(), stand_in(0)) : SharedHead();
         std::string names = shared.source + '\n';
         const auto anonymous = with_stand_ins(names);
-        if (std::count(names.begin(), names.end(), '\n') == name_count_)
-            add(shared.cuts, anonymous, true, shared.has_relative_paths && !site.graph.units[stage.unit].is_movable);
+        const bool is_placed =
+            (shared.has_relative_paths || has_debug_data()) && !site.graph.units[stage.unit].is_movable;
+        if (std::count(names.begin(), names.end(), '\n') == name_count_) add(shared.cuts, anonymous, true, is_placed);
         note_sightings(all, text.bytes().size());
         // A seed that follows the whole text is never seen again.
         if (const auto seed = attempt.command.option_value(plan::seed_option);
             seed != stage.option_value(plan::seed_option))
             std::erase_if(all, [](const Candidate& each) { return !each.is_shared; });
-        const bool has_head = pick(all, true);
-        if (!from && !is_head_made && has_debug_data())
-            attempt.note_miss(resume_name, "with -g, -G or -lineinfo, sources share no head");
-        if (!has_head) return;
+        if (!pick(all, true)) return;
 
         const auto& deepest = into ? *into : *from;
         const auto program = path::name(os::real_path(tool));
@@ -80,12 +80,10 @@ class ResumedFrontEnd : public WaitingTool {
         return cache::recorded_directory(site.working_directory, site.environment);
     }
 
-    /// Debug data holds the input's name, and places in it.
+    /// That holds the working directory, which the tool may ask for as it starts.
     [[nodiscard]] bool has_debug_data() const {
         return std::ranges::any_of(site.graph.stages, [](const plan::Stage& each) { return each.traits.debug_data; });
     }
-
-    [[nodiscard]] bool may_share() const { return stores_names_as_they_are(site.graph.version) && !has_debug_data(); }
 
     /// Adds the real names to `names`, one a line.
     plan::Stage with_stand_ins(std::string& names) {

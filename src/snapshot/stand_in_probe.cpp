@@ -11,6 +11,7 @@ namespace {
 
 /// The blank space makes the header large enough to be a head.
 constexpr std::string_view probe_format = R"(# 0 "{0}"
+# 1 "/working/directory//"
 # 0 "<built-in>"
 # 1 "{0}"
 # 1 "/outer.h" 1
