@@ -9,8 +9,9 @@ namespace {
 
 constexpr std::string_view early_stub_name = "early_stub";
 
+/// cicc writes whole blocks, and one may end just before the last line feed.
 bool is_whole_stub(std::string_view stub) {
-    return contains(stub, "__cudaRegisterBinary(") && trim(stub).ends_with("diagnostic pop");
+    return contains(stub, "__cudaRegisterBinary(") && stub.ends_with("diagnostic pop\n");
 }
 
 void hand_stubs_on_early(plan::Graph& graph, const engine::Conditions& conditions) {

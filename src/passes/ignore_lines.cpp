@@ -58,8 +58,8 @@ class LineBlindHasher {
     void keep(std::string_view line) {
         if (starts_raw_string(line) || line.ends_with('\\')) is_safe_ = false;
         // The stub puts the brace that ends a kernel's wrapper on the line where the kernel ends.
-        if (!counts_every_line_ && line.starts_with('{') && line.ends_with(";}")) {
-            keep(line.substr(0, line.size() - 1));
+        if (!counts_every_line_ && line.starts_with('{') && ends_with_any(line, {";}", "; }"})) {
+            keep(line.substr(0, line.rfind(';') + 1));
             return keep("}");
         }
         if (counts_every_line_) hasher_.add(fmt::to_string(line_number_));

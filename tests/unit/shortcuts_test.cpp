@@ -1,5 +1,6 @@
 #include "os/path.hpp"
 #include "passes/ignore_lines.hpp"
+#include "passes/shortcut.hpp"
 #include "snapshot/head_trial.hpp"
 #include "testing.hpp"
 
@@ -21,6 +22,7 @@ TEST_CASE("host code is keyed without kernel bodies and lines, where nothing can
     CHECK(base != blind_digest("# 1 \"a.cu\"\nvoid k();\nint y;\n"));
     CHECK(base != blind_digest("# 1 \"a.cu\" 3\nvoid k();\nint x;\n"));
     CHECK(blind_digest("{stub(a);}\n") == blind_digest("{stub(a);\n\n}\n"));
+    CHECK(blind_digest("{stub(a); }\n") == blind_digest("{stub(a);\n\n}\n"));
     CHECK_FALSE(blind_digest("auto s = R\"x(\n\n# 1\n)x\";\n"));
 }
 
@@ -75,6 +77,18 @@ TEST_CASE("a precompiled head is used only if its trial matches the plain compil
     CHECK_THAT(fault_with({{"plain", "ret"}, {"resumed", "nop"}}), Mentions("another output"));
     CHECK_THAT(fault_with({{"plain.messages", "a.h:1: warning: unused"}}), Mentions("lacked a warning"));
     CHECK_THAT(fault_with({{"mangling.messages", "warning: the mangled name of 'f' changed"}}), Mentions("ABI"));
+}
+
+TEST_CASE("a stub is handed on only when its last byte is there") {
+    plan::Graph graph;
+    graph.stages.push_back(
+        {.kind = &plan::kinds::cicc, .arguments = {plan::implicit_file("s", plan::Use::output, plan::Role::stub)}});
+    passes::Selection("", "").rewrite(graph, {.has_cache = true});
+    const std::string stub =
+        "#pragma GCC diagnostic push\nvoid f() { __cudaRegisterBinary(g); }\n#pragma GCC diagnostic pop\n";
+    REQUIRE(graph.stages[0].early_output);
+    for (std::size_t size = 0; size <= stub.size(); ++size)
+        CHECK(graph.stages[0].early_output.value().is_complete(stub.substr(0, size)) == (size == stub.size()));
 }
 
 }  // namespace cudac
