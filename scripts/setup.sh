@@ -147,6 +147,10 @@ install_test_tools() {
     if in_tier servers; then
         provide servers 'redis-server redis-cli sshd ssh minio curl openssl' redis-server openssh minio-server curl openssl
     fi
+    if in_tier packages; then
+        provide uv uv uv
+        "$python" -m pip show -q build 2>/dev/null || "$python" -m pip install -q --only-binary :all: build
+    fi
     if in_tier fetch; then
         conda_install catch2 'catch2>=3'
         export TEST_CATCH2_3=$tools/catch2

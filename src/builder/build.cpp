@@ -70,6 +70,7 @@ driver::CallResult run_command(
                                         .list_resources = request.list_kernels || is_checked,
                                         .count_spills = request.count_spills || is_checked,
                                         .plan_only = request.dry_run,
+                                        .only_reads_device_code = preparation.only_reads_device_code,
                                         .is_wanted = is_wanted};
     auto result = driver::compile(invocation, session);
     if (request.dry_run && !plan::plain_names_for(invocation.call.inputs(), session.context.working_directory).empty())
@@ -159,11 +160,12 @@ ExitCode note_error(Report& report, const Error& error) {
 
 }  // namespace
 
-Built build(const Request& request, const driver::Listener& listener) {
+Built build(const Request& request, const driver::Listener& listener, bool only_reads_device_code) {
     Built built;
     auto& report = built.report;
     std::optional<driver::Session> session;
     Preparation preparation;
+    preparation.only_reads_device_code = only_reads_device_code;
     ExitCode code{};
     try {
         session.emplace(settings_of(request), false, listener);

@@ -11,7 +11,7 @@ struct Built {
     config::Values settings;  ///< All empty if they could not be read.
 };
 
-/// Throws only Interrupted.
-Built build(const Request& request, const driver::Listener& listener);
+/// Throws only Interrupted. driver::Invocation explains the last parameter.
+Built build(const Request& request, const driver::Listener& listener, bool only_reads_device_code = false);
 
 }  // namespace cudac::builder

@@ -14,6 +14,7 @@ struct Preparation {
     Words destinations;
     std::string name;
     flags::Items indirect_flags;  ///< What nvcc will read from options files and its variables.
+    bool only_reads_device_code = false;
 };
 
 /// The request's mixed flags, from both of its lists.

@@ -42,8 +42,8 @@ CommandDigests::CommandDigests(const plan::Graph& graph, const std::string& reco
     : graph_(graph), directory_(recorded_directory) {
     os::Hasher hasher;
     for (const auto& [name, value] : graph.variables) {
-        // What a search of these finds is among the dependencies.
-        if (name != "PATH" && name != "LD_LIBRARY_PATH") hasher.add(name).add(value);
+        // What a search of these finds is among the dependencies. No tool learns the real name behind an alias.
+        if (!is_one_of(name, {"PATH", "LD_LIBRARY_PATH", os::aliases_variable})) hasher.add(name).add(value);
     }
     variables_ = hasher.digest();
 }

@@ -7,6 +7,7 @@
 #include "diagnostics/colour.hpp"
 #include "diagnostics/folding.hpp"
 #include "driver/destinations.hpp"
+#include "driver/idle_heads.hpp"
 #include "os/hasher.hpp"
 #include "os/host.hpp"
 #include "os/path.hpp"
@@ -161,8 +162,11 @@ builder::Built build_and_show(const BuildOptions& options) {
     request.count_spills = options.lists_kernels || !options.report.empty();
     request.list_kernels = request.count_spills || !options.no_report;
     auto built = builder::build(
-        request, {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
-                  [&](const engine::Progress& progress) { console.show_progress(progress); }, options.on_inputs});
+        request,
+        {[&](const std::string& notice) { console.say(Level::normal, fmt::format("cudac: {}\n", notice)); },
+         [&](const engine::Progress& progress) { console.show_progress(progress); }, options.on_inputs,
+         driver::start_making_heads},
+        options.only_reads_device_code);
     built.report.annotated = environment.get("GITHUB_ACTIONS") == "true";
     show_diagnostics(console, built, options, environment);
     show_outcome(console, built, options);

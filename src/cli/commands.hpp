@@ -19,7 +19,8 @@ struct BuildOptions {
     bool watch = false;
     bool says_kernel_changes = true;  ///< While it watches.
     bool lists_kernels = false;       ///< Even if no report is written.
-    std::string colour;               ///< Empty: the setting `color`.
+    bool only_reads_device_code = false;
+    std::string colour;  ///< Empty: the setting `color`.
     std::function<void(const Words&)> on_inputs;
 };
 

@@ -40,7 +40,7 @@ BuildOptions options_for_device_code(BuildOptions options, ImageKind kind) {
     request.architectures = architectures;
     request.flag_words = without_steps(request.flag_words);
     request.output = private_output(request, "device-code", false);
-    options.no_report = options.no_summary = true;
+    options.no_report = options.no_summary = options.only_reads_device_code = true;
     options.lists_kernels = kind == ImageKind::cubin;
     return options;
 }

@@ -1,6 +1,7 @@
 #include "cli/commands.hpp"
 #include "driver/drop_in.hpp"
 
+#include "driver/idle_heads.hpp"
 #include "os/host.hpp"
 #include "os/io.hpp"
 #include "os/signals.hpp"
@@ -11,7 +12,7 @@ namespace {
 
 int dispatch(const Words& argv) {
     if (argv.empty()) throw UsageError("no command");
-
+    if (argv.size() == 2 && argv[1] == driver::make_heads_option) return driver::make_heads();
     if (const auto command = driver::find_compiler_command(argv)) return driver::run_drop_in(*command);
     return cli::parse_and_run({argv.begin() + 1, argv.end()});
 }

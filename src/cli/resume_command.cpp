@@ -17,6 +17,7 @@ std::vector<snapshot::Listed> list_heads(const config::Settings& settings) {
 }  // namespace
 
 std::size_t stop_heads(const config::Settings& settings) {
+    if (os::host().can_trace) snapshot::HeadStore(settings.cache_dir, 0).forget_compiles();
     const auto heads = list_heads(settings);
     for (const auto& head : heads) snapshot::remove_head(head.directory);
     return heads.size();

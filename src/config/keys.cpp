@@ -27,6 +27,8 @@ constexpr auto table = std::to_array<Key>({
      "The most memory that waiting compilers hold"},
     {"resume.idle_timeout", &Values::resume_idle_timeout, own, count, "900",
      "Seconds after which an unused waiting compiler leaves"},
+    {"resume.when_idle", &Values::resume_when_idle, own, boolean, "true",
+     "After a source was compiled alone, make its heads at once, unless CI is set"},
     {"log.file", &Values::log_file, own, path, "", "A debug log of keys, lookups and scheduling"},
     {"explain", &Values::explain, own, boolean, "false", "Say why each stage ran, in every mode"},
     {"color", &Values::color, own, when, "auto", "When to colour messages: auto, always or never"},

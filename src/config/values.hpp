@@ -15,6 +15,7 @@ struct Values {
     std::string shortcuts_on;
     std::uint64_t resume_max_memory = 0;
     std::uint64_t resume_idle_timeout = 0;
+    bool resume_when_idle = false;
     std::string log_file;
     bool explain = false;
     std::string color;

@@ -4,6 +4,7 @@
 #include "driver/mode_findings.hpp"
 #include "driver/recording.hpp"
 #include "driver/staged_build.hpp"
+#include "driver/temporary_folders.hpp"
 #include "driver/verify.hpp"
 #include "support/log.hpp"
 
@@ -33,7 +34,9 @@ CallResult attempt(const Invocation& invocation, Session& session) {
     if (const auto reason = flags::pass_through_reason(invocation.call))
         return {.fallback = Fallback{*reason, std::string(name_of(*reason))}};
     try {
-        return restore_or_build(invocation, session);
+        auto result = restore_or_build(invocation, session);
+        restore_real_names(result, invocation.folder_aliases);
+        return result;
     } catch (const NeedsFallback& need) {
         return {.fallback = Fallback{need.reason(), need.what()}};
     } catch (const UsageError&) {

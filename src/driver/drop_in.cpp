@@ -4,9 +4,12 @@
 #include "driver/compile.hpp"
 #include "driver/fallback.hpp"
 #include "driver/findings.hpp"
+#include "driver/idle_heads.hpp"
 #include "driver/recording.hpp"
 #include "driver/tally.hpp"
+#include "driver/temporary_folders.hpp"
 #include "os/compiler_names.hpp"
+#include "os/interception.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "plan/plain_compile.hpp"
@@ -118,7 +121,9 @@ std::optional<Words> find_compiler_command(const Words& argv) {
 }
 
 int run_drop_in(const Words& command) {
-    Session session({}, true, {[](const std::string& notice) { say("note", notice); }});
+    Session session(
+        {}, true,
+        {.on_notice = [](const std::string& notice) { say("note", notice); }, .on_compiled_alone = start_making_heads});
     const bool wants_report = !session.settings.report_dir.empty();
     const auto compiler = find_compiler(command, session);
     auto argv = command;
@@ -130,11 +135,16 @@ int run_drop_in(const Words& command) {
                       : flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}),
                                          session.environment);
     MessagePrinter printer(call, session.settings, session.environment);
+    const auto aliases = session.cache.is_on() && os::is_under_exec(session.environment)
+                             ? find_temporary_folders(call, session.context.working_directory, session.environment)
+                             : os::FolderAliases();
+    os::use_folder_aliases(aliases);
     const Invocation invocation{.mode = Mode::drop_in,
                                 .call = std::move(call),
                                 .printer = &printer,
                                 .list_resources = wants_report && !plain,
-                                .is_plain_compile = plain.has_value()};
+                                .is_plain_compile = plain.has_value(),
+                                .folder_aliases = aliases};
     session.note_call_of(compiler);
     CallResult result;
     // CMake puts its launcher before whichever CUDA compiler it has.

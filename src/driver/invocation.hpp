@@ -9,6 +9,7 @@
 #include "driver/message_printer.hpp"
 #include "flags/call.hpp"
 #include "launch/stage_result.hpp"
+#include "os/folder_aliases.hpp"
 
 namespace cudac::driver {
 
@@ -56,6 +57,7 @@ struct CallResult {
     /// Those that joined the graph while it ran. Their messages are among those of the planned ones.
     std::vector<std::pair<PlannedStage, launch::StageResult>> added_stages = {};
     std::vector<Report::Output> outputs = {};
+    Words depfiles = {};
     KernelList kernels = {};
     Report::Cache cache = {};
     std::optional<Fallback> fallback = {};
@@ -77,6 +79,9 @@ struct Invocation {
     bool count_spills = true;
     bool plan_only = false;
     bool is_plain_compile = false;  ///< The call is one of a C or C++ compiler, and not of nvcc.
+    /// The caller only reads the device code of this -ptx or -fatbin, so it may come from the stages of an object.
+    bool only_reads_device_code = false;
+    os::FolderAliases folder_aliases = {};
     /// Asked before any output is written. If the answer is no, none is, and the call is not cached as a whole.
     std::function<bool(const KernelList&)> is_wanted = [](const KernelList&) { return true; };
 };

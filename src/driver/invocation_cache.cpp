@@ -34,6 +34,7 @@ cache::Action action_of(const Invocation& invocation, const Session& session) {
                                         : "no spills");
     if (const auto& modes = session.mode_settings.modes; modes.is_on())
         identity.add(record::encode(modes.only)).add(fmt::to_string(modes.parts));
+    identity.add(os::encode_for_tracer(invocation.folder_aliases)).add(invocation.only_reads_device_code ? "read" : "");
     identity.add(session.base_dirs(invocation.call).real);
     if (contains(join(words, " "), "=native")) identity.add(os::processor_identity());
     return {cache::Level::call, "call", identity.digest()};
@@ -67,8 +68,10 @@ std::optional<CallResult> InvocationCache::restore() {
                             })
                       .result;
     if (!cached) return std::nullopt;
-    CallResult result{
-        .plan = std::move(notes->plan), .kernels = std::move(notes->kernels), .cache = {"hit", "nothing changed"}};
+    CallResult result{.plan = std::move(notes->plan),
+                      .depfiles = notes->depfiles,
+                      .kernels = std::move(notes->kernels),
+                      .cache = {"hit", "nothing changed"}};
     for (std::size_t i = 0; i < result.plan.stages.size(); ++i) result.stages.push_back(launch::take_stage(*cached, i));
     const std::set depfiles(notes->depfiles.begin(), notes->depfiles.end());
     for (std::size_t i = 0; i < cached->files.size(); ++i) {
@@ -80,12 +83,11 @@ std::optional<CallResult> InvocationCache::restore() {
 
 void InvocationCache::store(const CallResult& result, const plan::Graph& graph, cache::Dependencies dependencies,
                             launch::Workspace& workspace) {
-    CallNotes notes{result.plan, result.kernels, {}, {}};
+    CallNotes notes{result.plan, result.kernels, {}, result.depfiles};
     cache::Result stored{.dependencies = std::move(dependencies)};
     Words paths;
     for (const auto& [file, destination, is_depfile] : graph.deliverables) {
         notes.destinations.push_back(destination);
-        if (is_depfile) notes.depfiles.push_back(destination);
         stored.files.push_back(workspace.describe(file));
         paths.push_back(workspace.path_of(file));
     }

@@ -1,5 +1,6 @@
 #include "driver/planning.hpp"
 
+#include "driver/anonymous_checkout.hpp"
 #include "os/path.hpp"
 #include "plan/plain_compile.hpp"
 #include "plan/planner.hpp"
@@ -17,15 +18,17 @@ plan::Options options_for(const Invocation& invocation, const Session& session) 
             .base_dirs = session.base_dirs(invocation.call),
             .relocate = session.settings.cache_relocate && session.cache.is_on(),
             .depfile_style = is_build ? plan::DepfileStyle::complete : plan::DepfileStyle::nvcc,
+            .folder_aliases = invocation.folder_aliases,
             .list_resources = invocation.list_resources,
             .count_spills = invocation.count_spills};
 }
 
-launch::Answer list_stages(const flags::Call& call, const plan::CallFiles& files, const os::Environment& environment,
-                           launch::ToolQuery& query) {
+launch::Answer list_stages(const AnonymousCheckout& checkout, const plan::CallFiles& files,
+                           const os::Environment& environment, launch::ToolQuery& query) {
+    const auto& call = checkout.call();
     const auto* architecture = flags::find_item(call.all, "gpu-architecture");
     launch::Question question{.argv = plan::listing_command(call, files),
-                              .circumstances = real_inputs(call),
+                              .circumstances = checkout.real_paths(),
                               .depends_on_gpu = architecture != nullptr && architecture->value == "native",
                               .is_for_wrapper = launch::may_be_wrapper(call.nvcc)};
     // --threads in an options file or a variable cannot be left out, and before 12.9 it breaks --dryrun.
@@ -37,12 +40,22 @@ launch::Answer list_stages(const flags::Call& call, const plan::CallFiles& files
         question.variables["NVCC_APPEND_FLAGS"] = environment.get("NVCC_APPEND_FLAGS") + " --threads 1";
     auto answer = query.ask(question);
     auto& text = answer.exit.err;
+    text = checkout.with_real_paths(text);
     if (const auto at = text.find("option 'threads'"); overrides_threads && at != std::string::npos) {
         const auto start = text.rfind('\n', at) + 1;
         text.erase(start, text.find('\n', at) + 1 - start);
     }
     if (!answer.exit.ok() && !contains(text, "nvcc fatal")) throw NotUnderstood("nvcc --dryrun fails");
     return answer;
+}
+
+/// Turns a call for PTX or a fatbin into one for an object, and returns the role of what it asked for.
+plan::Role compile_instead(flags::Call& call) {
+    const auto product = flags::find_item(call.given, "ptx") != nullptr ? plan::Role::ptx : plan::Role::fatbin_source;
+    for (auto* items : {&call.given, &call.all})
+        std::ranges::replace_if(
+            *items, [](const flags::Item& item) { return item.is("ptx") || item.is("fatbin"); }, flags::item("-c"));
+    return product;
 }
 
 [[noreturn]] void leave_to_wrapper(const flags::Call& call, std::string_view conduct) {
@@ -54,15 +67,19 @@ launch::Answer list_stages(const flags::Call& call, const plan::CallFiles& files
 std::variant<PlannedCall, CallResult> plan_call(const Invocation& invocation, const Session& session,
                                                 launch::ToolQuery& query) {
     if (const auto obstacle = os::SharedDirectory::obstacle(); !obstacle.empty()) throw NotUnderstood(obstacle);
-    const auto& call = invocation.call;
-    const auto options = options_for(invocation, session);
+    auto call = invocation.call;
+    auto options = options_for(invocation, session);
+    // `verify` compares the bytes with those of the call as it stands.
+    if (invocation.only_reads_device_code && session.cache.is_on() && session.settings.verify == 0)
+        options.only_product = compile_instead(call);
     if (invocation.is_plain_compile) {
         auto graph = plan::make_plain_graph(call, options);
         graph.temporary_directory = session.environment.find("TMPDIR").value_or("/tmp");
         session.shortcuts.rewrite(graph, {session.cache.is_on(), session.settings.job_limit()});
         return PlannedCall{std::move(graph)};
     }
-    const auto [list, wrapper] = list_stages(call, options.files, session.environment, query);
+    const AnonymousCheckout checkout(call, options);
+    const auto [list, wrapper] = list_stages(checkout, options.files, session.environment, query);
     if (!list.ok()) {
         if (wrapper.outlives_nvcc || !wrapper.obstacle.empty()) leave_to_wrapper(call, "may act on nvcc's refusal");
         auto refusal = plan::read_refusal(list.out + list.err);

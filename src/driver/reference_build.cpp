@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "command/escape.hpp"
+#include "os/linux/trace_record.hpp"
 #include "os/path.hpp"
 #include "plan/module_id.hpp"
 
@@ -72,8 +73,17 @@ ReferenceRecipe plan_reference_build(const Invocation& invocation, const plan::G
                                      const std::set<std::string>& seeds) {
     const auto& call = invocation.call;
     if (invocation.is_plain_compile) {
-        const bool is_moved = graph.is_relocated || !graph.moved_paths.empty();
-        return {.argv = call.argv(), .excuse = is_moved ? "cache.base_dir has changed its paths" : ""};
+        auto argv = call.argv();
+        if (graph.folder_aliases.empty() || graph.has_sharing_settings) {
+            const bool is_moved = graph.is_relocated || !graph.moved_paths.empty();
+            return {.argv = argv, .excuse = is_moved ? "cache.base_dir has changed its paths" : ""};
+        }
+        for (std::size_t i = 1; i < argv.size(); ++i) {
+            const auto moved = graph.moved_paths.find(argv[i].substr(argv[i].starts_with("-I") ? 2 : 0));
+            if (moved != graph.moved_paths.end() && argv[i - 1] != "-o")
+                argv[i] = replace_all(argv[i], moved->first, moved->second);
+        }
+        return {argv};
     }
     ReferenceRecipe recipe{{call.nvcc}};
     for (const auto& item : call.given) {
@@ -111,6 +121,12 @@ ReferenceBuild::ReferenceBuild(const ReferenceRecipe& recipe, const plan::Graph&
     for (const auto* name : {"NVCC_PREPEND_FLAGS", "NVCC_APPEND_FLAGS"}) {
         if (recipe.holds_all_flags) launch.environment.variables.erase(name);
     }
+    // The tracer is what shows nvcc the stable names.
+    for (const auto* name : {os::aliases_variable, "PWD"}) {
+        if (!graph.folder_aliases.empty() && graph.variables.contains(name))
+            launch.environment.variables[name] = graph.variables.at(name);
+    }
+    if (!graph.folder_aliases.empty()) workspace_.start_trace(launch);
     exit_ = os::run(launch);
     for (const auto& deliverable : graph.deliverables) {
         if (os::is_file(deliverable.destination))

@@ -27,7 +27,8 @@ config::Settings load_settings(const Words& set, const os::Environment& environm
 }
 
 Session::Session(const Words& set, bool ignore_theano, Listener events)
-    : started_at_ms(static_cast<double>(os::wall_clock_ns()) / 1e6),
+    : given_settings(set),
+      started_at_ms(static_cast<double>(os::wall_clock_ns()) / 1e6),
       environment(os::without_interceptor(os::Environment::current())),
       jobserver(connect_jobserver(environment)),
       settings(load_settings(set, environment, ignore_theano)),

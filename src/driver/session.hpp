@@ -19,6 +19,8 @@ struct Listener {
     std::function<void(const engine::Progress&)> on_progress = {};
     /// Names that the build read or looked for. It is called from any thread.
     std::function<void(const Words&)> on_inputs = {};
+    /// Given a job for `make_heads`, which may be done in the idle time that follows.
+    std::function<void(const std::string&)> on_compiled_alone = {};
 };
 
 config::Settings load_settings(const Words& set, const os::Environment& environment, bool ignore_theano);
@@ -38,6 +40,7 @@ class Session {
     /// Names the nvcc that is about to be called to any cudac below it.
     void note_call_of(const std::string& nvcc);
 
+    const Words given_settings;
     const Stopwatch clock;
     const double started_at_ms;
     os::Environment environment;

@@ -1,6 +1,7 @@
 #include "driver/staged_build.hpp"
 
 #include "driver/destinations.hpp"
+#include "driver/idle_heads.hpp"
 #include "driver/planning.hpp"
 #include "launch/plain_launcher.hpp"
 #include "os/path.hpp"
@@ -80,7 +81,8 @@ engine::Execution run_stages(const Invocation& invocation, Session& session, con
                              const plan::Edges& edges, launch::Workspace& workspace, CallResult& result) {
     engine::OrderedOutput output(result.were_messages_printed ? start_printing(*invocation.printer, graph)
                                                               : engine::OutputListener());
-    launch::Dispatcher dispatcher(session.remote_options(), session.context);
+    launch::Dispatcher dispatcher(graph.folder_aliases.empty() ? session.remote_options() : launch::RemoteOptions(),
+                                  session.context);
     const auto launcher = [&](const launch::Site& site, launch::Attempt& attempt) {
         auto resumed = snapshot::make_resumed_run(site, attempt);
         return resumed ? std::move(resumed) : launch::make_plain_run(site, attempt, dispatcher);
@@ -89,7 +91,9 @@ engine::Execution run_stages(const Invocation& invocation, Session& session, con
     append(all_passes, session.shortcuts.passes());
     if (!graph.modes.empty()) all_passes.push_back(&modes::kernel_modes);
     const auto machine = engine::make_real_machine(session.clock, snapshot::remove_heads_for_memory);
-    engine::GraphContext context{{session.context, graph, workspace},
+    launch::Site where{session.context, graph, workspace};
+    where.working_directory = os::with_stable_names(where.working_directory, graph.folder_aliases);
+    engine::GraphContext context{where,
                                  *machine,
                                  launcher,
                                  all_passes,
@@ -231,27 +235,37 @@ CallResult build_in_stages(const Invocation& invocation, Session& session, Invoc
 
     launch::Workspace workspace(session.environment);
     result.were_messages_printed = invocation.printer != nullptr && !wrapper_handles_failure &&
-                                   session.settings.verify == 0 && graph.modes.empty();
+                                   session.settings.verify == 0 && graph.modes.empty() && graph.folder_aliases.empty();
+    const IdleHeads idle_heads(graph, session);
     auto execution = run_stages(invocation, session, graph, edges, workspace, result);
     if (execution.failure && wrapper_handles_failure)
         throw NeedsFallback(FallbackReason::wrapper,
                             fmt::format("the wrapper {} may act on a failure", invocation.call.nvcc));
     if (execution.failure && modes::reads_changed_text(graph.stages[*execution.failure]))
         throw NotUnderstood("the source does not compile without some of its kernels");
+    // Only for a tool that was traced throughout is it known that it took the stable names for the real ones.
+    if (!graph.folder_aliases.empty() && (execution.failure || !execution.dependencies.uncacheable_reason.empty()))
+        throw NeedsFallback(FallbackReason::own_trouble,
+                            "with stable names for its temporary folders, it fails or cannot be cached");
     if (invocation.is_plain_compile) require_same_as_direct(graph, execution, workspace);
     result.kernels = read_kernels(graph, execution, workspace);
     const bool is_wanted = execution.failure || invocation.is_wanted(result.kernels);
     if (is_wanted) result.outputs = deliver(invocation.mode, graph, execution, workspace);
+    for (const auto& each : graph.deliverables) {
+        if (each.is_depfile && is_wanted && !execution.failure) result.depfiles.push_back(each.destination);
+    }
     if (session.cache.is_on()) result.cache = judge_cache(graph, execution);
     take_results(result, graph, execution);
     if (!session.cache.is_on() || execution.failure || !is_wanted) return result;
 
     auto& dependencies = execution.dependencies;
     add_query_dependencies(dependencies, query);
-    if (dependencies.uncacheable_reason.empty())
-        cache.store(result, graph, std::move(dependencies.all), workspace);
-    else
+    if (!dependencies.uncacheable_reason.empty()) {
         result.cache.reason += "; not all of it can be kept: " + dependencies.uncacheable_reason;
+        return result;
+    }
+    cache.store(result, graph, std::move(dependencies.all), workspace);
+    idle_heads.offer(invocation, result);
     return result;
 }
 

@@ -29,7 +29,7 @@ std::string steady_messages(std::string_view text) {
     return steady;
 }
 
-/// Under cache.base_dir, nvcc was given the relative paths, and cudac's depfile has the absolute ones.
+/// For a call whose paths were moved. nvcc was given the new ones, and cudac's depfile may have the old.
 std::set<std::string> files_in_depfile(const std::string& path) {
     std::set<std::string> files;
     for (const auto& word : split(replace_all(os::read_file_or_nothing(path), "\\ ", "\1"), " \t\n\\:"))
@@ -108,7 +108,7 @@ class Comparison {
         if (deliverable.is_depfile && invocation_.mode == Mode::build) return true;
         const auto theirs = theirs_.path_of_output(deliverable.destination);
         if (!os::is_file(theirs) || !os::is_file(deliverable.destination)) return false;
-        if (deliverable.is_depfile && !graph_.moved_paths.empty())
+        if (deliverable.is_depfile && (!graph_.moved_paths.empty() || !graph_.folder_aliases.empty()))
             return files_in_depfile(theirs) == files_in_depfile(deliverable.destination);
         return os::digest_of_file(theirs) == os::digest_of_file(deliverable.destination);
     }

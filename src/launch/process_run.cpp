@@ -1,6 +1,7 @@
 #include "launch/process_run.hpp"
 
 #include "launch/own_trouble.hpp"
+#include "os/linux/trace_record.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
 #include "support/elf.hpp"
@@ -26,7 +27,18 @@ bool may_hold_working_directory(const Site& site, const plan::Stage& stage, cons
     });
 }
 
+/// Under cache.relocate, line tables give no size or date for a checkout's files, which debuggers take as unknown.
+bool hides_dates(const Site& site, const plan::Stage& stage) {
+    return site.graph.is_relocated && stage.kind->records_file_dates;
+}
+
 }  // namespace
+
+os::Launch ProcessRun::plain_launch() const {
+    auto launch = workspace.launch_of(attempt.command.argv(), attempt.variables);
+    if (hides_dates(site, stage)) launch.environment.variables[os::hidden_dates_variable] = "1";
+    return launch;
+}
 
 Draft ProcessRun::run_tool(os::Launch launch, const Monitor& monitor) {
     tool_.emplace(workspace, std::move(launch), site.cache.is_on() || site.on_inputs);
@@ -59,6 +71,9 @@ void ProcessRun::settle(Draft& draft) {
     if (site.on_inputs) site.on_inputs(tool_->inputs());
     for (const auto& [path, stamp] : tool_->trace().read) {
         if (os::names_standard_input(path)) throw NeedsFallback(FallbackReason::reads_stream, "a tool reads " + path);
+        if (hides_dates(site, stage) && !path::is_absolute(path))
+            throw NeedsFallback(FallbackReason::own_trouble,
+                                fmt::format("{} may need the size of {}", stage.kind->name, path));
     }
     if (stage.is(plan::kinds::ptxas) && !draft.result.exit.err.empty() &&
         path::is_within(stage.file(plan::Use::input, plan::Role::ptx), plan::output_folder))

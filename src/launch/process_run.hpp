@@ -15,9 +15,7 @@ class ProcessRun : public Run {
     void settle(Draft& draft) override;
 
   protected:
-    [[nodiscard]] os::Launch plain_launch() const {
-        return workspace.launch_of(attempt.command.argv(), attempt.variables);
-    }
+    [[nodiscard]] os::Launch plain_launch() const;
     Draft run_tool(os::Launch launch, const Monitor& monitor);
     /// It may add to each pulse.
     virtual void watch(os::Process& /*process*/, Pulse& /*pulse*/) {}

@@ -77,6 +77,7 @@ struct Pulse {
     std::optional<std::uint64_t> memory_kb = {};  ///< If it was measured just now.
     std::string_view messages = {};               ///< All so far.
     bool is_in_doubt = false;                     ///< What it has written may yet be taken back.
+    bool is_making_head = false;
 };
 
 /// A run's line to the engine.

@@ -45,6 +45,8 @@ inline bool is_directory(const std::string& path) { return status(path).type == 
 bool has_trusted_owner(const std::string& path);
 /// Whether it belongs to this user. On Windows anything does.
 bool is_own(const std::string& path);
+/// Whether it is this user's, and no one else may use it.
+bool is_private(const std::string& path);
 /// True of a dangling link too.
 bool name_exists(const std::string& path);
 bool is_link(const std::string& path);

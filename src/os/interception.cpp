@@ -19,6 +19,10 @@ Environment with_interceptor(Environment environment, const std::string& library
     return environment;
 }
 
+bool is_under_exec(const Environment& environment) {
+    return environment.find(interceptor_protocol::tally_variable).has_value();
+}
+
 Environment without_interceptor(Environment environment) {
     auto libraries = split(environment.get("LD_PRELOAD"), ": ");
     const auto is_ours = [](const std::string& each) {

@@ -13,6 +13,8 @@ std::string install_recorder(const Words& directories);
 
 /// The compilers that start with these variables become cudac, for as long as the file `tally` exists.
 Environment with_interceptor(Environment environment, const std::string& library, const std::string& tally);
+/// Whether a `cudac exec` has led to the process that has these variables.
+bool is_under_exec(const Environment& environment);
 /// For the programs that cudac runs, which must not become cudac again.
 Environment without_interceptor(Environment environment);
 

@@ -71,6 +71,10 @@ class Process {
 /// What a process and all that it has started hold now, leaving out mapped files.
 std::uint64_t memory_of_tree_kb(int root);
 
+/// Goes on in a new process that has its own session and none of the open files, while this one exits. The process must
+/// have one thread.
+void leave_caller();
+
 /// Runs to the end. Throws Interrupted, with the child stopped, if a signal arrives.
 Exit run(const Launch& launch);
 

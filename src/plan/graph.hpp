@@ -4,6 +4,7 @@
 #include <map>
 #include <set>
 
+#include "os/folder_aliases.hpp"
 #include "plan/stage.hpp"
 #include "toolkit/queries.hpp"
 
@@ -30,10 +31,11 @@ struct Graph {
     std::vector<Stage> stages;
     std::vector<Unit> units{1};
     std::vector<Deliverable> deliverables;
-    /// Under cache.base_dir, from each path that the call gave to the relative one that the stages get.
+    /// From each path that the call gave to the relative or stable one that the stages get.
     Respellings moved_paths;
     /// Under cache.base_dir, from the start of a header's name to the start that nvcc would have given it.
     Respellings header_respellings;
+    os::FolderAliases folder_aliases;
     bool has_sharing_settings = false;  ///< cache.base_dir covers it, and cache.relocate too if it needs that.
     bool is_relocated = false;          ///< Under cache.relocate, its debug data holds relative paths.
     /// What tells two objects of one source apart: the deliverables' destinations, spelled the same in every checkout

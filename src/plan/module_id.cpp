@@ -30,7 +30,8 @@ void seed_module_ids(Graph& graph, const std::string& working_directory, const W
     for (const auto& deliverable : graph.deliverables) {
         const auto absolute = path::normal(path::join(working_directory, deliverable.destination));
         const auto base_dir = base_of(absolute, base_dirs);
-        graph.output_paths += base_dir.empty() ? absolute : path::relative(absolute, base_dir);
+        graph.output_paths += base_dir.empty() ? os::with_stable_names(absolute, graph.folder_aliases)
+                                               : path::relative(absolute, base_dir);
         graph.output_paths += '\n';
     }
     for (auto& stage : graph.stages) {

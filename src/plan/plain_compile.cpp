@@ -4,6 +4,7 @@
 #include "os/path.hpp"
 #include "plan/base_dir.hpp"
 #include "plan/read_command.hpp"
+#include "plan/stable_names.hpp"
 
 namespace cudac::plan {
 namespace {
@@ -106,6 +107,7 @@ Graph make_plain_graph(const flags::Call& call, const Options& options) {
                                               implicit_file(graph.deliverables[1].file, Use::output)},
                                 .builtin = respell_depfile});
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
+    use_stable_names(graph, options.working_directory, options.folder_aliases);
     return graph;
 }
 

@@ -4,7 +4,9 @@
 #include "os/files.hpp"
 #include "os/path.hpp"
 #include "plan/base_dir.hpp"
+#include "plan/device_code.hpp"
 #include "plan/module_id.hpp"
+#include "plan/stable_names.hpp"
 #include "support/error.hpp"
 
 namespace cudac::plan {
@@ -105,7 +107,9 @@ Graph make_graph(Listing listing, const flags::Call& call, const Options& option
     auto graph = read_graph(std::move(listing), options.files);
     for (auto& stage : graph.stages) judge_host_flags(stage);
     make_paths_relative(graph, options.working_directory, options.base_dirs, options.relocate);
+    use_stable_names(graph, options.working_directory, options.folder_aliases);
     seed_module_ids(graph, options.working_directory, options.base_dirs.real);
+    if (options.only_product != Role::none) keep_device_code(graph, options.only_product);
     plan_depfiles(graph, call, options.depfile_style);
     if (options.list_resources) add_resource_stages(graph, options.count_spills);
     return graph;

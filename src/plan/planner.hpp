@@ -13,6 +13,8 @@ struct Options {
     BaseDirs base_dirs;
     bool relocate = false;
     DepfileStyle depfile_style = DepfileStyle::nvcc;
+    os::FolderAliases folder_aliases = {};
+    Role only_product = Role::none;  ///< See `keep_device_code`.
     bool list_resources = false;
     bool count_spills = true;  ///< Among those. It takes a second run of ptxas.
 };

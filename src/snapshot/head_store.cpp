@@ -42,6 +42,10 @@ class TableEntry {
 
 std::uint64_t now_s() { return static_cast<std::uint64_t>(os::wall_clock_ns() / 1'000'000'000); }
 
+Digest latest_key(const std::string& scope) { return os::Hasher().add(scope).add("latest compile").digest(); }
+
+Digest busy_key(const std::string& scope) { return os::Hasher().add(scope).add("busy until").digest(); }
+
 bool is_held(const std::string& lock) { return os::name_exists(lock) && !os::FileLock::try_take(lock); }
 
 bool is_being_precompiled(const std::string& head) {
@@ -126,6 +130,27 @@ bool HeadStore::is_rebuild_under_way(const std::string& source) const {
             others.insert(head.summary.source);
     }
     return others.size() >= several;
+}
+
+bool HeadStore::begin_compile(std::uint32_t number) const {
+    constexpr std::uint64_t longest_compile_s = 3600;
+    const TableEntry busy_until(table_, busy_key(scope_));
+    const bool is_alone = busy_until.get().value_or(0) < now_s();
+    busy_until.set(static_cast<std::uint32_t>(now_s() + longest_compile_s));
+    TableEntry(table_, latest_key(scope_)).set(number);
+    return is_alone;
+}
+
+void HeadStore::end_compile(std::uint32_t number) const {
+    if (is_latest_compile(number)) TableEntry(table_, busy_key(scope_)).set(static_cast<std::uint32_t>(now_s() + 1));
+}
+
+bool HeadStore::is_latest_compile(std::uint32_t number) const {
+    return TableEntry(table_, latest_key(scope_)).get() == number;
+}
+
+void HeadStore::forget_compiles() const {
+    for (const auto& key : {latest_key(scope_), busy_key(scope_)}) TableEntry(table_, key).set(0);
 }
 
 std::optional<os::FileLock> HeadStore::try_claim(const Digest& key) const {

@@ -72,6 +72,14 @@ class HeadStore {
     /// otherwise fill every place with such heads.
     [[nodiscard]] bool is_rebuild_under_way(const std::string& source) const;
 
+    /// Notes that a compile has begun, by a number that is not 0. False if another is under way, or has just ended.
+    [[nodiscard]] bool begin_compile(std::uint32_t number) const;
+    void end_compile(std::uint32_t number) const;
+    /// Whether none has begun since.
+    [[nodiscard]] bool is_latest_compile(std::uint32_t number) const;
+    /// Makes that false of all.
+    void forget_compiles() const;
+
     /// Whoever holds it makes that head.
     [[nodiscard]] std::optional<os::FileLock> try_claim(const Digest& key) const;
     [[nodiscard]] bool is_claimed(const Digest& key) const;

@@ -74,6 +74,7 @@ void WaitingTool::watch(os::Process& process, launch::Pulse& pulse) {
         peak_kb_ = std::max(peak_kb_, used_kb);
         *pulse.memory_kb += used_kb;
     }
+    pulse.is_making_head = claim_.has_value();
     ResumedRun::watch(process, pulse);
 }
 

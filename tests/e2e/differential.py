@@ -5,6 +5,7 @@ import argparse
 import collections
 import os
 import random
+import shutil
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
 from pathlib import Path
@@ -82,7 +83,7 @@ DECLARATIONS = [
 ]
 FLAGS = [
     ["", "-O2", "-O3"],
-    ["", "", "", "", "-g", "-lineinfo", "-G"],
+    ["", "", "", "-g", "-lineinfo", "-G", "-g -lineinfo"],
     ["", "-DFLAG=1", "-DFLAG=2"],
     ["", "", "-rdc=true"],
     ["-arch=sm_80", "-arch=sm_90"],
@@ -95,11 +96,10 @@ class Walk:
     def __init__(self, project, seed, light):
         self.project, self.random = project, random.Random(seed)
         self.flags = [choices[0] for choices in FLAGS]
-        self.variables, self.past, self.source = {}, [], "k.cu"
+        self.variables, self.past, self.source, self.folder = {}, [], "k.cu", "."
         self.fixed_flags = LIGHT_FLAGS if light else []
         project.write("light.h", LIGHT_HEADER)
-        # Cutting the optimiser short takes more work for it than running beside it does.
-        project.write("k.cu", heavy_kernels(0 if light else 8 if project.env.get("CUDAC_SHORTCUTS_ON") else 1) + SOURCE)
+        project.write("k.cu", ("" if light else heavy_kernels(1)) + SOURCE)
         project.write("config.h", CONFIG)
         project.write("late/shape.h", "#define SHAPE 2\n")
 
@@ -147,6 +147,21 @@ class Walk:
         """Another name for the same text, so that heads are shared."""
         self.source = self.random.choice(["k.cu", "twin.cu", "third_one.cu"])
 
+    def switch_folder(self):
+        """To another build folder, from which all is named by absolute paths, as CMake does."""
+        self.folder = self.random.choice([each for each in (".", "build", "other/build") if each != self.folder])
+        (self.project.dir / self.folder).mkdir(parents=True, exist_ok=True)
+
+    def switch_checkout(self):
+        """To a copy of the whole folder, with the same dates."""
+        self.project.dir = shutil.copytree(self.project.dir, self.project.top / f"checkout{len(self.past)}")
+
+    def add_debug_data(self):
+        self.flags[1] = self.random.choice([each for each in FLAGS[1] if each and each != self.flags[1]])
+
+    def next_source(self):
+        self.source = f"source{len(self.past)}.cu"
+
     def evict(self):
         for entry in self.project.entries():
             if self.random.random() < 0.3:
@@ -174,13 +189,14 @@ class Walk:
         self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
         moves = (
             [self.edit_statement] * 5
-            + [self.edit_header, self.undo, self.switch_source] * 2
+            + [self.edit_header, self.undo, self.switch_source, self.switch_folder] * 2
             + [
                 self.edit_declaration,
                 self.edit_keeping_size_and_time,
                 self.toggle_header,
                 self.change_flag,
                 self.change_variable,
+                self.switch_checkout,
                 self.evict,
             ]
         )
@@ -188,27 +204,20 @@ class Walk:
         move()
         if self.source != "k.cu":
             self.project.write(self.source, "// A copy.\n" + self.project.read("k.cu").decode())
-        arguments = [
-            "-c",
-            "-MD",
-            self.source,
-            "-o",
-            "k.o",
-            "-Iearly",
-            "-Ilate",
-            *self.fixed_flags,
-            *filter(None, self.flags),
-        ]
-        theirs = self.project.nvcc_with_our_names(*arguments, env=self.variables)
+        top = Path() if self.folder == "." else self.project.dir
+        paths = [str(top / self.source), f"-I{top / 'early'}", f"-I{top / 'late'}", f"-I{top}"]
+        arguments = ["-c", "-MD", "-o", "k.o", *paths, *self.fixed_flags, *" ".join(self.flags).split()]
+        theirs = self.project.nvcc_with_our_names(*arguments, env=self.variables, cwd=self.folder)
         expected = (theirs.stderr, self.take("k.d"), self.take("k.o"))
-        report = self.project.launch(*arguments, env={**self.variables, "CUDAC_JOBS": "16"})
+        report = self.project.launch(*arguments, env={**self.variables, "CUDAC_JOBS": "16"}, cwd=self.folder)
         ours = (report.stderr, self.take("k.d"), self.take("k.o"))
-        assert ours == expected, f"differs after {move.__name__} with {arguments} {self.variables}"
+        assert ours == expected, f"differs after {move.__name__} in {self.folder} with {arguments} {self.variables}"
         return [report.result, *{name for stage in report["stages"] for name in stage["shortcuts"]}]
 
     def take(self, name):
-        content = self.project.read(name)
-        (self.project.dir / name).unlink()
+        file = self.project.dir / self.folder / name
+        content = file.read_bytes()
+        file.unlink()
         return content
 
 

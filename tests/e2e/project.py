@@ -184,11 +184,13 @@ class Project:
         if Project.first_cache:
             shutil.copytree(Project.first_cache, self.cache, dirs_exist_ok=True)
         foreign = re.compile(
-            "CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD|INCLUDES"
+            "CI$|CUDAC_|THEANO|XDG_|NVCC_|CUDA_(ROOT|HOME|PATH)|MAKEFLAGS|GITHUB_|AWS_|SLURM_|CARGO_MAKEFLAGS|NO_COLOR|GCC_COLORS|LD_LIBRARY_PATH|PYTEST|PWD|INCLUDES"
         )
         self.env = {name: value for name, value in os.environ.items() if not foreign.match(name)}
         self.env.update(HOME=str(top / "home"), TMPDIR=str(self.tmp), CUDAC_CACHE_DIR=str(self.cache))
         self.env["CUDAC_RESUME_IDLE_TIMEOUT"] = "60"
+        # Work in the background would race with what most tests count.
+        self.env["CUDAC_RESUME_WHEN_IDLE"] = "false"
         Project.made.append(self)
         self.env["PATH"] = f"{Path(self.toolchain.nvcc).parent}:{BUILD}:{self.env['PATH']}"
 

@@ -1,5 +1,6 @@
 """cache.base_dir: checkouts in different places share results."""
 
+import os
 import shutil
 
 import pytest
@@ -116,7 +117,9 @@ def test_relocate_shares_debug_data_that_leads_to_this_checkouts_sources(project
     for top in checkouts(project):
         call = [*flags.format(top=top).split(), "--no-compress", f"-I{top}/inc", "-c", top / "src/k.cu"]
         report = project.launch(*call, cwd=top / "build", env={**RELOCATE, "CUDAC_CACHE_BASE_DIR": str(top)})
-    assert not report.kinds("ran") & {"cudafe", "cicc"}
+    assert report.result == "hit"
+    os.utime(top / "inc/h.h", (1, 1))
+    assert project.launch(*call, cwd=top / "build", env={**RELOCATE, "CUDAC_CACHE_BASE_DIR": str(top)}).result == "hit"
     assert b"-place" not in project.read("second-place/build/k.o")
     if "-g" in flags.split():
         project.run(project.toolchain.nvcc, "k.o", "-o", "k", cwd=top / "build")
@@ -197,3 +200,15 @@ def test_auto_stands_for_each_sources_own_checkout(project):
             "exec", "--set", "cache.base_dir=auto", "--", "nvcc", "-c", source, cwd=f"{place}/build"
         ).stderr
     assert "from the cache: 1" in said and b"../src/k.cu" in project.read("deeper/worktree/build/k.o")
+
+
+def test_a_second_checkout_starts_no_process_and_gets_its_own_depfile(project):
+    for top in checkouts(project):
+        call = ["-c", "-MD", f"-I{top}/inc", top / "src/k.cu", "-o", top / "build/k.o"]
+        env = {"CUDAC_CACHE_BASE_DIR": str(top), "CUDAC_LOG_FILE": str(top / "log")}
+        report = project.launch(*call, cwd=top / "build", env=env)
+    assert report.result == "hit"
+    assert any("question to" in line and line.endswith(": hit") for line in (top / "log").read_text().splitlines())
+    ours = project.read(top / "build/k.d")
+    project.nvcc(*call, cwd=top / "build")
+    assert ours == project.read(top / "build/k.d")

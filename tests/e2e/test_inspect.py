@@ -6,7 +6,7 @@ import re
 import shutil
 
 import pytest
-from project import ROOT, Project, cuda_extras
+from project import KERNEL, ROOT, Project, cuda_extras
 from test_reports import HUNGRY
 
 SOURCE = (
@@ -184,3 +184,15 @@ def test_figures_before_the_device_link_and_ptx_of_several_architectures(project
     project.write("k.cu", "extern __device__ int f(); __global__ void k(int* x) { *x = f(); }")
     assert "final only after the device link:\n  k(int*)" in project.cudac("inspect", "k.cu", "-dc").stderr
     assert project.cudac("inspect", "k.cu", "-dc", "--arch", "80,90", "--show", "ptx").stdout.count(".entry") == 2
+
+
+@pytest.mark.tier("heavy")
+def test_inspect_takes_the_stages_that_a_build_has_run(project):
+    project.write("k.cu", KERNEL)
+    project.build("k.cu", "--arch", "sm_90")
+    for show in ("resources", "ptx"):
+        reports = project.top / show
+        shown = project.cudac("inspect", "k.cu", "--arch", "sm_90", "--show", show, "--set", f"report.dir={reports}")
+        (file,) = reports.iterdir()
+        assert "fill(float*)" in shown.stdout
+        assert project.checked(file.read_text(), "", False).kinds("ran") <= {"preprocess", "fatbinary"}

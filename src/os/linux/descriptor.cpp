@@ -7,6 +7,7 @@
 #include <cerrno>
 #include <system_error>
 
+#include "os/folder_aliases.hpp"
 #include "os/signals.hpp"
 #include "support/error.hpp"
 #include "support/text.hpp"
@@ -19,7 +20,7 @@ Descriptor open_file(const std::string& path, Opening opening, Access access) {
     constexpr std::array flags{O_RDONLY, O_WRONLY | O_CREAT | O_EXCL, O_WRONLY | O_CREAT | O_TRUNC,
                                O_WRONLY | O_APPEND};
     constexpr std::array<mode_t, 3> modes{0666, 0777, 0600};
-    return Descriptor(::open(path.c_str(), flags.at(static_cast<std::size_t>(opening)) | O_CLOEXEC,
+    return Descriptor(::open(on_disk(path).c_str(), flags.at(static_cast<std::size_t>(opening)) | O_CLOEXEC,
                              modes.at(static_cast<std::size_t>(access))));
 }
 

@@ -11,6 +11,7 @@
 #include <limits>
 #include <map>
 #include <mutex>
+#include "os/folder_aliases.hpp"
 
 namespace cudac::os {
 
@@ -26,7 +27,7 @@ bool may_have_pinned_times(const std::string& path, const Stamp& stamp) {
     const bool is_whole_second = stamp.changed_ns % 1'000'000'000 == 0;
     if (!is_whole_second && stamp.changed_ns != stamp.modified_ns) return false;
     struct statfs info {};
-    if (::statfs(path.c_str(), &info) != 0) return true;
+    if (::statfs(on_disk(path).c_str(), &info) != 0) return true;
     const auto type = static_cast<std::uint32_t>(info.f_type);
     if (has(images, type)) return true;
     return is_whole_second && !has(servers, type) && (has(layers, type) || (info.f_flags & ST_RDONLY) != 0);
@@ -50,7 +51,7 @@ bool does_stamp_follow_content(const std::string& path, const Stamp& stamp) {
     static std::map<std::uint64_t, bool> by_device;
     const std::lock_guard lock(mutex);
     const auto [place, is_new] = by_device.try_emplace(stamp.device, false);
-    if (struct statfs info{}; is_new && ::statfs(path.c_str(), &info) == 0) {
+    if (struct statfs info{}; is_new && ::statfs(on_disk(path).c_str(), &info) == 0) {
         const auto type = static_cast<std::uint32_t>(info.f_type);
         place->second =
             has(known, type) || (type == overlay && write_back_pages(open_file(path, Opening::to_read).number()));

@@ -12,6 +12,7 @@
 #include <filesystem>
 
 #include "os/descriptor.hpp"
+#include "os/folder_aliases.hpp"
 #include "os/path.hpp"
 #include "support/error.hpp"
 
@@ -32,7 +33,7 @@ std::int64_t read_clock(clockid_t clock) {
 
 FileStatus status(const std::string& path) {
     struct stat info {};
-    if (::stat(path.c_str(), &info) != 0) return {};
+    if (::stat(on_disk(path).c_str(), &info) != 0) return {};
     FileType type = FileType::other;
     if (S_ISREG(info.st_mode)) type = FileType::regular;
     if (S_ISDIR(info.st_mode)) type = FileType::directory;
@@ -52,20 +53,25 @@ bool is_own(const std::string& path) {
     return ::stat(path.c_str(), &info) == 0 && info.st_uid == geteuid();
 }
 
+bool is_private(const std::string& path) {
+    struct stat info {};
+    return ::lstat(path.c_str(), &info) == 0 && info.st_uid == geteuid() && (info.st_mode & (S_IRWXG | S_IRWXO)) == 0;
+}
+
 bool name_exists(const std::string& path) {
     struct stat info {};
-    return ::lstat(path.c_str(), &info) == 0;
+    return ::lstat(on_disk(path).c_str(), &info) == 0;
 }
 
 bool is_link(const std::string& path) {
     std::error_code error;
-    return std::filesystem::is_symlink(path, error);
+    return std::filesystem::is_symlink(on_disk(path), error);
 }
 
 std::string link_target(const std::string& path) {
     std::array<char, PATH_MAX> target;  // NOLINT(cppcoreguidelines-pro-type-member-init): readlink fills it
-    return {target.data(),
-            static_cast<std::size_t>(std::max<ssize_t>(::readlink(path.c_str(), target.data(), target.size()), 0))};
+    return {target.data(), static_cast<std::size_t>(
+                               std::max<ssize_t>(::readlink(on_disk(path).c_str(), target.data(), target.size()), 0))};
 }
 
 bool is_writable_directory(const std::string& path) {
@@ -85,14 +91,15 @@ std::string working_directory() {
 
 std::string real_path(const std::string& path) {
     std::error_code error;
-    auto real = std::filesystem::canonical(path, error).string();
+    auto real = std::filesystem::canonical(on_disk(path), error).string();
     return error ? path : real;
 }
 
 Words list_directory(const std::string& path) {
     Words names;
     std::error_code error;
-    for (std::filesystem::directory_iterator entry(path, error), end; !error && entry != end; entry.increment(error))
+    for (std::filesystem::directory_iterator entry(on_disk(path), error), end; !error && entry != end;
+         entry.increment(error))
         names.push_back(entry->path().filename());
     std::sort(names.begin(), names.end());
     return names;

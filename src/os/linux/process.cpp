@@ -84,6 +84,13 @@ std::uint64_t memory_of_tree_kb(int root) {
     return kb;
 }
 
+void leave_caller() {
+    if (::fork() != 0) ::_exit(0);
+    ::setsid();
+    for (const auto& name : list_directory("/proc/self/fd")) ::close(static_cast<int>(leading_number(name)));
+    for (int stream = 0; stream <= STDERR_FILENO; ++stream) ::open("/dev/null", O_RDWR);
+}
+
 Process::Process(const Launch& launch) {
     const auto program = find_program(launch.argv.at(0), launch.environment.find("PATH").value_or("/usr/bin:/bin"));
     if (program.empty()) {

@@ -8,6 +8,10 @@ namespace cudac::os {
 constexpr const char* trace_variable = "CUDAC_TRACE_FILE";
 /// If it is set, a traced tool is told that its working directory is ".".
 constexpr const char* hidden_directory_variable = "CUDAC_TRACE_HIDES_DIRECTORY";
+/// If it is set, a traced tool learns neither the size nor the date of a file that it names by a relative path.
+constexpr const char* hidden_dates_variable = "CUDAC_TRACE_HIDES_DATES";
+/// "/REAL/STABLE" for each alias. See os/folder_aliases.hpp.
+constexpr const char* aliases_variable = "CUDAC_TRACE_ALIASES";
 
 enum class TraceEvent : std::uint16_t {
     started,        ///< A traced program began. `device` and `inode` hold the inodes of its standard output and error.

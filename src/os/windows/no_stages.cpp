@@ -45,6 +45,8 @@ bool is_open_for_writing(const std::string& /*path*/) { absent(); }
 std::uint64_t huge_page_bytes() { absent(); }
 std::uint64_t free_bytes(const std::string& /*directory*/) { absent(); }
 bool is_own(const std::string& /*path*/) { return true; }
+bool is_private(const std::string& /*path*/) { absent(); }
+void leave_caller() { absent(); }
 bool allows_programs(const std::string& /*directory*/) { return true; }
 void remove_abandoned_directories(const std::string& /*parent*/) {}
 bool FileLock::is_holder_suspended(const std::string& /*path*/) { return false; }

@@ -10,6 +10,7 @@
 #include <cstdio>
 #include <cstring>
 
+#include "os/linux/preloaded/aliases.hpp"
 #include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/write_back.hpp"
@@ -27,6 +28,17 @@ void note_probe(int directory, const char* path, bool found) {
     // With no path it is an fstat, of a file whose opening has been noted.
     if (path != nullptr && path[0] != '\0')
         note_at(!found && is_absent() ? TraceEvent::absent : TraceEvent::probed, directory, path);
+}
+
+/// ptxas writes each source's size and date into its line tables, and zeros for a file that it cannot find.
+bool hide_date(const char* path, void* status) {
+    if (status == nullptr || path == nullptr || path[0] == '/' || path[0] == '\0' ||
+        cudac::os::find_variable(cudac::os::hidden_dates_variable) == nullptr)
+        return false;
+    auto& file = *static_cast<struct stat*>(status);
+    file.st_size = 0;
+    file.st_mtim = {};
+    return true;
 }
 
 void note_open(int directory, const char* path, bool for_writing, long descriptor) {
@@ -62,8 +74,9 @@ long read_link(int directory, const char* path, char* out, size_t size) {
         memcpy(out, real, length);  // NOLINT(bugprone-not-null-terminated-result): nor is readlink's
         return static_cast<long>(length);
     }
-    const long length = direct_call(SYS_readlinkat, directory, reinterpret_cast<long>(path),
-                                    reinterpret_cast<long>(out), static_cast<long>(size));
+    const long length =
+        direct_call(SYS_readlinkat, directory, address(OnDisk(path)), address(out), static_cast<long>(size));
+    if (length > 0) rename_folders(out, static_cast<size_t>(length), Naming::stable);
     note_at(length < 0 && is_absent() ? TraceEvent::absent : TraceEvent::resolved, directory, path);
     return length;
 }
@@ -106,34 +119,34 @@ bool writes(const char* mode) { return mode[0] != 'r' || strchr(mode, '+') != nu
         note_open(directory, path, writes(flags), descriptor);                            \
         return descriptor;                                                                \
     }
-WRAP_OPEN(open, AT_FDCWD, (const char* path, int flags, ...), path, flags)
-WRAP_OPEN(open64, AT_FDCWD, (const char* path, int flags, ...), path, flags)
-WRAP_OPEN(__open_2, AT_FDCWD, (const char* path, int flags, ...), path, flags & ~O_CREAT)
-WRAP_OPEN(__open64_2, AT_FDCWD, (const char* path, int flags, ...), path, flags & ~O_CREAT)
-WRAP_OPEN(openat, at, (int at, const char* path, int flags, ...), at, path, flags)
-WRAP_OPEN(openat64, at, (int at, const char* path, int flags, ...), at, path, flags)
-WRAP_OPEN(__openat_2, at, (int at, const char* path, int flags, ...), at, path, flags & ~O_CREAT)
-WRAP_OPEN(__openat64_2, at, (int at, const char* path, int flags, ...), at, path, flags & ~O_CREAT)
+WRAP_OPEN(open, AT_FDCWD, (const char* path, int flags, ...), OnDisk(path), flags)
+WRAP_OPEN(open64, AT_FDCWD, (const char* path, int flags, ...), OnDisk(path), flags)
+WRAP_OPEN(__open_2, AT_FDCWD, (const char* path, int flags, ...), OnDisk(path), flags & ~O_CREAT)
+WRAP_OPEN(__open64_2, AT_FDCWD, (const char* path, int flags, ...), OnDisk(path), flags & ~O_CREAT)
+WRAP_OPEN(openat, at, (int at, const char* path, int flags, ...), at, OnDisk(path), flags)
+WRAP_OPEN(openat64, at, (int at, const char* path, int flags, ...), at, OnDisk(path), flags)
+WRAP_OPEN(__openat_2, at, (int at, const char* path, int flags, ...), at, OnDisk(path), flags & ~O_CREAT)
+WRAP_OPEN(__openat64_2, at, (int at, const char* path, int flags, ...), at, OnDisk(path), flags & ~O_CREAT)
 
 #define NOTE_STREAM note_open(AT_FDCWD, path, writes(mode), result != nullptr ? fileno(result) : -1)
 #define WRAP_FOPEN(name)                                                                    \
     WRAP(FILE*, name, (const char* path, const char* mode)) {                               \
         if (FILE* input = writes(mode) ? nullptr : resume::open_stream(path)) return input; \
-        FILE* result = REAL(name)(path, mode);                                              \
+        FILE* result = REAL(name)(OnDisk(path), mode);                                      \
         NOTE_STREAM;                                                                        \
         return result;                                                                      \
     }
 WRAP_FOPEN(fopen)
 WRAP_FOPEN(fopen64)
-WRAP_THEN(FILE*, freopen, (const char* path, const char* mode, FILE* old), (path, mode, old), NOTE_STREAM)
-WRAP_THEN(FILE*, freopen64, (const char* path, const char* mode, FILE* old), (path, mode, old), NOTE_STREAM)
+WRAP_THEN(FILE*, freopen, (const char* path, const char* mode, FILE* old), (OnDisk(path), mode, old), NOTE_STREAM)
+WRAP_THEN(FILE*, freopen64, (const char* path, const char* mode, FILE* old), (OnDisk(path), mode, old), NOTE_STREAM)
 
 // The C library opens this file in the child, where no wrapper sees it.
 WRAP(int, posix_spawn_file_actions_addopen, (void* actions, int number, const char* path, int flags, mode_t mode)) {
     struct stat file {};
     const bool exists = status_at(AT_FDCWD, path, file);
     note(writes(flags) ? TraceEvent::written : exists ? TraceEvent::read : TraceEvent::absent, path, &file);
-    return REAL(posix_spawn_file_actions_addopen)(actions, number, path, flags, mode);
+    return REAL(posix_spawn_file_actions_addopen)(actions, number, OnDisk(path), flags, mode);
 }
 
 // Not a dependency: it only hands a preprocessor its source. An allocator may call it too early for dlsym.
@@ -149,33 +162,36 @@ WRAP(ssize_t, __read_chk, (int file, char* bytes, size_t size, size_t room)) {
 
 // Asking about a name.
 
-#define WRAP_PROBE(name, directory, parameters, arguments) \
-    WRAP(int, name, parameters) {                          \
-        path = past_loader(path);                          \
-        const int result = REAL(name) arguments;           \
-        note_probe(directory, path, result == 0);          \
-        return result;                                     \
+#define WRAP_ASKING(name, directory, parameters, arguments, out)                            \
+    WRAP(int, name, parameters) {                                                           \
+        path = past_loader(path);                                                           \
+        const int result = REAL(name) arguments;                                            \
+        if (result != 0 || !hide_date(path, out)) note_probe(directory, path, result == 0); \
+        return result;                                                                      \
     }
-WRAP_PROBE(access, AT_FDCWD, (const char* path, int mode), (path, mode))
-WRAP_PROBE(eaccess, AT_FDCWD, (const char* path, int mode), (path, mode))
-WRAP_PROBE(euidaccess, AT_FDCWD, (const char* path, int mode), (path, mode))
-WRAP_PROBE(faccessat, at, (int at, const char* path, int mode, int flags), (at, path, mode, flags))
-WRAP_PROBE(stat, AT_FDCWD, (const char* path, void* out), (path, out))
-WRAP_PROBE(stat64, AT_FDCWD, (const char* path, void* out), (path, out))
-WRAP_PROBE(lstat, AT_FDCWD, (const char* path, void* out), (path, out))
-WRAP_PROBE(lstat64, AT_FDCWD, (const char* path, void* out), (path, out))
-WRAP_PROBE(fstatat, at, (int at, const char* path, void* out, int flags), (at, path, out, flags))
-WRAP_PROBE(fstatat64, at, (int at, const char* path, void* out, int flags), (at, path, out, flags))
-WRAP_PROBE(statx, at, (int at, const char* path, int flags, unsigned mask, void* out), (at, path, flags, mask, out))
+#define WRAP_PROBE(name, directory, parameters, arguments) WRAP_ASKING(name, directory, parameters, arguments, nullptr)
+#define WRAP_STAT(name, directory, parameters, arguments) WRAP_ASKING(name, directory, parameters, arguments, out)
+WRAP_PROBE(access, AT_FDCWD, (const char* path, int mode), (OnDisk(path), mode))
+WRAP_PROBE(eaccess, AT_FDCWD, (const char* path, int mode), (OnDisk(path), mode))
+WRAP_PROBE(euidaccess, AT_FDCWD, (const char* path, int mode), (OnDisk(path), mode))
+WRAP_PROBE(faccessat, at, (int at, const char* path, int mode, int flags), (at, OnDisk(path), mode, flags))
+WRAP_STAT(stat, AT_FDCWD, (const char* path, void* out), (OnDisk(path), out))
+WRAP_STAT(stat64, AT_FDCWD, (const char* path, void* out), (OnDisk(path), out))
+WRAP_STAT(lstat, AT_FDCWD, (const char* path, void* out), (OnDisk(path), out))
+WRAP_STAT(lstat64, AT_FDCWD, (const char* path, void* out), (OnDisk(path), out))
+WRAP_STAT(fstatat, at, (int at, const char* path, void* out, int flags), (at, OnDisk(path), out, flags))
+WRAP_STAT(fstatat64, at, (int at, const char* path, void* out, int flags), (at, OnDisk(path), out, flags))
+WRAP_PROBE(statx, at, (int at, const char* path, int flags, unsigned mask, void* out),
+           (at, OnDisk(path), flags, mask, out))
 // Programs that were built before glibc 2.33 call these, the toolkit's among them.
-WRAP_PROBE(__xstat, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__xstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__lxstat, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__lxstat64, AT_FDCWD, (int version, const char* path, void* out), (version, path, out))
-WRAP_PROBE(__fxstatat, at, (int version, int at, const char* path, void* out, int flags),
-           (version, at, path, out, flags))
-WRAP_PROBE(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags),
-           (version, at, path, out, flags))
+WRAP_STAT(__xstat, AT_FDCWD, (int version, const char* path, void* out), (version, OnDisk(path), out))
+WRAP_STAT(__xstat64, AT_FDCWD, (int version, const char* path, void* out), (version, OnDisk(path), out))
+WRAP_STAT(__lxstat, AT_FDCWD, (int version, const char* path, void* out), (version, OnDisk(path), out))
+WRAP_STAT(__lxstat64, AT_FDCWD, (int version, const char* path, void* out), (version, OnDisk(path), out))
+WRAP_STAT(__fxstatat, at, (int version, int at, const char* path, void* out, int flags),
+          (version, at, OnDisk(path), out, flags))
+WRAP_STAT(__fxstatat64, at, (int version, int at, const char* path, void* out, int flags),
+          (version, at, OnDisk(path), out, flags))
 
 // Following links. An allocator calls readlink as it starts, too early for dlsym.
 
@@ -189,26 +205,27 @@ REPLACE(ssize_t, __readlink_chk, (const char* path, char* out, size_t size, size
 REPLACE(ssize_t, __readlinkat_chk, (int at, const char* path, char* out, size_t size, size_t room)) {
     return read_link(at, path, out, size < room ? size : room);
 }
-WRAP_THEN(char*, canonicalize_file_name, (const char* path), (path), note_real_path(path, result))
-WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (path, out, size),
-          note_real_path(path, result))
+WRAP_THEN(char*, canonicalize_file_name, (const char* path), (OnDisk(path)),
+          note_real_path(path, with_stable_names(result)))
+WRAP_THEN(char*, __realpath_chk, (const char* path, char* out, size_t size), (OnDisk(path), out, size),
+          note_real_path(path, with_stable_names(result)))
 // Unversioned, dlsym may find the realpath from before glibc 2.3, which cannot allocate.
 WRAP(char*, realpath, (const char* path, char* out)) {
     path = past_loader(path);
-    char* result = out != nullptr ? REAL(realpath)(path, out) : REAL(canonicalize_file_name)(path);
-    note_real_path(path, result);
+    char* result = out != nullptr ? REAL(realpath)(OnDisk(path), out) : REAL(canonicalize_file_name)(OnDisk(path));
+    note_real_path(path, with_stable_names(result));
     return result;
 }
 
 // Listing directories.
 
-WRAP_THEN(DIR*, opendir, (const char* path), (path),
+WRAP_THEN(DIR*, opendir, (const char* path), (OnDisk(path)),
           result != nullptr ? note(TraceEvent::listed, path) : note_open(AT_FDCWD, path, false, -1))
 WRAP_THEN(DIR*, fdopendir, (int at), (at), note_at(TraceEvent::listed, at, ""))
 WRAP_THEN(ssize_t, getdents64, (int at, void* out, size_t size), (at, out, size), note_at(TraceEvent::listed, at, ""))
-WRAP_THEN(int, scandir, (const char* path, void* out, void* keep, void* order), (path, out, keep, order),
+WRAP_THEN(int, scandir, (const char* path, void* out, void* keep, void* order), (OnDisk(path), out, keep, order),
           note(TraceEvent::listed, path))
-WRAP_THEN(int, scandir64, (const char* path, void* out, void* keep, void* order), (path, out, keep, order),
+WRAP_THEN(int, scandir64, (const char* path, void* out, void* keep, void* order), (OnDisk(path), out, keep, order),
           note(TraceEvent::listed, path))
 WRAP_THEN(int, glob, (const char* pattern, int flags, void* on_error, void* out), (pattern, flags, on_error, out),
           note_glob(pattern))
@@ -312,7 +329,8 @@ REPLACE(long, syscall, (long number, long a, long b, long c, long d, long e, lon
             return read_link(static_cast<int>(a), text(b), reinterpret_cast<char*>(c), static_cast<size_t>(d));
         default: break;
     }
-    const long result = direct_call(number, a, b, c, d, e, f);
+    const bool has_path = number == SYS_openat || number == SYS_statx || number == SYS_newfstatat;
+    const long result = direct_call(number, a, has_path ? address(OnDisk(text(b))) : b, c, d, e, f);
     if (number == SYS_openat) note_open(static_cast<int>(a), text(b), writes(static_cast<int>(c)), result);
     if (number == SYS_statx || number == SYS_newfstatat) note_probe(static_cast<int>(a), text(b), result == 0);
     return result;

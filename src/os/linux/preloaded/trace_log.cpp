@@ -8,6 +8,7 @@
 #include <climits>
 #include <cstdio>
 
+#include "os/linux/preloaded/aliases.hpp"
 #include "os/linux/preloaded/resume.hpp"
 #include "os/linux/preloaded/variables.hpp"
 
@@ -20,8 +21,6 @@ long log_descriptor = -1;
 struct stat log_file;
 long own_process = 0;
 ProgramKind own_kind = ProgramKind::tool;
-
-long address(const void* pointer) { return reinterpret_cast<long>(pointer); }
 
 void open_log() {
     // The log's number is far above those that shells and tools pick for themselves, and not flock's usual 200.
@@ -113,7 +112,8 @@ long direct_call(long number, long a, long b, long c, long d, long e, long f) {
 
 bool status_at(int directory, const char* path, struct stat& file) {
     const int saved = errno;
-    const bool found = direct_call(SYS_newfstatat, directory, address(path), address(&file), AT_EMPTY_PATH) == 0;
+    const bool found =
+        direct_call(SYS_newfstatat, directory, address(OnDisk(path)), address(&file), AT_EMPTY_PATH) == 0;
     errno = saved;
     return found;
 }
@@ -178,6 +178,7 @@ void note_at(TraceEvent event, int directory, const char* path, const struct sta
     char whole[2 * PATH_MAX];
     snprintf(link, sizeof link, "/proc/self/fd/%d", directory);
     read_link(link, start);
+    with_stable_names(start);
     snprintf(whole, sizeof whole, "%s%s%s", start, path[0] == '\0' ? "" : "/", path);
     note(start[0] == '/' ? event : TraceEvent::untraceable, start[0] == '/' ? whole : "used a file with no name", file);
     errno = saved;

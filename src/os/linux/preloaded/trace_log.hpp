@@ -1,7 +1,7 @@
 // The tracing library is preloaded into every tool whose result may be cached. It wraps the C library's calls, notes
-// what each one depended on in a log, and changes no result, but for working_directory.cpp. tests/data/libc_calls.ini
-// lists the calls. It also runs between vfork and exec, and before allocators are ready, so it never allocates and has
-// no C++ library.
+// what each one depended on in a log, and changes a result only where a variable of trace_record.hpp asks for that.
+// tests/data/libc_calls.ini lists the calls. It also runs between vfork and exec, and before allocators are ready, so
+// it never allocates and has no C++ library.
 #pragma once
 
 #include <dirent.h>
@@ -25,6 +25,7 @@ void note_end();
 /// For a resumed compiler: its notes now go to the log that its variables name, as those of that process.
 void continue_log_of(long process);
 
+inline long address(const void* pointer) { return reinterpret_cast<long>(pointer); }
 /// A system call that no wrapper sees. It returns -1 and sets errno, as `syscall` does.
 long direct_call(long number, long a = 0, long b = 0, long c = 0, long d = 0, long e = 0, long f = 0);
 /// By a direct call, and without changing errno.

@@ -2,6 +2,7 @@
 // tools are told that it is ".", so that what they write holds in any checkout.
 #include <cstring>
 
+#include "os/linux/preloaded/aliases.hpp"
 #include "os/linux/preloaded/trace_log.hpp"
 #include "os/linux/preloaded/variables.hpp"
 
@@ -12,7 +13,10 @@ namespace {
 bool is_hidden() { return cudac::os::find_variable(cudac::os::hidden_directory_variable) != nullptr; }
 
 /// `found` is the C library's answer, and so has room for a dot.
-char* shown(char* found) { return found != nullptr && is_hidden() ? static_cast<char*>(memcpy(found, ".", 2)) : found; }
+char* shown(char* found) {
+    return found != nullptr && is_hidden() ? static_cast<char*>(memcpy(found, ".", 2))
+                                           : cudac::os::tracing::with_stable_names(found);
+}
 
 }  // namespace
 
