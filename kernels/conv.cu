@@ -19,7 +19,7 @@ bool make_conv_geometry(ck_shape shape, ck_window window, int64_t filters, Geome
 template <typename Run>
 cudaError_t for_each_part(const Geometry& geometry, Run run) {
     if (geometry.batch == 0) return cudaSuccess;
-    const ConvAlgorithm algorithm = suits_winograd(geometry) ? winograd_algorithm() : im2col_algorithm();
+    const ConvAlgorithm algorithm = suits_transforms(geometry) ? tiled_algorithm(geometry) : im2col_algorithm();
     const double scratch_per_image = algorithm.scratch_per_image(geometry);
     if (scratch_per_image > CK_MAX_ELEMENTS) return cudaErrorMemoryAllocation;
 

@@ -21,8 +21,9 @@ struct ConvAlgorithm {
 // Takes any geometry.
 ConvAlgorithm im2col_algorithm();
 
-bool suits_winograd(const Geometry& geometry);
-ConvAlgorithm winograd_algorithm();
+bool suits_transforms(const Geometry& geometry);
+// Winograd's or Fourier's, whichever is cheaper.
+ConvAlgorithm tiled_algorithm(const Geometry& geometry);
 
 // The number of weights in one filter, and in all of them.
 inline int64_t filter_size(const Geometry& geometry) { return geometry.channels * geometry.window_area(); }

@@ -50,10 +50,17 @@ cudaError_t gemm(Product product, Factor a, Factor b, float* c, cudaStream_t str
         CK_TRY(to_cuda_error(cublasSetStream(handle, stream)));
         CK_TRY(to_cuda_error(cublasSetWorkspace(handle, workspace.data(), kCublasWorkspaceFloats * sizeof(float))));
         // cuBLAS is column-major and sees every matrix transposed, so it computes c' = B' * A'.
-        return to_cuda_error(cublasSgemmStridedBatched_64(
-            handle, b_layout.operation, a_layout.operation, product.n, product.m, product.k, &product.alpha, b.data,
-            b_layout.row_length, b_layout.batch_stride, a.data, a_layout.row_length, a_layout.batch_stride,
-            &product.beta, c, product.n, product.m * product.n, product.batch));
+        const auto multiply = [&](auto function, auto alpha, auto beta) {
+            using Element = decltype(alpha);
+            return to_cuda_error(
+                function(handle, b_layout.operation, a_layout.operation, product.n, product.m, product.k, &alpha,
+                         reinterpret_cast<const Element*>(b.data), b_layout.row_length, b_layout.batch_stride,
+                         reinterpret_cast<const Element*>(a.data), a_layout.row_length, a_layout.batch_stride, &beta,
+                         reinterpret_cast<Element*>(c), product.n, product.m * product.n, product.batch));
+        };
+        return product.is_complex ? multiply(cublasCgemmStridedBatched_64, cuComplex{product.alpha, 0.0f},
+                                             cuComplex{product.beta, 0.0f})
+                                  : multiply(cublasSgemmStridedBatched_64, product.alpha, product.beta);
     });
 }
 

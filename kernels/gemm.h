@@ -22,6 +22,8 @@ struct Product {
     int64_t batch, m, n, k;
     float beta = 0.0f;
     float alpha = 1.0f;
+    // Each element is then a real part and an imaginary part, aligned to 8 bytes.
+    bool is_complex = false;
 };
 
 cudaError_t gemm(Product product, Factor a, Factor b, float* c, cudaStream_t stream);

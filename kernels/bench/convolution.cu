@@ -10,7 +10,7 @@ namespace {
 
 using check::DeviceArray;
 
-constexpr double kMostTimeOfCudnn = 2.0;
+constexpr double kMostTimeOfCudnn = 1.3;
 // A fast but wrong result does not count. TF32 would be off by about 3e-4.
 constexpr double kMostError = 1e-4;
 

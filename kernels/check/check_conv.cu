@@ -1,4 +1,4 @@
-// Checks the three convolution passes, on layers that reach each of the two algorithms.
+// Checks the three convolution passes, on layers that reach each of the three algorithms.
 #include "checks.h"
 #include "reference.h"
 #include "report.h"
@@ -27,6 +27,14 @@ constexpr Layer kWinogradLayers[] = {
     {"padding larger than a tile", {1, 18, 4, 5}, {4, 3, 1, 1, 9, 5}, 16},
 };
 
+// Each is checked as a batch of kFourierCopies, since few images do not pay for the large tiles of the filters.
+constexpr int64_t kFourierCopies = 101;
+constexpr Layer kFourierLayers[] = {
+    {"one tile, odd counts", {1, 17, 27, 26}, {5, 5, 1, 1, 2, 2}, 19},
+    {"whole tiles", {1, 16, 28, 56}, {5, 5, 1, 1, 2, 2}, 16},
+    {"5 x 4, partial tiles, uneven padding", {1, 16, 53, 55}, {5, 4, 1, 1, 3, 1}, 17},
+};
+
 double copy_scale(int64_t copy) { return 1 + copy / 64.0; }
 
 template <typename Values>
@@ -50,11 +58,16 @@ void check_conv(const Layer& layer, int64_t copies, double tolerance) {
     const DeviceArray device_x(scaled_copies(x, copies), offset), device_w(w, offset),
         device_dy(scaled_copies(dy, copies), offset);
     const DeviceArray y(all.y_count(), offset), dx(all.x_count(), offset), dw(all.w_count(), offset);
-    REQUIRE_CUDA(ck_conv2d_forward(all.shape, all.window, all.filters, device_x, device_w, y, nullptr));
-    REQUIRE_CUDA(ck_conv2d_input_gradient(all.shape, all.window, all.filters, device_dy, device_w, dx, nullptr));
-    REQUIRE_CUDA(ck_conv2d_filter_gradient(all.shape, all.window, all.filters, device_x, device_dy, dw, nullptr));
-
+    const auto run_passes = [&] {
+        REQUIRE_CUDA(ck_conv2d_forward(all.shape, all.window, all.filters, device_x, device_w, y, nullptr));
+        REQUIRE_CUDA(ck_conv2d_input_gradient(all.shape, all.window, all.filters, device_dy, device_w, dx, nullptr));
+        REQUIRE_CUDA(ck_conv2d_filter_gradient(all.shape, all.window, all.filters, device_x, device_dy, dw, nullptr));
+        return std::vector<Floats>{y.read(), dx.read(), dw.read()};
+    };
     const std::string name = layer.name;
+    const std::vector<Floats> first_results = run_passes();
+    expect(name + ", the same bits again", run_passes() == first_results);
+
     const Doubles expected_y = reference::conv_forward(layer, widen(x), widen(w));
     expect_close(name + ", forward", y.read(), scaled_copies(expected_y, copies), tolerance);
     const Doubles expected_dx = reference::conv_input_gradient(layer, widen(dy), widen(w));
@@ -95,9 +108,12 @@ void check_im2col_convolution(Depth depth) {
 
 void check_winograd_convolution(Depth depth) {
     for (const Layer& layer : kWinogradLayers) check_conv(layer, 1, kWinogradTolerance);
-    if (depth == Depth::kQuick) return;
-    check_and_time_large(kAlexNetLayers[1], kWinogradTolerance);
-    check_and_time_large(kAlexNetLayers[2], kWinogradTolerance);
+    if (depth == Depth::kFull) check_and_time_large(kAlexNetLayers[2], kWinogradTolerance);
+}
+
+void check_fourier_convolution(Depth depth) {
+    for (const Layer& layer : kFourierLayers) check_conv(layer, kFourierCopies, kFourierTolerance);
+    if (depth == Depth::kFull) check_and_time_large(kAlexNetLayers[1], kFourierTolerance);
 }
 
 }  // namespace check

@@ -10,12 +10,13 @@ namespace {
 // Odd sizes, so that an index that wraps finds another value.
 constexpr ck_shape kHugeImage = {1, 17, 61, 59};
 constexpr ck_window kSameSizeWindow = {3, 3, 1, 1, 1, 1};
-constexpr int64_t kHugeBatch = kHugeSize / (kHugeImage.channels * kHugeImage.height * kHugeImage.width) + 1;
+
+int64_t huge_batch(const Layer& image) { return kHugeSize / image.x_count() + 1; }
 
 // Input and output have the same shape, so `input` serves as both x and dy.
 struct HugeArrays {
     explicit HugeArrays(const Layer& image)
-        : values(random_floats(image.x_count())), input(kHugeBatch * image.x_count()), output(input.size()) {
+        : values(random_floats(image.x_count())), input(huge_batch(image) * image.x_count()), output(input.size()) {
         input.fill(values);
     }
 
@@ -31,7 +32,7 @@ struct HugeArrays {
 
 void check_huge_conv(const Layer& image, double tolerance) {
     HugeArrays arrays(image);
-    const ck_shape shape = image.with_batch(kHugeBatch).shape;
+    const ck_shape shape = image.with_batch(huge_batch(image)).shape;
     const Floats weights = random_floats(image.w_count());
     const DeviceArray w(weights);
     const std::string name = image.name;
@@ -46,7 +47,7 @@ void check_huge_conv(const Layer& image, double tolerance) {
 
 void check_huge_pool(const Layer& image) {
     HugeArrays arrays(image);
-    const ck_shape shape = image.with_batch(kHugeBatch).shape;
+    const ck_shape shape = image.with_batch(huge_batch(image)).shape;
     const Doubles values = widen(arrays.values);
     arrays.expect_output("average pooling forward",
                          ck_average_pool_forward(shape, image.window, arrays.input, arrays.output, nullptr),
@@ -63,6 +64,7 @@ void check_huge_layers(Depth depth) {
     if (depth == Depth::kQuick || !fits_on_device("a layer past 2^31 elements", 2 * kHugeSize + kHugeSize / 4)) return;
     check_huge_conv({"im2col", kHugeImage, {1, 3, 1, 1, 0, 1}, kHugeImage.channels}, kIm2colTolerance);
     check_huge_conv({"Winograd", kHugeImage, kSameSizeWindow, kHugeImage.channels}, kWinogradTolerance);
+    check_huge_conv({"Fourier", {1, 17, 55, 53}, {5, 5, 1, 1, 2, 2}, 17}, kFourierTolerance);
     check_huge_pool({"pooling", kHugeImage, kSameSizeWindow});
 }
 

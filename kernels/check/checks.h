@@ -18,12 +18,14 @@ constexpr double kPoolTolerance = 1e-6;
 constexpr double kMatmulTolerance = 1e-5;
 constexpr double kIm2colTolerance = 1e-5;
 constexpr double kWinogradTolerance = 1e-4;
+constexpr double kFourierTolerance = 1e-5;
 
 void check_elementwise(Depth depth);
 void check_reductions(Depth depth);
 void check_matmul(Depth depth);
 void check_im2col_convolution(Depth depth);
 void check_winograd_convolution(Depth depth);
+void check_fourier_convolution(Depth depth);
 void check_pooling(Depth depth);
 void check_huge_layers(Depth depth);
 void check_errors(Depth depth);

@@ -18,6 +18,7 @@ constexpr struct {
     {"matrix product", check_matmul},
     {"convolution by im2col", check_im2col_convolution},
     {"convolution by Winograd", check_winograd_convolution},
+    {"convolution by Fourier transform", check_fourier_convolution},
     {"pooling", check_pooling},
     {"layers past 2^31 elements", check_huge_layers},
     {"errors", check_errors},
