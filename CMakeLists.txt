@@ -1,5 +1,10 @@
 cmake_minimum_required(VERSION 3.22)
-project(cudac VERSION 0.2.0 DESCRIPTION "A fast driver around nvcc" LANGUAGES CXX)
+project(cudac VERSION 0.3.0 DESCRIPTION "A fast driver around nvcc" LANGUAGES CXX)
+
+if(CMAKE_CXX_COMPILER_VERSION VERSION_LESS 11 AND CMAKE_CXX_COMPILER_ID STREQUAL "GNU")
+  message(FATAL_ERROR "Building cudac needs gcc 11 or later, and this is ${CMAKE_CXX_COMPILER_VERSION}. Name a newer one in "
+                      "CXX, or install a release's wheel, which needs no compiler.")
+endif()
 
 option(CUDAC_TESTS "Build the tests and examples" OFF)
 option(CUDAC_INSTALL "Offer to install and package cudac" ${PROJECT_IS_TOP_LEVEL})

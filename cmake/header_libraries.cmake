@@ -1,25 +1,56 @@
-# CLI11, fmt, nlohmann/json, spdlog and utfcpp, of which cudac uses only the headers.
+# Finds the headers of every library, and stops with the command that installs those that are missing. CLI11, fmt,
+# nlohmann/json, spdlog and utfcpp have nothing else that cudac uses.
+set(missing_deb "")
+set(missing_rpm "")
+add_library(cudac_header_libraries INTERFACE)
+
+macro(cudac_find_header header deb rpm)
+  string(MAKE_C_IDENTIFIER "CUDAC_HEADER_${header}" found)
+  find_path(${found} ${header} PATH_SUFFIXES utf8cpp libiberty ${search})
+  if(NOT ${found})
+    list(APPEND missing_deb ${deb})
+    list(APPEND missing_rpm ${rpm})
+  elseif(search)
+    string(REGEX REPLACE "/.*" "" folder ${header})
+    file(CREATE_LINK ${${found}}/${folder} ${PROJECT_BINARY_DIR}/headers/${folder} SYMBOLIC)
+  else()
+    target_include_directories(cudac_header_libraries SYSTEM INTERFACE ${${found}})
+  endif()
+endmacro()
+
+set(search "")
 if(WIN32 AND CMAKE_CROSSCOMPILING)
   # This machine's copies serve. They are linked into a folder of their own, away from its C library's headers.
-  set(headers ${PROJECT_BINARY_DIR}/headers)
-  file(MAKE_DIRECTORY ${headers})
-  foreach(folder CLI nlohmann spdlog fmt utf8)
-    find_file(CUDAC_HEADERS_${folder} ${folder} PATHS /usr/local/include /usr/include NO_DEFAULT_PATH REQUIRED)
-    file(CREATE_LINK ${CUDAC_HEADERS_${folder}} ${headers}/${folder} SYMBOLIC)
-  endforeach()
-  foreach(library CLI11::CLI11 nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
-    add_library(${library} INTERFACE IMPORTED)
-    target_include_directories(${library} INTERFACE ${headers})
-  endforeach()
-else()
-  find_package(nlohmann_json 3.10 REQUIRED)
-  find_package(CLI11 2.1 REQUIRED)
-  find_package(spdlog REQUIRED)
-  find_path(CUDAC_HEADERS_utfcpp utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
+  set(search PATHS /usr/local/include /usr/include NO_DEFAULT_PATH NO_CMAKE_FIND_ROOT_PATH)
+  file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/headers)
+  target_include_directories(cudac_header_libraries SYSTEM INTERFACE ${PROJECT_BINARY_DIR}/headers)
+endif()
+cudac_find_header(CLI/CLI.hpp libcli11-dev cli11-devel)
+cudac_find_header(fmt/format.h libfmt-dev fmt-devel)
+cudac_find_header(nlohmann/json.hpp nlohmann-json3-dev json-devel)
+cudac_find_header(spdlog/logger.h libspdlog-dev spdlog-devel)
+cudac_find_header(utf8/checked.h libutfcpp-dev utf8cpp-devel)
+if(NOT WIN32)
+  # libcurl itself is loaded when a shared cache is first used.
+  cudac_find_header(curl/curl.h libcurl4-openssl-dev libcurl-devel)
+  cudac_find_header(demangle.h libiberty-dev binutils-devel)
+  cudac_find_header(hiredis/hiredis.h libhiredis-dev hiredis-devel)
+  cudac_find_header(lz4.h liblz4-dev lz4-devel)
+  cudac_find_header(openssl/sha.h libssl-dev openssl-devel)
+  cudac_find_header(zstd.h libzstd-dev libzstd-devel)
 endif()
 
-add_library(cudac_header_libraries INTERFACE)
-target_include_directories(cudac_header_libraries SYSTEM INTERFACE ${CUDAC_HEADERS_utfcpp})
-target_link_libraries(cudac_header_libraries INTERFACE nlohmann_json::nlohmann_json spdlog::spdlog_header_only)
+if(missing_deb)
+  list(JOIN missing_deb " " missing_deb)
+  list(JOIN missing_rpm " " missing_rpm)
+  # A line that starts with a space is not wrapped.
+  message(FATAL_ERROR "Building cudac needs libraries that are missing. On Debian or Ubuntu, run:\n"
+                      "  sudo apt install ${missing_deb}\n"
+                      "On Fedora, or on RHEL with EPEL:\n"
+                      "  sudo dnf install ${missing_rpm}\n"
+                      "A release's wheel needs none of them.")
+endif()
+
 # spdlog's namespace has no version. Under another name, it cannot clash with that of a program that links libcudac.a.
-target_compile_definitions(cudac_header_libraries INTERFACE FMT_HEADER_ONLY SPDLOG_PREVENT_CHILD_FD spdlog=cudac_spdlog)
+target_compile_definitions(cudac_header_libraries INTERFACE FMT_HEADER_ONLY SPDLOG_FMT_EXTERNAL SPDLOG_PREVENT_CHILD_FD
+                                                            spdlog=cudac_spdlog)

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "os/linux/inherited.hpp"
 #include "support/text.hpp"
 
 namespace cudac::os {
@@ -34,7 +35,7 @@ bool is_one_pipe(const Descriptor& left, const Descriptor& right) {
     ::dup2(lifeline, 0);
     ::dup2(tokens, 1);
     // It must not keep our locks and pipes open.
-    closefrom(2);
+    close_descriptors_from(2);
     char nothing = 0;
     while (::read(0, &nothing, 1) < 0 && errno == EINTR) continue;
     for (int left = held; left > 0; --left) write_all(1, "+");

@@ -10,6 +10,7 @@
 #include <cerrno>
 #include <csignal>
 
+#include "os/linux/inherited.hpp"
 #include "os/signals.hpp"
 #include "support/stopwatch.hpp"
 
@@ -87,7 +88,7 @@ std::uint64_t memory_of_tree_kb(int root) {
 void leave_caller() {
     if (::fork() != 0) ::_exit(0);
     ::setsid();
-    for (const auto& name : list_directory("/proc/self/fd")) ::close(static_cast<int>(leading_number(name)));
+    close_descriptors_from(0);
     for (int stream = 0; stream <= STDERR_FILENO; ++stream) ::open("/dev/null", O_RDWR);
 }
 

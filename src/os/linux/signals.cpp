@@ -36,8 +36,11 @@ void die_by_signal(int signal) {
 }
 
 std::string signal_name(int signal) {
-    const char* name = sigabbrev_np(signal);
-    return name != nullptr ? fmt::format("SIG{}", name) : fmt::format("signal {}", signal);
+    // In the order of their numbers, from 1. glibc has such a table only from 2.32 on.
+    const auto names = split(
+        "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT CHLD CONT STOP TSTP TTIN TTOU "
+        "URG XCPU XFSZ VTALRM PROF WINCH POLL PWR SYS");
+    return signal > 0 && signal <= std::ssize(names) ? "SIG" + names[signal - 1] : fmt::format("signal {}", signal);
 }
 
 bool is_kill_signal(int signal) { return signal == SIGKILL; }

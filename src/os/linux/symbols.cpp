@@ -1,7 +1,7 @@
 #include "os/symbols.hpp"
 
 #define HAVE_DECL_BASENAME 1
-#include <libiberty/demangle.h>
+#include <demangle.h>
 
 #include <cstdlib>
 #include <memory>
