@@ -21,7 +21,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-__all__ = ["BuildError", "Diagnostic", "executable", "load"]
+__version__ = "0.3.0"
+__all__ = ["BuildError", "Diagnostic", "__version__", "executable", "load"]
 
 _MENTIONS_PYTHON = re.compile(r"\bPython\.h\b|\bPyInit_|\bPYBIND11_MODULE\b")
 
@@ -48,47 +49,61 @@ class BuildError(RuntimeError):
 def executable() -> str:
     """The cudac program that was installed with this package, or else the one on PATH."""
     try:
-        installed = [file for file in importlib.metadata.files("cudac") or [] if file.name == "cudac"]
+        installed = [
+            Path(str(file.locate())) for file in importlib.metadata.files("cudac") or [] if file.name == "cudac"
+        ]
     except importlib.metadata.PackageNotFoundError:
         installed = []
-    found = str(installed[0].locate()) if installed else shutil.which("cudac")
+    # `pip install --target` moves the program there, and does not say so in the package's list of files.
+    places = [Path(__file__).absolute().parents[1] / "bin/cudac", *installed]
+    found = next((str(place) for place in places if place.is_file()), None) or shutil.which("cudac")
     if not found:
         raise BuildError("there is no cudac program on PATH")
     return found
 
 
 def load(
-    source: str | os.PathLike[str],
+    source: str | os.PathLike[str] | Sequence[str | os.PathLike[str]],
     name: str | None = None,
     libs: str | Sequence[str] = (),
     flags: str | Sequence[str] = (),
+    *,
+    arch: str | Sequence[str] = (),
+    include_dirs: str | os.PathLike[str] | Sequence[str | os.PathLike[str]] = (),
 ) -> Any:
     """Builds CUDA code, and returns it as a module if it defines `PyInit_<name>`, or else as a `ctypes.CDLL`.
 
-    `source` is the code itself, or the path of a file. `flags` holds nvcc, host and linker flags: one string is cut
-    into words as a shell would, and the items of a list are literal. Raises `BuildError`.
+    `source` is the code itself, the path of a file, or a list of either. `flags` holds nvcc, host and linker flags:
+    one string is cut into words as a shell would, and the items of a list are literal. `arch` names architectures,
+    such as "sm_90", in place of those of the GPUs that are present. Raises `BuildError`.
     """
-    is_code = isinstance(source, str) and not re.fullmatch(r"[^\n;{}]*\.(cu|cpp|cc|cxx|c)", source)
-    file = None if is_code else Path(source)
-    code = str(source) if file is None else file.read_text(errors="replace")
+    sources = [_read_source(each) for each in _as_list(source)]
+    if not sources:
+        raise ValueError("there is no source to build")
+    code = "\n".join(text for _, text in sources)
     if name is None:
         defined = re.search(r"\bPyInit_(\w+)|\bPYBIND11_MODULE\(\s*(\w+)", code)
-        name = defined[1] or defined[2] if defined else re.sub(r"\W", "_", file.stem) if file else "module"
+        first = sources[0][0]
+        name = defined[1] or defined[2] if defined else re.sub(r"(?a)\W", "_", first.stem) if first else "module"
     if not re.fullmatch(r"\w+", name, re.ASCII):
         raise ValueError(f"name must be letters, digits and underscores, not {name!r}")
 
     with _locked_directory(name) as directory:
-        if file is None:
-            file = directory / f"{name}.cu"
-            file.write_text(code, encoding="utf-8")
+        arguments = []
+        for index, (file, text) in enumerate(sources):
+            if file is None:
+                file = directory / f"{name}{f'_{index}' if index else ''}.cu"
+                file.write_text(text, encoding="utf-8")
+            arguments.append(str(file.absolute()))
         library = directory / f"{name}.so"
-        arguments = [str(file.absolute()), "--name", name, "-o", str(library), "--kind", "shared"]
+        arguments += ["--name", name, "-o", str(library), "--kind", "shared"]
         # Otherwise the statics of inline functions and templates would be those of the copy that was loaded first.
         hidden = directory / "hidden.map"
         hidden.write_text("{ local: _Z*; };\n")
         arguments += ["--flags", shlex.join(["-Xlinker", f"--version-script={hidden}"])]
-        for each in [libs] if isinstance(libs, str) else libs:
-            arguments += ["--libs", each]
+        arguments += [f"--libs={each}" for each in _as_list(libs)] + [f"--arch={each}" for each in _as_list(arch)]
+        for each in _as_list(include_dirs):
+            arguments += ["-I", os.path.abspath(each)]
         arguments += ["--flags", flags if isinstance(flags, str) else shlex.join(flags)]
         if _MENTIONS_PYTHON.search(code):
             arguments.append(f"--python={sys.executable}")
@@ -99,6 +114,17 @@ def load(
             return _open(loaded, name)
         finally:
             loaded.unlink()
+
+
+def _as_list(given: str | os.PathLike[str] | Sequence[str | os.PathLike[str]]) -> list[str | os.PathLike[str]]:
+    return [given] if isinstance(given, (str, os.PathLike)) else list(given)
+
+
+def _read_source(source: str | os.PathLike[str]) -> tuple[Path | None, str]:
+    """Its file, if it names one, and its code."""
+    if isinstance(source, str) and not re.fullmatch(r"[^\n;{}]*\.(cu|cpp|cc|cxx|c)", source):
+        return None, source
+    return Path(source), Path(source).read_text(errors="replace")
 
 
 @contextmanager

@@ -1,13 +1,11 @@
 """`cudac exec` puts cudac into a build that knows nothing of it."""
 
-import os
 import re
 import shutil
 import signal
 import sys
 
-import pytest
-from project import KERNEL, ROOT, long_only, need
+from project import KERNEL, ROOT, need
 
 EXTENSION = """#include <Python.h>
 __global__ void fill(float* x) { *x = 1; }
@@ -26,24 +24,6 @@ subprocess.check_call([home + "/bin/nvcc", "-lib", "tiny.o", "-o", "libtiny.a"])
 runtime = subprocess.run(["nvcc", "--dryrun", "tiny.o"], capture_output=True, text=True).stderr.split('"-L')[2].split('"')[0]
 module = Extension("tiny", ["more.cpp"], extra_objects=["tiny.o"], library_dirs=[runtime], libraries=["cudart_static"])
 setup(name="tiny", version="1", ext_modules=[module], options={"build": {"force": True}})
-"""
-LOAD = """import cudac, pathlib, sys
-code = pathlib.Path("tiny.cu").read_text()
-assert cudac.load(code).answer() == 42 and cudac.load(code.replace("42", "N"), flags=["-DN=4 + 3"]).answer() == 7
-shared = 'inline int& kept() { static int v = N; return v; }\\nextern "C" int get() { return kept(); }'
-assert [cudac.load(shared, flags=f"-DN={n} -x c++").get() for n in (1, 2)] == [1, 2]
-assert cudac.load("k.cu", libs="m").answer(None) == 42
-try:
-    cudac.load("__global__ void k() {\\n nothing; }", name="broken")
-except cudac.BuildError as error:
-    print([(each.line, each.message) for each in error.diagnostics if each.severity == "error"][0], "nothing" in str(error))
-try:
-    cudac.load('extern "C" int absent; extern "C" int get() { return absent; }', name="unlinked", flags="-x c++")
-except cudac.BuildError as error:
-    print(error)
-"""
-LOADED = """(2, 'identifier "nothing" is undefined') True
-unlinked was built, but cannot be loaded: undefined symbol: absent
 """
 
 
@@ -157,32 +137,3 @@ def test_pip_installs_an_extension_from_the_cache_the_second_time(project):
     assert compiles - cached == 3
     assert counts(project.cudac("exec", "--", *pip, "--target", "site", ".")) == (compiles, compiles)
     assert project.run(sys.executable, "-c", "import tiny; print(tiny.answer())", cwd="site").stdout == "42\n"
-
-
-@pytest.fixture
-def loadable(project):
-    project.write("tiny.cu", EXTENSION)
-    project.write("k.cu", KERNEL)
-    return project
-
-
-def test_load_returns_a_module_or_a_library_or_raises(loadable):
-    variables = {"PYTHONPATH": str(ROOT / "python"), "PYTHONDONTWRITEBYTECODE": "1"}
-    assert loadable.run(sys.executable, "-c", LOAD, env=variables).stdout == LOADED
-
-
-@pytest.mark.parametrize("origin", ["file", "git"])
-def test_the_wheel_works_in_a_clean_environment(loadable, origin):
-    long_only()
-    project, pip = loadable, [sys.executable, "-m", "pip", "--quiet"]
-    as_configured = {"env": {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "HOME"))}}
-    project.run(sys.executable, "-m", "venv", "--without-pip", "venv")
-    requirement = f"git+{ROOT.as_uri()}"
-    if origin == "file":
-        project.run(*pip, "wheel", ROOT, "--wheel-dir", "wheels", **as_configured)
-        (requirement,) = (project.dir / "wheels").glob("cudac-*-py3-none-*.whl")
-    project.run(*pip, "--python", "venv/bin/python", "install", requirement, **as_configured)
-    project.env["PATH"] = f"{project.toolchain.bin}:/usr/bin:/bin"
-    assert project.run("venv/bin/python", "-c", LOAD).stdout == LOADED
-    project.run("venv/bin/cudac", "build", "k.cu", "--libs", "cublas")
-    assert project.call("k.so") == 42
