@@ -13,10 +13,14 @@ install(FILES cmake/cudacConfig.cmake cmake/linked_libraries.cmake ${PROJECT_BIN
 
 install(FILES docs/report.schema.json DESTINATION ${CMAKE_INSTALL_DATADIR}/cudac)
 install(DIRECTORY kernels DESTINATION ${CMAKE_INSTALL_DATADIR}/cudac USE_SOURCE_PERMISSIONS)
-install(FILES README.md CHANGELOG.md TYPE DOC)
+install(FILES README.md CHANGELOG.md NOTICES.md ${CUDAC_LICENCE_TEXTS} TYPE DOC)
 install(DIRECTORY docs examples TYPE DOC)
-if(TARGET cudac_manual)
+# A cross build cannot run the program that writes these, so CUDAC_MANUAL_FROM may name a native build.
+if(TARGET cudac_manual OR CUDAC_MANUAL_FROM)
   set(made ${PROJECT_BINARY_DIR}/src)
+  if(CUDAC_MANUAL_FROM)
+    set(made ${CUDAC_MANUAL_FROM}/src)
+  endif()
   install(FILES ${made}/cudac.1 DESTINATION ${CMAKE_INSTALL_MANDIR}/man1)
   install(FILES ${made}/cudac.bash DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions RENAME cudac)
   # Debian's zsh looks in the one under /usr, and in the other under /usr/local.
@@ -37,7 +41,9 @@ set(CPACK_PACKAGE_DESCRIPTION "Builds CUDA code faster than nvcc, with the resul
 set(CPACK_PACKAGE_FILE_NAME cudac-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SECTION devel)
-set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+if(NOT CPACK_DEBIAN_PACKAGE_DEPENDS)
+  set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+endif()
 # For a shared cache over HTTP, and for linking against libcudac.a.
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS "libcurl4 | libcurl4t64")
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "libssl-dev, libzstd-dev, libhiredis-dev")

@@ -116,6 +116,7 @@ install_system_tools_of_tiers() {
     fi
     if in_tier packages; then apt_install dpkg-dev file man-db zsh fish; fi
     if in_tier windows; then apt_install g++-mingw-w64-x86-64-posix wine wine64; fi
+    if in_tier release; then apt_install dpkg-dev file git qemu-user-static; fi
     if in_tier slurm; then apt_install slurmctld slurmd slurm-client iproute2; fi
 }
 
@@ -154,6 +155,10 @@ install_test_tools() {
     if in_tier fetch; then
         conda_install catch2 'catch2>=3'
         export TEST_CATCH2_3=$tools/catch2
+    fi
+    if in_tier release; then
+        conda_install old-system sysroot_linux-64=2.28 gxx=12 gcc=12 binutils bash coreutils sed python=3.12 pip
+        conda_install rattler rattler-build
     fi
     if in_tier toolkits; then
         conda_install cuda-12.4 cuda-version=12.4 cuda-nvcc-impl

@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what is missing, builds cudac and runs the tests. Arguments go to pytest.
-# TEST_TIERS names further groups of tests, which docs/testing.md lists.
+# TEST_TIERS names further groups of tests, which docs/contributing.md lists.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 source scripts/setup.sh

@@ -133,3 +133,10 @@ def test_fetch_content_with_clang_and_catch2_3(project):
     project.run("ninja", "-C", "out", "unit_tests")
     assert "Catch2 v3" in project.run("out/_deps/cudac-build/tests/unit_tests", "--help").stdout
     project.run("out/_deps/cudac-build/tests/unit_tests")
+
+
+def test_a_build_that_lacks_libraries_stops_with_the_command_that_installs_them(project):
+    hidden = [f"-DCMAKE_FIND_ROOT_PATH={project.dir}", "-DCMAKE_FIND_ROOT_PATH_MODE_INCLUDE=ONLY"]
+    result = project.run("cmake", "-S", ROOT, "-B", "out", *hidden, code=1)
+    listed = re.search(r"^libraries=\((.*?)\)", (ROOT / "scripts/setup.sh").read_text(), re.MULTILINE | re.DOTALL)[1]
+    assert set(re.search(r"sudo apt install (.*)", result.stderr)[1].split()) == set(listed.split())
