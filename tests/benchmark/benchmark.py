@@ -22,6 +22,8 @@ ROOT = HERE.parent.parent
 COMMON = ["-O3", "-Xcompiler", "-fPIC"]
 ONE_ARCHITECTURE = ["-arch=sm_90"]
 FOUR_ARCHITECTURES = [f"-gencode=arch=compute_{n},code=sm_{n}" for n in (80, 86, 89, 90)]
+DEBUG_FLAGS = ["-O2", "-g", "-lineinfo"]
+IDLE_SECONDS = 5
 HIT_RUNS = 31
 SHORTEST_BUILD = 0.1
 EDIT_MARKS = {"kernel": "DEVICE_EDIT", "host": "HOST_EDIT"}
@@ -32,10 +34,11 @@ for folder in *torch.include_paths(), sysconfig.get_path("include"): print("-isy
 
 
 def flags_of(workload: str) -> list[str]:
+    flags = os.environ.get("BENCHMARK_FLAGS", "").split() or COMMON
     if workload != "torch":
-        return COMMON
+        return flags
     folders = subprocess.check_output([os.environ.get("BENCHMARK_PYTHON", "python3"), "-c", TORCH_FLAGS], text=True)
-    return [*COMMON, "-std=c++20", "--expt-relaxed-constexpr", "-DTORCH_EXTENSION_NAME=leaky", *folders.splitlines()]
+    return [*flags, "-std=c++20", "--expt-relaxed-constexpr", "-DTORCH_EXTENSION_NAME=leaky", *folders.splitlines()]
 
 
 class Benchmark:
@@ -197,6 +200,55 @@ class Benchmark:
             once(tool)
         self.compare(f"{workload}: unchanged", tools, once, 10 * HIT_RUNS)
 
+    def first_edit(self, workload: str) -> None:
+        file = self.place(workload) / f"{workload}.cu"
+        arguments = [*flags_of(workload), *ONE_ARCHITECTURE, "-c", file.name]
+        cudac = cudac_tool("cudac", self.cudac.prefix, self.scratch, CUDAC_RESUME_WHEN_IDLE="true", CI="")
+
+        def once(tool: Tool) -> float:
+            if tool is not self.nvcc:
+                self.from_empty(arguments, file.parent)(tool)
+                time.sleep(IDLE_SECONDS if tool is cudac else 0)
+            self.edit(file, EDIT_MARKS["kernel"], False)
+            return tool.build(arguments, file.parent)
+
+        self.compare(f"{workload}: the first kernel edit", [cudac, *self.peers, self.nvcc], once, self.runs)
+        cudac.close()
+
+    def folders(self, workload: str) -> None:
+        """Every timed build is the first in its folder. Each cache has the settings that its manual gives for that."""
+        first = self.place(workload)
+        (first / ".git").mkdir()
+
+        def build(tool: Tool, checkout: Path, flags: list[str]) -> float:
+            folder = Path(tempfile.mkdtemp(dir=checkout))
+            return tool.build([*flags, *ONE_ARCHITECTURE, "-c", str(checkout / f"{workload}.cu")], folder)
+
+        def in_new_worktree(tool: Tool) -> float:
+            checkout = Path(
+                shutil.copytree(first, Path(tempfile.mkdtemp(dir=self.scratch)) / "worktree", copy_function=shutil.copy)
+            )
+            time.sleep(1.1)
+            return build(tool, checkout, DEBUG_FLAGS)
+
+        for tool in self.caches:
+            tool.empty()
+            build(tool, first, COMMON)
+        tools = [*self.caches, self.nvcc]
+        self.compare(f"{workload}: a second build folder", tools, lambda tool: build(tool, first, COMMON), self.runs)
+        sharing = {
+            "CUDAC_CACHE_BASE_DIR": "auto",
+            "CUDAC_CACHE_RELOCATE": "true",
+            "CCACHE_BASEDIR": str(self.scratch),
+            "CCACHE_NOHASHDIR": "true",
+        }
+        for tool in self.caches:
+            tool.variables.update(sharing)
+            in_new_worktree(tool)
+        self.compare(f"{workload}: a second worktree, debug", tools, in_new_worktree, self.runs)
+        for tool in self.caches:
+            tool.variables = {name: value for name, value in tool.variables.items() if name not in sharing}
+
     def many(self, workload: str) -> None:
         """Two dozen sources with a common header, built by make with every core busy."""
         directory = self.place(workload)
@@ -206,7 +258,7 @@ class Benchmark:
         for number, name in enumerate(names):
             own = body.replace(" run(", f" {name}(").replace("0.0f /*", f"{number}.0f /*")
             (directory / f"{name}.cu").write_text(f'#include "common.h"\nstatic __global__{own}')
-        rule = f"%.o: %.cu\n\t$(NVCC) {' '.join([*COMMON, *ONE_ARCHITECTURE])} -c $< -o $@\n"
+        rule = f"%.o: %.cu\n\t$(NVCC) {' '.join([*flags_of(workload), *ONE_ARCHITECTURE])} -c $< -o $@\n"
         (directory / "Makefile").write_text(f"all: {' '.join(f'{name}.o' for name in names)}\n{rule}")
 
         def once(tool: Tool) -> float:
@@ -285,6 +337,8 @@ def main() -> None:
         "architectures": Benchmark.architectures,
         "cached": Benchmark.cached,
         "build-hit": Benchmark.build_hit,
+        "first-edit": Benchmark.first_edit,
+        "folders": Benchmark.folders,
         "many": Benchmark.many,
         "store": Benchmark.full_store,
         "library": Benchmark.library,
@@ -311,7 +365,7 @@ def main() -> None:
         )
         try:
             for part in options.parts:
-                for workload in options.workloads[: 1 if part in ("build-hit", "many", "store", "library") else None]:
+                for workload in options.workloads[: None if part in ("cold", "architectures", "cached") else 1]:
                     parts[part](benchmark, workload)
         finally:
             for tool in benchmark.caches:

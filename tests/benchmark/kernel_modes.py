@@ -26,6 +26,7 @@ def main() -> None:
     parser.add_argument(
         "--edit", nargs=2, metavar=("FILE", "TEXT"), help="a statement of the kernel; the file is restored"
     )
+    parser.add_argument("--whole-edits", action="store_true", help="also time those edits with no kernel chosen")
     parser.add_argument("--simulate", type=int, metavar="CORES", help="also replay a split build on this many cores")
     parser.add_argument("--no-peers", action="store_true", help="leave out --split-compile and -Ofc=max")
     parser.add_argument("--objects", type=Path, metavar="FOLDER", help="keep the object of each cold build here")
@@ -60,12 +61,19 @@ def main() -> None:
         show("nvcc", whole)
         for flag in [] if options.no_peers else [f"--split-compile={cores}", "-Ofc=max"]:
             show(f"nvcc {flag}", cold(Tool(flag, ["nvcc", flag])))
+        build = cudac_tool("build", [prefix[0], "build"], scratch)
+        show("Cold, by `cudac build`", cold(build))
         show("Cold, split", cold(cudac_tool("split", prefix, scratch, CUDAC_KERNELS_SPLIT="1")))
         if options.kernel:
+            file, text = Path(options.edit[0]), options.edit[1]
+            if options.whole_edits:
+                tool = cudac_tool("whole", prefix, scratch)
+                tool.empty()
+                show("A kernel edit", time_edits(tool, arguments, file, text, options.runs))
             tool = cudac_tool("only", prefix, scratch, CUDAC_KERNELS_ONLY=options.kernel)
             tool.empty()
             show("Cold, kernel chosen", tool.time(arguments, Path.cwd()))
-            show("A kernel edit, kernel chosen", time_edits(tool, arguments, Path(options.edit[0]), options.edit[1]))
+            show("A kernel edit, kernel chosen", time_edits(tool, arguments, file, text, options.runs))
         if options.simulate:
             settings = {
                 "CUDAC_KERNELS_SPLIT": "1",
@@ -78,13 +86,13 @@ def main() -> None:
             show(f"Cold, split, {options.simulate} cores, simulated", float(subprocess.check_output(simulate)))
 
 
-def time_edits(tool: Tool, arguments: list[str], file: Path, text: str) -> float:
+def time_edits(tool: Tool, arguments: list[str], file: Path, text: str, runs: int) -> float:
     original = file.read_bytes()
     if text.encode() not in original:
         raise SystemExit(f"{file} does not have that text")
     seconds = []
     try:
-        for number in range(UNTIMED_EDITS + 3):
+        for number in range(UNTIMED_EDITS + runs):
             file.write_bytes(original.replace(text.encode(), f'asm volatile("// {number}"); {text}'.encode(), 1))
             seconds.append(tool.time(arguments, Path.cwd()))
             tool.settle()

@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools import Tool, cudac_tool
+from tools import Tool, cudac_tool, peers
 
 Command = tuple[list[str], Path]
 
@@ -72,6 +72,8 @@ def main() -> None:
     parser.add_argument("--cores", type=int, nargs="+", default=[16, 64])
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth source")
     parser.add_argument("--keep", type=Path, help="a new folder for the reports, which `simulate` can replay again")
+    parser.add_argument("--header", type=Path, help="also time a rebuild after a line is added to it; it is restored")
+    parser.add_argument("--peers", action="store_true", help="also time ccache and sccache")
     options = parser.parse_args()
     commands = cuda_commands(options.database, options.every)
     cores = len(os.sched_getaffinity(0))
@@ -81,16 +83,35 @@ def main() -> None:
         cudac = cudac_tool("cudac", [program], Path(scratch), CUDAC_REPORT_DIR=str(reports / "cudac"))
         cudac.empty()
         ours, _ = build(cudac, commands, cores)
-        cudac.close()
         remove_crowding(reports / "cudac", cores)
+        rebuilt = rebuild(cudac, commands, cores, options.header) if options.header else None
+        cudac.close()
         theirs, seconds = build(Tool("nvcc", []), commands, cores)
         write_as_reports(seconds, reports / "nvcc")
 
         print(f"{len(commands)} sources\n\n| Cores | nvcc | cudac | Times as fast |\n|---|---|---|---|")
         print(f"| {cores}, measured | {theirs:.0f} s | {ours:.0f} s | {theirs / ours:.2f} |")
+        if rebuilt:
+            print(f"| {cores}, after a header edit | {theirs:.0f} s | {rebuilt:.0f} s | {theirs / rebuilt:.2f} |")
         for count in [cores, *options.cores]:
             theirs, ours = (simulate(options.build, reports / name, count) for name in ("nvcc", "cudac"))
-            print(f"| {count}, simulated | {theirs:.0f} s | {ours:.0f} s | {theirs / ours:.2f} |")
+            print(f"| {count}, simulated | {theirs:.0f} s | {ours:.0f} s | {theirs / ours:.2f} |", flush=True)
+        for peer in peers("nvcc", Path(scratch)) if options.peers else []:
+            # Each command names its compiler itself.
+            peer.prefix.pop()
+            peer.empty()
+            print(f"{peer.name}: {build(peer, commands, cores)[0]:.0f} s", flush=True)
+            peer.close()
+
+
+def rebuild(cudac: Tool, commands: list[Command], cores: int, header: Path) -> float:
+    original = header.read_bytes()
+    cudac.variables["CUDAC_REPORT_DIR"] += "-again"
+    try:
+        header.write_bytes(original + b"\ninline int added_by_the_benchmark() { return 1; }\n")
+        return build(cudac, commands, cores)[0]
+    finally:
+        header.write_bytes(original)
 
 
 def simulate(build_folder: Path, reports: Path, cores: int) -> float:

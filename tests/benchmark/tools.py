@@ -91,7 +91,8 @@ class Cudac(Tool):
 
 def cudac_tool(name: str, prefix: list[str], scratch: Path, **settings: str) -> Tool:
     cache = scratch / "cache" / "".join(c for c in name if c.isalnum())
-    return Cudac(name, prefix, cache, {"CUDAC_CACHE_DIR": str(cache), **settings})
+    # Work in the idle time would slow the next tool down, so it is on only where it is the point.
+    return Cudac(name, prefix, cache, {"CUDAC_CACHE_DIR": str(cache), "CUDAC_RESUME_WHEN_IDLE": "false", **settings})
 
 
 def peers(nvcc: str, scratch: Path) -> list[Tool]:
