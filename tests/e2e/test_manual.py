@@ -4,9 +4,11 @@ import json
 import os
 import re
 import shutil
+import sys
+from pathlib import Path
 
 import pytest
-from project import BUILD, KERNEL, ROOT, cases, long_only
+from project import BUILD, KERNEL, ROOT, cases, long_only, need
 
 PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", *sorted(ROOT.glob("docs/*.md"))]
 # These set up the machine, build cudac or run for minutes. CI itself, or the test named, does what they do.
@@ -17,9 +19,12 @@ NOT_RUN = {
     "cmake -B build-windows": "scripts/test.sh",
     "cmake --build build-windows": "scripts/test.sh",
     "sudo apt install": "test_install.py",
+    "pip install": "test_release.py",
+    "rattler-build": "test_release.py",
     "cudac run hello.cu --watch": "test_watch.py",
     "compute-sanitizer": "it needs a GPU",
 }
+PAGES_OF_0_2_0 = ["cache", "commands", "inspect", "install", "kernels", "python", "remote", "reports", "resume"]
 NO_GPU = 77
 
 
@@ -42,17 +47,18 @@ def test_every_option_and_setting_is_described(project):
 
 def test_links():
     for page in PAGES:
-        for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
-            assert (page.parent / target).exists(), f"{page.name} links to {target}"
+        for target, anchor in re.findall(r"\]\((?!https:)([^)#]*)#?([^)]*)\)", page.read_text()):
+            linked = page.parent / target if target else page
+            assert linked.exists(), f"{page.name} links to {target}"
+            if anchor:
+                headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
+                anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
+                assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
 
 
 def commands_in(page):
-    return [
-        line
-        for block in re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL)
-        for line in block.splitlines()
-        if line
-    ]
+    blocks = re.findall(r"```sh\n(.*?)```", page.read_text(), re.DOTALL) if page.name != "tutorial.md" else []
+    return [line for block in blocks for line in block.splitlines() if line]
 
 
 @pytest.mark.parametrize(
@@ -60,6 +66,39 @@ def commands_in(page):
 )
 @pytest.mark.real_headers
 def test_the_commands_run(project, page):
+    run_commands(project, page)
+
+
+@pytest.mark.tier("release")
+@pytest.mark.real_headers
+@pytest.mark.parametrize("name", ["README.md", *(f"docs/{name}.md" for name in PAGES_OF_0_2_0)])
+def test_the_commands_in_the_manual_of_0_2_0_still_run(project, name):
+    page = project.top / Path(name).name
+    page.write_text(project.run(need("git"), "-c", "safe.directory=*", "-C", ROOT, "show", f"a2eecbd:{name}").stdout)
+    assert commands_in(page)
+    run_commands(project, page)
+    for code in re.findall(r"```python\n(.*?)```", page.read_text(), re.DOTALL):
+        project.run(sys.executable, "-Bc", code, env={"PYTHONPATH": str(ROOT / "python")})
+
+
+@pytest.mark.tier("manual")
+@pytest.mark.real_headers
+def test_the_tutorial_runs_as_written_and_prints_what_it_shows(project):
+    """All its commands go to one shell. In the output that it shows, `...` and any time stand for any text."""
+    del project.env["CUDAC_RESUME_WHEN_IDLE"]
+    blocks = re.findall(r"```(sh|text)\n(.*?)```", (ROOT / "docs/tutorial.md").read_text(), re.DOTALL)
+    script = "set -e; exec 2>&1\n" + "".join(f"echo '<block>'\n{text}" for kind, text in blocks if kind == "sh")
+    outputs = iter(project.run("bash", "-c", script).stdout.split("<block>\n")[1:])
+    for kind, text in blocks:
+        if kind == "sh":
+            output = " ".join(next(outputs).split())
+            continue
+        for line in text.splitlines():
+            parts = re.split(r"\.\.\.|[\d.]+ m?s\b", " ".join(line.split()))
+            assert re.search(".*".join(map(re.escape, parts)), output), f"{line}\nis not in\n{output}"
+
+
+def run_commands(project, page):
     if page.name == "kernels.md":
         long_only()
     shutil.copytree(ROOT / "examples/project", project.dir, dirs_exist_ok=True)
