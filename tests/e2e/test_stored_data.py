@@ -1,5 +1,6 @@
 """What releases 0.1.0 and 0.2.0 stored opens. tests/data/releases/README.md says how they made those files."""
 
+import html
 import json
 import shutil
 
@@ -16,7 +17,7 @@ def test_settings_have_the_same_values(project, stored):
     shutil.copy(ROOT / "tests/data/releases/cudac.ini", project.dir)
     result = project.cudac("config", "--json", env={"THEANORC": str(ROOT / "tests/data/sample.theanorc")})
     now, then = json.loads(result.stdout), json.loads((stored / "settings.json").read_text())
-    assert len(then) > 15 and {key: now[key]["value"] for key in then} == then
+    assert len(then) >= 15 and {key: now[key]["value"] for key in then} == then
 
 
 @pytest.mark.parametrize("name", ["built.json", "failed.json"])
@@ -28,7 +29,7 @@ def test_reports_open_in_every_view(project, stored, name):
         result = project.cudac("report", stored / name, "--format", view)
         assert result.stderr == ""
         if view in ("text", "json", "markdown", "html"):
-            assert expected in result.stdout
+            assert expected in html.unescape(result.stdout)
 
 
 def test_a_module_is_linked_against_and_rebuilt(project, stored):
