@@ -101,7 +101,8 @@ def load(
         hidden = directory / "hidden.map"
         hidden.write_text("{ local: _Z*; };\n")
         arguments += ["--flags", shlex.join(["-Xlinker", f"--version-script={hidden}"])]
-        arguments += [f"--libs={each}" for each in _as_list(libs)] + [f"--arch={each}" for each in _as_list(arch)]
+        for option, values in (("--libs", libs), ("--arch", arch)):
+            arguments += [f"{option}={each}" for each in _as_list(values) if each]
         for each in _as_list(include_dirs):
             arguments += ["-I", os.path.abspath(each)]
         arguments += ["--flags", flags if isinstance(flags, str) else shlex.join(flags)]

@@ -47,6 +47,14 @@ CallResult attempt(const Invocation& invocation, Session& session) {
     }
 }
 
+/// The stages of an object include the host's pass over the source, which device code alone need not get through.
+bool has_failed_for_sake_of_object(const CallResult& result) {
+    for (std::size_t index = 0; index < result.stages.size(); ++index) {
+        if (result.stages[index].status == launch::Status::failed) return result.plan.stages[index].arch.empty();
+    }
+    return result.exit_code != 0 || result.fallback;
+}
+
 void note_cache_state(CallResult& result, Session& session) {
     if (result.cache.result == "off")
         result.cache.reason = result.fallback         ? "the call went to nvcc whole"
@@ -69,6 +77,11 @@ CallResult compile(const Invocation& invocation, Session& session) {
     if (log::is_open())
         log::debug("call in {}: {}", session.context.working_directory, join(invocation.call.argv(), " "));
     auto result = attempt(invocation, session);
+    if (invocation.only_reads_device_code && has_failed_for_sake_of_object(result)) {
+        auto as_it_stands = invocation;
+        as_it_stands.only_reads_device_code = false;
+        result = attempt(as_it_stands, session);
+    }
     note_cache_state(result, session);
     if (invocation.plan_only) return result;
     session.cache.store().count(result.fallback ? fmt::format("passed through: {}", name_of(result.fallback->reason))

@@ -104,6 +104,8 @@ void start_making_heads(const std::string& job) {
         const auto input = os::open_file(file, os::Opening::to_read);
         // They name descriptors that it closes.
         for (const auto* name : {"MAKEFLAGS", "CARGO_MAKEFLAGS"}) environment.variables.erase(name);
+        // The caller may be about to remove its own.
+        environment.variables["TMPDIR"] = os::user_runtime_directory();
         os::run({{os::own_executable(), std::string(make_heads_option)}, environment, {{input.number(), 0}}});
     } catch (const Failure& error) {
         log::debug("no head is made while idle: {}", error.what());

@@ -196,3 +196,8 @@ def test_inspect_takes_the_stages_that_a_build_has_run(project):
         (file,) = reports.iterdir()
         assert "fill(float*)" in shown.stdout
         assert project.checked(file.read_text(), "", False).kinds("ran") <= {"preprocess", "fatbinary"}
+
+
+def test_a_source_need_not_get_through_the_host_pass(project):
+    project.write("k.cu", "#if __CUDA_ARCH__ < 800\n#error too old\n#endif\n__global__ void k(int* p) { *p = 1; }\n")
+    assert "k(int*)" in project.cudac("inspect", "k.cu", "--arch", "sm_90").stdout

@@ -10,7 +10,7 @@ LOAD = """import cudac, pathlib, sys
 code = pathlib.Path("tiny.cu").read_text()
 assert cudac.load(code).answer() == 42 and cudac.load(code.replace("42", "N"), flags=["-DN=4 + 3"]).answer() == 7
 shared = 'inline int& kept() { static int v = N; return v; }\\nextern "C" int get() { return kept(); }'
-assert [cudac.load(shared, flags=f"-DN={n} -x c++").get() for n in (1, 2)] == [1, 2]
+assert [cudac.load(shared, libs="", flags=f"-DN={n} -x c++").get() for n in (1, 2)] == [1, 2]
 assert cudac.load("k.cu", libs="m").answer(None) == 42
 parts = ['#include <h.h>\\nextern "C" int answer(void*); extern "C" int sum() { return answer(0) + H + __CUDA_ARCH_LIST__; }', pathlib.Path("k.cu")]
 assert cudac.load(parts, arch="sm_86", include_dirs=[pathlib.Path("head ers")]).sum() == 42 + 5 + 860

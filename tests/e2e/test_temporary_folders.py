@@ -71,6 +71,23 @@ def test_the_real_name_stays(project, reason):
     assert os.fsencode(folder / ("data" if reason == "a macro" else "h.cpp")) in project.read(folder / "out.o")
 
 
+def test_a_prefix_map_still_applies(project):
+    folder, command = lay_out(project, "a1b2c3d4", "h.cpp")
+    command.append(f"-ffile-prefix-map={folder}=.")
+    project.run(*command, cwd=folder)
+    expected = project.read(folder / "out.o")
+    under_exec(project, command, folder)
+    assert project.read(folder / "out.o") == expected
+
+
+def test_a_depfile_keeps_its_absolute_paths_under_base_dir(project):
+    folder, command = lay_out(project, "a1b2c3d4", "h.cpp")
+    project.run(*command, cwd=project.dir)
+    expected = project.read(folder / "out.d").replace(b"\\\n", b"").split()
+    under_exec(project, command, project.dir, env={"CUDAC_CACHE_BASE_DIR": str(project.top)})
+    assert project.read(folder / "out.d").replace(b"\\\n", b"").split() == expected
+
+
 BACKEND = """import os, shutil, subprocess, tarfile, zipfile
 
 def build_sdist(directory, config_settings=None):
