@@ -18,7 +18,7 @@ declare -A sysroot=([x86_64]=sysroot_linux-64 [aarch64]=sysroot_linux-aarch64)
 install_compiler() {
     conda_install "release-$1" "${compiler[$1]}" "${sysroot[$1]}=$glibc"
     # It would write its own folder into each program, as a place to look for libraries.
-    sed -i 's/ -rpath [^}]*}/}/' "$tools/release-$1"/lib/gcc/*/*/specs
+    sed -i 's/%{!static:-rpath [^}]*}//' "$tools/release-$1"/lib/gcc/*/*/specs
 }
 
 unpack_libraries() {
@@ -40,8 +40,8 @@ collect_licences() {
         printf '==== %s ====\n\n' "$package"
         cat "$prefix/debian/usr/share/doc/$package/copyright"
     done
-    # Debian's notices refer to the last three.
-    for file in "$prefix"/share/licenses/gcc*/RUNTIME.LIBRARY.EXCEPTION /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3}; do
+    # Debian's notices refer to the last four.
+    for file in "$prefix"/share/licenses/gcc*/RUNTIME.LIBRARY.EXCEPTION /usr/share/common-licenses/{Apache-2.0,GPL-2,GPL-3,LGPL-2.1}; do
         printf '\n==== %s ====\n\n' "${file##*/}"
         cat "$file"
     done
@@ -77,7 +77,9 @@ pack() {
     "$tools/release-$1/bin/$1-conda-linux-gnu-strip" -o "$tree/${tree##*/}.data/scripts/cudac" "$directory/cudac"
     cp NOTICES.md "$directory/THIRD-PARTY-LICENCES.txt" "$tree/${tree##*/}.dist-info/licenses"
     python -m wheel pack -d "$work" "$tree" >/dev/null
-    auditwheel repair --plat "manylinux_${glibc/./_}_$1" --only-plat -w dist "$work"/*.whl
+    # Its --plat takes only this machine's processor, so it is left to find the tag, which is checked afterwards.
+    auditwheel repair -w dist "$work"/*.whl
+    compgen -G "dist/*manylinux_${glibc/./_}_$1*.whl" >/dev/null || { echo "The wheel is not for glibc $glibc." >&2; exit 1; }
 }
 
 processors=("$@")

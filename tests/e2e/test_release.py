@@ -79,6 +79,8 @@ def test_the_wheel_does_the_main_job_on_glibc_2_28(dist, user):
     root, system = user.top / "root", (TOOLS / "old-system").resolve()
     toolkit = user.toolchain.bin.parent
     shutil.copytree(system / "x86_64-conda-linux-gnu/sysroot/lib64", root / "lib64", symlinks=True)
+    for library in ("libgcc_s.so.1", "libstdc++.so.6"):
+        shutil.copy(system / "lib" / library, root / "lib64")
     for folder in ("bin", "usr", "tmp", "dev", "proc", system, toolkit, user.top):
         (root / str(folder).lstrip("/")).mkdir(parents=True, exist_ok=True)
     (root / "bin/sh").symlink_to(system / "bin/bash")
@@ -104,7 +106,7 @@ def test_each_file_has_one_program_for_glibc_2_28_and_its_notices(dist, project,
     for folder in ("deb", "tar", "wheel"):
         (program,) = (file for file in (project.dir / folder).rglob("cudac") if file.parent.name in ("bin", "scripts"))
         (licences,) = (project.dir / folder).rglob("THIRD-PARTY-LICENCES.txt")
-        assert "Boost Software License" in licences.read_text()
+        assert all(text in licences.read_text() for text in ("Nemanja Trifunovic", "Apache License", "GCC RUNTIME"))
         # That covers the libraries that it carries within itself too.
         content = program.read_bytes()
         assert max(map(int, re.findall(rb"GLIBC_2\.(\d+)", content))) <= 28
