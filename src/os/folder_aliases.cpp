@@ -10,15 +10,19 @@ FolderAliases& aliases_in_use() {
     return aliases;
 }
 
+std::string renamed(const std::string& text, const std::string& from, const std::string& to) {
+    return replace_all(text, '/' + from, '/' + to);
+}
+
 }  // namespace
 
 std::string with_stable_names(std::string text, const FolderAliases& aliases) {
-    for (const auto& [real, stable] : aliases) text = replace_all(text, '/' + real, '/' + stable);
+    for (const auto& [real, stable] : aliases) text = renamed(text, real, stable);
     return text;
 }
 
 std::string with_real_names(std::string text, const FolderAliases& aliases) {
-    for (const auto& [real, stable] : aliases) text = replace_all(text, '/' + stable, '/' + real);
+    for (const auto& [real, stable] : aliases) text = renamed(text, stable, real);
     return text;
 }
 

@@ -33,6 +33,7 @@ inline char* with_stable_names(char* path) {
 /// A tool's path, as the kernel knows it.
 class OnDisk {
   public:
+    // NOLINTNEXTLINE(cppcoreguidelines-pro-type-member-init): clearing the copy would cost every call
     explicit OnDisk(const char* path) : path_(path) {
         if (path == nullptr || find_variable(aliases_variable) == nullptr || strlen(path) >= sizeof copy_) return;
         path_ = static_cast<char*>(memcpy(copy_, path, strlen(path) + 1));
