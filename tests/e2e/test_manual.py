@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import runpy
 import shutil
 import sys
 from pathlib import Path
@@ -54,6 +55,11 @@ def test_links():
                 headings = re.findall(r"^#+ (.*)", linked.read_text(), re.MULTILINE)
                 anchors = [re.sub(r"[^\w -]", "", each).lower().replace(" ", "-") for each in headings]
                 assert anchor in anchors, f"{page.name} links to {target}#{anchor}"
+
+
+def test_the_chart_shows_the_current_figures():
+    draw = runpy.run_path(str(ROOT / "tests/benchmark/chart.py"))["draw"]
+    assert draw((ROOT / "docs/performance.md").read_text()) == (ROOT / "docs/speed.svg").read_text()
 
 
 def commands_in(page):
