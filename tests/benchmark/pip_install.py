@@ -64,7 +64,8 @@ def main() -> None:
         tools = [cudac_tool("cudac", [os.path.abspath(options.cudac), "exec", "--"], scratch)]
         for peer in peers(shutil.which("nvcc") or "nvcc", scratch):
             if peer.name in options.peers:
-                peer.variables.update(PYTORCH_NVCC=" ".join(peer.prefix), CXX=f"{peer.prefix[0]} c++")
+                # PyTorch would take a launcher in CXX for a compiler that is too old, so these get only the CUDA source.
+                peer.variables["PYTORCH_NVCC"] = " ".join(peer.prefix)
                 tools.append(peer)
         print("Seconds of compiling and linking, and of the whole of pip.")
         for tool in tools:
