@@ -38,7 +38,10 @@ class ThreadRunner : public Runner {
         threads_[id] = {std::move(thread), stop};
     }
 
-    void request_stop(JobId id) override { threads_.at(id).stop.request_stop(); }
+    void request_stop(JobId id) override {
+        // Its end may be among the events that the scheduler has been given, and has yet to come to.
+        if (const auto found = threads_.find(id); found != threads_.end()) found->second.stop.request_stop();
+    }
 
     std::vector<Event> wait(unsigned moment_ms) override {
         auto events = take_events(moment_ms);

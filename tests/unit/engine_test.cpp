@@ -2,6 +2,8 @@
 #include <csignal>
 
 #include "../simulator/fake_call.hpp"
+#include "engine/machine.hpp"
+#include "engine/runner.hpp"
 #include "testing.hpp"
 
 namespace cudac {
@@ -248,6 +250,15 @@ TEST_CASE_METHOD(Simulated, "when stages outgrow their forecast, the younger giv
     CHECK(launches.back().ends_with(" b"));
     CHECK(simulation.peak_kb <= simulation.memory_kb);
     CHECK(calls[1].delivered["b"] == "b before");
+}
+
+TEST_CASE("a job can be cancelled between its end and the scheduler's hearing of that") {
+    const Stopwatch clock;
+    const auto machine = engine::make_real_machine(clock, [] { return false; });
+    const auto runner = engine::make_thread_runner(*machine);
+    runner->start(0, {.work = [](engine::JobControl&) { return engine::Outcome::succeeded; }}, false);
+    while (runner->wait(1).empty()) continue;
+    CHECK_NOTHROW(runner->request_stop(0));
 }
 
 }  // namespace cudac
