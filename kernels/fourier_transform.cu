@@ -11,7 +11,8 @@ namespace fourier {
 namespace {
 
 constexpr int kSide = 32, kRows = kSide / 2 + 1;
-constexpr int kBlockTiles = kBlockThreads / kSide;
+using Jobs = TileJobs<kSide>;
+constexpr int kBlockTiles = Jobs::kBlockTiles;
 constexpr int kForward = -1, kInverse = 1;
 
 // cos(2 pi k / 32), for k from -8 to 16. Unrolled loops make a constant of it.
@@ -51,24 +52,13 @@ struct BlockTiles {
     Placement placements[kBlockTiles];
     // [row][tile][column], padded against bank conflicts.
     float2 values[kRows][kBlockTiles][kSide + 1];
-
-    __device__ void place(const Tiling& tiling) {
-        if (threadIdx.x < kBlockTiles)
-            placements[threadIdx.x] = tiling.place(int64_t{blockIdx.x} * kBlockTiles + threadIdx.x);
-    }
-};
-
-struct Jobs {
-    unsigned array_tile = threadIdx.x / kSide, column = threadIdx.x % kSide;
-    unsigned points_tile = threadIdx.x % kBlockTiles, row = threadIdx.x / kBlockTiles;
-    int64_t tile_index = int64_t{blockIdx.x} * kBlockTiles + points_tile;
 };
 
 __global__ void __launch_bounds__(kBlockThreads, 3)
     to_points_kernel(int64_t count, Tiling tiling, const float* __restrict__ array, float2* __restrict__ points) {
     __shared__ BlockTiles tiles;
     const Jobs jobs{};
-    tiles.place(tiling);
+    Jobs::place(tiling, tiles.placements);
     __syncthreads();
 
     float2 in[kSide], out[kSide];
@@ -101,7 +91,7 @@ __global__ void __launch_bounds__(kBlockThreads, 3)
     __shared__ BlockTiles tiles;
     const Jobs jobs{};
     float2 in[kSide], out[kSide];
-    tiles.place(tiling);
+    Jobs::place(tiling, tiles.placements);
     if (jobs.row < kRows) {
         points += jobs.row * kSide * count + jobs.tile_index;
 #pragma unroll

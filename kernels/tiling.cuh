@@ -7,6 +7,7 @@
 #include <cstdint>
 
 #include "geometry.cuh"
+#include "launch.cuh"
 
 namespace ck {
 
@@ -52,6 +53,23 @@ struct Tiling {
         const int64_t top = position.row * rows.step - rows.pad, left = position.column * columns.step - columns.pad;
         return {(plane * rows.size + top) * columns.size + left, tile < tile_count() ? rows.inside_mask(top) : 0,
                 columns.inside_mask(left)};
+    }
+};
+
+// How a block shares out its tiles. A thread has two jobs: a column of one tile in the array, and a row of another at
+// the points.
+template <int kSide>
+struct TileJobs {
+    static constexpr int kBlockTiles = kBlockThreads / kSide;
+
+    unsigned array_tile = threadIdx.x / kSide, column = threadIdx.x % kSide;
+    unsigned points_tile = threadIdx.x % kBlockTiles, row = threadIdx.x / kBlockTiles;
+    int64_t tile_index = int64_t{blockIdx.x} * kBlockTiles + points_tile;
+
+    // One thread for each tile does the divisions.
+    __device__ static void place(const Tiling& tiling, Placement* placements) {
+        if (threadIdx.x < kBlockTiles)
+            placements[threadIdx.x] = tiling.place(int64_t{blockIdx.x} * kBlockTiles + threadIdx.x);
     }
 };
 

@@ -10,7 +10,8 @@ namespace winograd {
 namespace {
 
 constexpr int kPoints = kTile * kTile;
-constexpr int kBlockTiles = kBlockThreads / kTile;
+using Jobs = TileJobs<kTile>;
+constexpr int kBlockTiles = Jobs::kBlockTiles;
 
 struct Bases {
     Basis rows, columns;
@@ -32,26 +33,13 @@ struct BlockTiles {
     Placement placements[kBlockTiles];
     // [row][column][tile], padded against bank conflicts.
     float values[kTile][kTile][kBlockTiles + 4];
-
-    // One thread for each tile does the divisions.
-    __device__ void place(const Tiling& tiling) {
-        if (threadIdx.x < kBlockTiles)
-            placements[threadIdx.x] = tiling.place(int64_t{blockIdx.x} * kBlockTiles + threadIdx.x);
-    }
-};
-
-// A thread's two jobs: a column of one tile in the array, and a row of another at the points.
-struct Jobs {
-    unsigned array_tile = threadIdx.x / kTile, column = threadIdx.x % kTile;
-    unsigned points_tile = threadIdx.x % kBlockTiles, row = threadIdx.x / kBlockTiles;
-    int64_t tile_index = int64_t{blockIdx.x} * kBlockTiles + points_tile;
 };
 
 __global__ void to_points_kernel(int64_t count, Tiling tiling, Bases bases, const float* __restrict__ array,
                                  float* __restrict__ points) {
     __shared__ BlockTiles tiles;
     const Jobs jobs{};
-    tiles.place(tiling);
+    Jobs::place(tiling, tiles.placements);
     __syncthreads();
 
     Line line;
@@ -82,7 +70,7 @@ __global__ void from_points_kernel(int64_t count, Tiling tiling, Bases bases, co
     points += jobs.row * kTile * count + jobs.tile_index;
 #pragma unroll
     for (int i = 0; i < kTile; ++i, points += count) line.at[i] = jobs.tile_index < count ? *points : 0.0f;
-    tiles.place(tiling);
+    Jobs::place(tiling, tiles.placements);
     line = apply(bases.columns, line);
 #pragma unroll
     for (int i = 0; i < kTile; ++i) tiles.values[jobs.row][i][jobs.points_tile] = line.at[i];
