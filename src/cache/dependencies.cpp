@@ -53,7 +53,7 @@ bool Dependencies::merge(const Dependencies& other) {
            merge_maps(types, other.types) && merge_maps(programs, other.programs) &&
            merge_maps(variables, other.variables) && merge_maps(real_paths, other.real_paths, merge_real_paths) &&
            merge_maps(executables, other.executables) && merge_maps(circumstances, other.circumstances) &&
-           merge_maps(libraries, other.libraries);
+           merge_maps(libraries, other.libraries) && merge_maps(copies, other.copies);
 }
 
 bool Dependencies::forget_stamps() {
@@ -76,7 +76,7 @@ bool Dependencies::same_inputs(const Dependencies& other) const {
     const auto same_file = [](const auto& left, const auto& right) {
         return left.first == right.first && same_content(left.second, right.second);
     };
-    return variables == other.variables && circumstances == other.circumstances &&
+    return variables == other.variables && circumstances == other.circumstances && copies == other.copies &&
            std::equal(files.begin(), files.end(), other.files.begin(), other.files.end(), same_file);
 }
 

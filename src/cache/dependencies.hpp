@@ -46,6 +46,15 @@ struct RealPathDependency {
     static auto fields(auto& self) { return std::tie(self.real_path, self.plain_files); }
 };
 
+/// Which copies of one header a compiler would take for the same file. See header_copies.hpp.
+struct CopiesDependency {
+    std::vector<std::size_t> grouping;
+    bool ignores_dates = false;
+
+    bool operator==(const CopiesDependency&) const = default;
+    static auto fields(auto& self) { return std::tie(self.grouping, self.ignores_dates); }
+};
+
 /// Parts of a call's circumstances on which only a few results depend.
 enum class Circumstance : std::uint8_t { whole_environment, processor, output_paths, working_directory };
 
@@ -60,10 +69,11 @@ struct Dependencies {
     std::map<std::string, bool> executables;  ///< Whether a file that was asked about could be run.
     std::map<Circumstance, Digest> circumstances;
     std::map<std::string, std::string> libraries;  ///< What a search of LD_LIBRARY_PATH found for a name, if anything.
+    std::map<Words, CopiesDependency> copies;
 
     static auto fields(auto& self) {
         return std::tie(self.files, self.directories, self.dates, self.types, self.programs, self.variables,
-                        self.real_paths, self.executables, self.circumstances, self.libraries);
+                        self.real_paths, self.executables, self.circumstances, self.libraries, self.copies);
     }
 
     /// False if the two disagree, as when a header changed between two passes.

@@ -39,7 +39,7 @@ struct Result {
         auto& on = self.dependencies;
         return std::tie(self.label, on.files, on.directories, on.dates, on.types, on.programs, on.variables, self.files,
                         self.transcripts, self.notes, on.real_paths, on.executables, on.circumstances, self.provenances,
-                        on.libraries);
+                        on.libraries, on.copies);
     }
 };
 

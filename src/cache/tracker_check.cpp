@@ -1,6 +1,6 @@
 // The half of the dependency tracker that tells whether dependencies are unchanged. Every cache hit runs through it.
+#include "cache/header_copies.hpp"
 #include "cache/keys.hpp"
-#include "cache/pragma_once_duplicates.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
@@ -120,11 +120,8 @@ DependencyTracker::Verdict DependencyTracker::check(Dependencies& dependencies, 
     if (!verdict.change.empty()) return verdict;
     if (const auto path = find_redirected_path(dependencies, verdict.restamped); !path.empty()) {
         verdict.change = path + " now leads to another place";
-    } else if (verdict.restamped) {
-        for (const auto& duplicate : pragma_once_duplicates(dependencies)) {
-            if (!dependencies.dates.contains(duplicate))
-                verdict.change = duplicate + " is now a copy of another header";
-        }
+    } else if (const auto header = verdict.restamped ? find_regrouped_copies(dependencies) : ""; !header.empty()) {
+        verdict.change = fmt::format("the copies of {} differ in which share a date or an inode", header);
     }
     return verdict;
 }

@@ -1,6 +1,6 @@
 // The half of the dependency tracker that turns a trace into dependencies.
+#include "cache/header_copies.hpp"
 #include "cache/known_programs.hpp"
-#include "cache/pragma_once_duplicates.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
@@ -41,8 +41,8 @@ class Observer {
             if (counts(path)) add_file(path, stamp);
         }
         refuse_side_effects();
+        if (sensitivity.preprocesses) add_header_copies(found_, trace_.read);
         add_resolved_paths(sensitivity);
-        if (sensitivity.preprocesses) add_duplicate_headers();
         for (const auto& path : trace_.absent) {
             if (is_ordinary(path) || (!is_private_(path) && !is_harmless_system_file(path) && !names_descriptor(path)))
                 add_absence(path);
@@ -159,10 +159,6 @@ class Observer {
                 know_by_stamp_alone(path);
             }
         }
-    }
-
-    void add_duplicate_headers() {
-        for (const auto& path : pragma_once_duplicates(found_)) know_by_stamp_alone(path);
     }
 
     const os::FileStatus& status_of(const std::string& path) {

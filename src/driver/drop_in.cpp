@@ -135,7 +135,8 @@ int run_drop_in(const Words& command) {
                       : flags::make_call(compiler, flags::read_items({command.begin() + 1, command.end()}),
                                          session.environment);
     MessagePrinter printer(call, session.settings, session.environment);
-    const auto aliases = session.cache.is_on() && os::is_under_exec(session.environment)
+    const auto aliases = session.cache.is_on() && os::is_under_exec(session.environment) &&
+                                 has(session.shortcuts.names(), passes::stable_names_name)
                              ? find_temporary_folders(call, session.context.working_directory, session.environment)
                              : os::FolderAliases();
     os::use_folder_aliases(aliases);

@@ -7,7 +7,6 @@
 #include "os/interception.hpp"
 #include "os/path.hpp"
 #include "os/signals.hpp"
-#include "passes/module_id.hpp"
 #include "snapshot/launcher.hpp"
 #include "support/log.hpp"
 #include "support/record.hpp"
@@ -35,12 +34,10 @@ bool is_front_end(std::string_view kind) { return kind == plan::kinds::cudafe.na
 void run_for_heads(const plan::Graph& graph, Session& session, const std::function<bool()>& is_wanted) {
     launch::Workspace workspace(session.environment);
     const launch::Site site{session.context, graph, workspace};
-    std::vector all_passes{&passes::distinct_module_ids};
-    append(all_passes, session.shortcuts.passes());
     for (const auto& stage : graph.stages) {
         if (!stage.is(plan::kinds::preprocess) && !is_front_end(stage.kind->name)) continue;
         launch::Attempt attempt{.stage = stage, .variables = graph.variables, .may_be_postponed = false};
-        for (const auto* pass : all_passes) {
+        for (const auto* pass : session.shortcuts.passes()) {
             if (pass->prepare != nullptr) pass->prepare(site, attempt);
         }
         // No later one of these reads what cicc writes.

@@ -5,7 +5,6 @@
 #include "driver/planning.hpp"
 #include "launch/plain_launcher.hpp"
 #include "os/path.hpp"
-#include "passes/module_id.hpp"
 #include "snapshot/launcher.hpp"
 #include "snapshot/system.hpp"
 #include "support/record.hpp"
@@ -16,10 +15,9 @@ namespace {
 using launch::Status;
 
 CallResult::Plan describe_graph(const plan::Graph& graph, const plan::Edges& edges) {
-    const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
     CallResult::Plan plan{graph.warnings,
                           graph.version.major > 0 ? graph.version.text() : "",
-                          os::find_program(graph.host_compiler, search_path),
+                          graph.find_program(graph.host_compiler),
                           graph.architectures,
                           {}};
     for (std::size_t index = 0; index < graph.stages.size(); ++index) {
@@ -87,8 +85,7 @@ engine::Execution run_stages(const Invocation& invocation, Session& session, con
         auto resumed = snapshot::make_resumed_run(site, attempt);
         return resumed ? std::move(resumed) : launch::make_plain_run(site, attempt, dispatcher);
     };
-    std::vector all_passes{&passes::distinct_module_ids};
-    append(all_passes, session.shortcuts.passes());
+    auto all_passes = session.shortcuts.passes();
     if (!graph.modes.empty()) all_passes.push_back(&modes::kernel_modes);
     const auto machine = engine::make_real_machine(session.clock, snapshot::remove_heads_for_memory);
     launch::Site where{session.context, graph, workspace};
@@ -128,8 +125,7 @@ KernelList read_kernels(const plan::Graph& graph, const engine::Execution& execu
 void leave_as_failed_compiler_would(const plan::Graph& graph, const plan::Stage& failed,
                                     const launch::Workspace& workspace) {
     if (!failed.kind->preprocesses) return;
-    const auto search_path = graph.variables.contains("PATH") ? graph.variables.at("PATH") : "";
-    const bool is_clang = contains(path::name(os::real_path(os::find_program(failed.tool, search_path))), "clang");
+    const bool is_clang = contains(path::name(os::real_path(graph.find_program(failed.tool))), "clang");
     const auto depfile = failed.file(plan::Use::output, plan::Role::depfile);
     for (const auto& [file, destination, is_depfile] : graph.deliverables) {
         if (is_clang && has(failed.outputs(), file)) os::remove_file(destination);

@@ -29,11 +29,15 @@ std::string steady_messages(std::string_view text) {
     return steady;
 }
 
-/// For a call whose paths were moved. nvcc was given the new ones, and cudac's depfile may have the old.
-std::set<std::string> files_in_depfile(const std::string& path) {
+/// For a call whose paths were moved. nvcc was given the new ones, and cudac's depfile may have the old. A file in a
+/// temporary folder goes by its content, since chance decides which copies of a header are listed.
+std::set<std::string> files_in_depfile(const std::string& path, const os::FolderAliases& aliases) {
     std::set<std::string> files;
-    for (const auto& word : split(replace_all(os::read_file_or_nothing(path), "\\ ", "\1"), " \t\n\\:"))
-        files.insert(os::real_path(replace_all(word, "\1", " ")));
+    for (const auto& word : split(replace_all(os::read_file_or_nothing(path), "\\ ", "\1"), " \t\n\\:")) {
+        const auto file = os::with_stable_names(os::real_path(replace_all(word, "\1", " ")), aliases);
+        const bool is_temporary = os::on_disk(file) != file && os::is_file(file);
+        files.insert(is_temporary ? os::digest_of_file(file).hex() : file);
+    }
     return files;
 }
 
@@ -109,7 +113,8 @@ class Comparison {
         const auto theirs = theirs_.path_of_output(deliverable.destination);
         if (!os::is_file(theirs) || !os::is_file(deliverable.destination)) return false;
         if (deliverable.is_depfile && (!graph_.moved_paths.empty() || !graph_.folder_aliases.empty()))
-            return files_in_depfile(theirs) == files_in_depfile(deliverable.destination);
+            return files_in_depfile(theirs, graph_.folder_aliases) ==
+                   files_in_depfile(deliverable.destination, graph_.folder_aliases);
         return os::digest_of_file(theirs) == os::digest_of_file(deliverable.destination);
     }
 

@@ -6,6 +6,8 @@
 
 namespace cudac::passes {
 
+constexpr std::string_view stable_names_name = "stable_names";
+
 /// The shortcuts that two settings leave on. Each is a list of names, or `all`, and `off` wins.
 class Selection {
   public:
@@ -15,8 +17,8 @@ class Selection {
     /// A warning for each name that is no shortcut's.
     [[nodiscard]] const Words& warnings() const { return warnings_; }
     void rewrite(plan::Graph& graph, const engine::Conditions& conditions) const;
-    /// In the order in which they are applied.
-    [[nodiscard]] const std::vector<const engine::Pass*>& passes() const { return chosen_; }
+    /// With the pass that every build needs, in the order in which they are applied.
+    [[nodiscard]] std::vector<const engine::Pass*> passes() const;
 
   private:
     std::vector<const engine::Pass*> chosen_;

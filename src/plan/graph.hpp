@@ -49,6 +49,9 @@ struct Graph {
     std::string temporary_directory;  ///< Where the tools would keep their own files without cudac.
     Words architectures;
     Words modes;  ///< Those that shape its outputs, by their names in the report.
+
+    /// Where the stages find a program; empty if nowhere.
+    [[nodiscard]] std::string find_program(const std::string& name) const;
 };
 
 /// Which stages read whose files.

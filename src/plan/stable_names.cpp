@@ -1,6 +1,5 @@
 #include "plan/stable_names.hpp"
 
-#include "os/environment.hpp"
 #include "os/io.hpp"
 #include "os/linux/trace_record.hpp"
 
@@ -21,8 +20,7 @@ void use_stable_names(Graph& graph, const std::string& working_directory, const 
     const auto stable = [&](const std::string& text) { return os::with_stable_names(text, aliases); };
     const auto can_take_them = [&](const Stage& stage) {
         if (stage.tool.empty()) return true;
-        const auto tool =
-            os::find_program(stage.tool, graph.variables.contains("PATH") ? graph.variables.at("PATH") : "");
+        const auto tool = graph.find_program(stage.tool);
         // A tool may compare any other path with the renamed ones, as it does for -ffile-prefix-map.
         const auto is_safe = [&](const Argument& each) {
             return is_renamed(each) || defines_macro(each) || stable(each.value) == each.value;

@@ -1,6 +1,6 @@
 // The binary form of what cudac stores and sends. A type lists its members once, for both directions:
 //     static auto fields(auto& self) { return std::tie(self.a, self.b); }
-// A type that has grown says how many fields its older records have, as `required_fields`.
+// A type that has grown says how many fields its oldest records have, as `required_fields`.
 // Reading trusts nothing: a record that is cut short or claims more than it holds throws.
 #pragma once
 
@@ -102,7 +102,7 @@ class Reader {
         std::size_t done = 0;
         const auto get_field = [&](auto& field) {
             if constexpr (requires { T::required_fields; }) {
-                if (done++ == T::required_fields && finished()) is_older_ = true;
+                if (done++ >= T::required_fields && finished()) is_older_ = true;
             }
             if (!is_older_) this->get(field);
         };

@@ -57,7 +57,30 @@ def test_the_result_is_that_of_the_plain_compiler_in_folders_with_the_stable_nam
     assert project.read(folder / "out.o") != expected_object
 
 
-@pytest.mark.parametrize("reason", ["no exec", "a folder that others may read", "a macro", "an error"])
+DECLARING = "#pragma once\n#include <guarded.h>\nnamespace at { struct Tensor; }\nusing Number = int;\n"
+COPIES = {
+    "declarations": (DECLARING, "#ifndef G\n#define G\nint counts[__COUNTER__ + 1];\n#endif\n", 1),
+    "an unguarded header": (DECLARING, "#include <once_more.h>\n", 0),
+    "a definition": ("#pragma once\nonce_more\n", "", 0),
+}
+
+
+@pytest.mark.parametrize("content", COPIES)
+def test_the_dates_of_copies_of_a_header_count_unless_it_only_declares(project, content):
+    copy, included, cached = COPIES[content]
+    counter = "#define JOIN(a, b) a##b\n#define NAME(n) JOIN(v, n)\n#define once_more int NAME(__COUNTER__) = 1;\n"
+    for word, dates, expected in (("a1b2c3d4", (1, 1), 0), ("e5f6_7h8", (2, 3), cached)):
+        folder, command = lay_out(project, word, "h.cpp", counter + "#include <a.h>\n#include <b.h>\n" + HEADER)
+        include = project.tmp / f"pip-build-env-{word}/include"
+        project.write(include / "guarded.h", included)
+        project.write(include / "once_more.h", "once_more\n")
+        for name, date in zip(("a.h", "b.h"), dates):
+            os.utime(project.write(include / name, copy), (date, date))
+        assert counts(under_exec(project, command, folder, env={"CUDAC_VERIFY": "1"})) == (1, expected)
+    assert project.stats()["verified_same"] == 2
+
+
+@pytest.mark.parametrize("reason", ["no exec", "the switch", "a folder that others may read", "a macro", "an error"])
 def test_the_real_name_stays(project, reason):
     folder, command = lay_out(project, "a1b2c3d4", "h.cpp", "#error broken" if reason == "an error" else HEADER)
     if reason == "an error":
@@ -67,7 +90,8 @@ def test_the_real_name_stays(project, reason):
         folder.chmod(0o755)
     if reason == "a macro":
         command[command.index('-DPLACE="here"')] = f'-DPLACE="{folder}/data"'
-    project.cudac(*command, cwd=folder) if reason == "no exec" else under_exec(project, command, folder)
+    env = {"CUDAC_SHORTCUTS_OFF": "stable_names"} if reason == "the switch" else {}
+    project.cudac(*command, cwd=folder) if reason == "no exec" else under_exec(project, command, folder, env=env)
     assert os.fsencode(folder / ("data" if reason == "a macro" else "h.cpp")) in project.read(folder / "out.o")
 
 
@@ -157,3 +181,17 @@ def test_a_second_isolated_build_comes_from_the_cache(project, tool):
     for cached in (0, 1):
         assert counts(project.cudac("exec", "--", *command, env=offline)) == (1, cached)
     assert re.search(rb"[XY]{6}/\S*scale.h", project.read("h.o"))
+
+
+@pytest.mark.tier("packages")
+def test_a_second_isolated_editable_install_comes_from_the_cache(project):
+    """setuptools compiles in the checkout, into a `tmp*.build-temp`, and pip fetches it for each build."""
+    project.write("tiny/h.cpp", HOST)
+    project.write("tiny/include/scale.h", HEADER)
+    project.write("tiny/pyproject.toml", '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n')
+    extension = 'Extension("tiny", ["h.cpp"], include_dirs=["include"], define_macros=[("PLACE", "0")])'
+    project.write("tiny/setup.py", f'from setuptools import *\nsetup(name="tiny", ext_modules=[{extension}])\n')
+    index = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "HOME"))}
+    for cached in (0, 1):
+        pip = [sys.executable, "-m", "pip", "install", "--no-deps", "--prefix", f"site{cached}", "-e", "./tiny"]
+        assert counts(project.cudac("exec", "--", *pip, env=index)) == (1, cached)

@@ -1,6 +1,7 @@
 // These run real shell commands under the tracer, in a directory of their own.
 #include <filesystem>
 
+#include "cache/header_copies.hpp"
 #include "launch/nvcc_wrapper.hpp"
 #include "launch/tool_run.hpp"
 #include "os/signals.hpp"
@@ -209,6 +210,29 @@ TEST_CASE_METHOD(Tracked, "a wrapper may prepare nvcc's arguments and variables,
         CAPTURE(script);
         CHECK_THAT(conduct_of(script).obstacle, Mentions(obstacle));
     }
+}
+
+TEST_CASE_METHOD(Tracked, "copies of a once-only header count by which share a second or an inode") {
+    shell("echo '#pragma once' > a; cp a b; cp a c; touch -d @1 a b; touch -d @2 c");
+    REQUIRE(observe("cat a b c", {.preprocesses = true}).empty());
+    CHECK(change_after("cp a new; mv new a; touch -d @5.1 a; touch -d @5.9 b").empty());
+    CHECK(dependencies.forget_stamps());
+    CHECK(change().empty());
+    const auto* regrouping = GENERATE("touch -d @6 b", "touch -d @5 c", "ln -f a b", "ln -sf a b");
+    CHECK(contains(change_after(regrouping), "the copies of a"));
+}
+
+TEST_CASE("a header only declares if all of it is known to") {
+    const std::string start = "#pragma once\r\n// Words; {\n#include <a/b.h>\n";
+    CHECK(cache::includes_if_only_declaring(start + "namespace a{namespace b {\n} }  // a\n") == Words{"a/b.h"});
+    CHECK(cache::includes_if_only_declaring(
+              "#if !A\n#pragma once\nstruct a;\nusing b = a;\n#else\n#error \"A\"\n#endif") == Words());
+    const std::string rest =
+        GENERATE("struct a {};", "int a;", "namespace {}", "namespace a {", "} namespace a {", "+ 1",
+                 "#include \"own.h\"", "#define A", "#if A\nstruct a;\n#endif", "using a = b<c>;",
+                 "namespace a {\n#include <b>\n}", "// a \\\nstruct a;", "#include <../a.h>");
+    CHECK_FALSE(cache::includes_if_only_declaring(start + rest));
+    CHECK_FALSE(cache::includes_if_only_declaring("#if A\n#pragma once\nstruct a;\n#else\nint a;\n#endif"));
 }
 
 }  // namespace cudac

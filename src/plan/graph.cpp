@@ -1,7 +1,14 @@
 #include "plan/graph.hpp"
+
+#include "os/environment.hpp"
 #include "support/error.hpp"
 
 namespace cudac::plan {
+
+std::string Graph::find_program(const std::string& name) const {
+    const auto search_path = variables.find("PATH");
+    return os::find_program(name, search_path == variables.end() ? "" : search_path->second);
+}
 
 Edges::Edges(const Graph& graph)
     : writers(graph.stages.size()),
