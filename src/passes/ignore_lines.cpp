@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "engine/pass.hpp"
+#include "passes/disabled_lines.hpp"
 #include "passes/line_askers.hpp"
 #include "plan/line_marker.hpp"
 #include "support/record.hpp"
@@ -14,27 +15,14 @@ constexpr std::string_view ignore_lines_name = "ignore_lines";
 /// A later one may have new ways to ask for a line.
 constexpr unsigned newest_known_gcc = 15;
 
-bool starts_raw_string(std::string_view line) {
-    constexpr std::size_t longest_delimiter = 16;
-    for (auto at = line.find("R\""); at != std::string_view::npos; at = line.find("R\"", at + 1)) {
-        const auto after = line.substr(at + 2, longest_delimiter + 1);
-        const auto end = after.find_first_of("( )\\");
-        if (end != std::string_view::npos && after[end] == '(') return true;
-    }
-    return false;
-}
-
 class LineBlindHasher {
   public:
     explicit LineBlindHasher(bool counts_every_line) : counts_every_line_(counts_every_line) {}
 
     void read(std::string_view line) {
         ++line_number_;
-        if (skipped_depth_ > 0) {
-            skip(line);
-        } else if (line == "#if 0") {
-            skipped_depth_ = 1;
-        } else if (const auto marker = plan::read_line_marker(line)) {
+        if (disabled_.holds(line)) return;
+        if (const auto marker = plan::read_line_marker(line)) {
             line_number_ = marker->line - 1;
             // The file's name and flags stay, since they say whether this is a system header, in which the compiler
             // suppresses some diagnostics.
@@ -45,18 +33,11 @@ class LineBlindHasher {
     }
 
     [[nodiscard]] std::optional<Digest> digest() const {
-        return is_safe_ && skipped_depth_ == 0 ? std::optional(hasher_.digest()) : std::nullopt;
+        return disabled_.is_sure() ? std::optional(hasher_.digest()) : std::nullopt;
     }
 
   private:
-    void skip(std::string_view line) {
-        if (line.starts_with("#if")) ++skipped_depth_;
-        if (line.starts_with("#endif")) --skipped_depth_;
-        if (line.starts_with("#el") || starts_raw_string(line)) is_safe_ = false;
-    }
-
     void keep(std::string_view line) {
-        if (starts_raw_string(line) || line.ends_with('\\')) is_safe_ = false;
         // The stub puts the brace that ends a kernel's wrapper on the line where the kernel ends.
         if (!counts_every_line_ && line.starts_with('{') && ends_with_any(line, {";}", "; }"})) {
             keep(line.substr(0, line.rfind(';') + 1));
@@ -71,10 +52,9 @@ class LineBlindHasher {
     bool counts_every_line_;
     os::Hasher hasher_;
     std::uint64_t line_number_ = 0;
-    unsigned skipped_depth_ = 0;
+    DisabledLines disabled_;
     std::string file_;
     std::string next_file_;
-    bool is_safe_ = true;
 };
 
 /// Whether the assembly holds line numbers, or instruments that record them, whatever the flags said.

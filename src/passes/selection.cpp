@@ -3,14 +3,15 @@
 
 namespace cudac::passes {
 
-extern const engine::Pass early_cicc, split_host, ignore_lines, early_stub, huge_pages, resume, stable_names;
+extern const engine::Pass early_cicc, split_host, ignore_lines, blank_fatbin, early_stub, huge_pages, resume,
+    stable_names;
 
 Selection::Selection(std::string_view on, std::string_view off) {
     const auto wanted = split(lower(on), ", \t");
     const auto unwanted = split(lower(off), ", \t");
     Words known{"all"};
     for (const auto* shortcut :
-         {&early_cicc, &split_host, &ignore_lines, &early_stub, &huge_pages, &resume, &stable_names}) {
+         {&early_cicc, &split_host, &ignore_lines, &blank_fatbin, &early_stub, &huge_pages, &resume, &stable_names}) {
         known.emplace_back(shortcut->name);
         if (!has(unwanted, "all") && !has(unwanted, shortcut->name)) chosen_.push_back(shortcut);
     }

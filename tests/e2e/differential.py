@@ -5,6 +5,7 @@ import argparse
 import collections
 import os
 import random
+import re
 import shutil
 import tempfile
 from concurrent.futures import ProcessPoolExecutor
@@ -32,7 +33,7 @@ namespace {
 __global__ void kernel(float* x) {
     float v = both(x[0]) + CONFIG + EXTRA + FLAG + table[1];
     //kernel
-    x[threadIdx.x] = v + from_header(v);
+    x[threadIdx.x] = v * 10 + from_header(v);
 }
 }
 //middle
@@ -115,6 +116,11 @@ class Walk:
             "k.cu", ["kernel", "host", "host", "both"], STATEMENTS[:-1] if self.random.random() < 0.95 else STATEMENTS
         )
 
+    def edit_constant(self):
+        """It moves no line, and mostly keeps the fatbin's length."""
+        text = self.project.read("k.cu").decode()
+        self.project.write("k.cu", re.sub(r"v \* \d+ \+", f"v * {self.random.randrange(11, 99)} +", text))
+
     def edit_declaration(self):
         self.insert("k.cu", ["top", "middle"], DECLARATIONS)
 
@@ -159,6 +165,9 @@ class Walk:
     def add_debug_data(self):
         self.flags[1] = self.random.choice([each for each in FLAGS[1] if each and each != self.flags[1]])
 
+    def add_host_debug_data(self):
+        self.flags[1] = "-g -lineinfo" if self.flags[1] == "-g" else "-g"
+
     def next_source(self):
         self.source = f"source{len(self.past)}.cu"
 
@@ -172,7 +181,7 @@ class Walk:
             self.project.write(name, text)
 
     def first_moves(self):
-        """No edit, one of the kernel and one of the host code, which between them let every shortcut be taken."""
+        """No edit, one of the kernel and one of the host code, which let every shortcut be taken but that for `-g`."""
 
         def build_as_it_is():
             pass
@@ -189,7 +198,7 @@ class Walk:
         self.past.append({name: self.project.read(name).decode() for name in ("k.cu", "config.h")})
         moves = (
             [self.edit_statement] * 5
-            + [self.edit_header, self.undo, self.switch_source, self.switch_folder] * 2
+            + [self.edit_constant, self.edit_header, self.undo, self.switch_source, self.switch_folder] * 2
             + [
                 self.edit_declaration,
                 self.edit_keeping_size_and_time,
@@ -224,8 +233,13 @@ class Walk:
 def walk(project, seed, steps, light=False):
     """Counts the cache's results, and the steps in which each shortcut was taken."""
     walker = Walk(project, seed, light)
-    moves = (walker.first_moves() + [None] * steps)[:steps]
+    moves = (walker.first_moves() + [None] * steps)[: steps - 1] + [walker.add_host_debug_data]
     return collections.Counter(outcome for move in moves for outcome in walker.step(move))
+
+
+def shortcuts_to_take():
+    """`stable_names` is for `exec`, and test_temporary_folders.py compares it with nvcc."""
+    return {name for name, is_default in shortcuts_in_manual().items() if is_default} - {"stable_names"}
 
 
 def walk_alone(seed, steps, nvcc, light):
@@ -250,5 +264,5 @@ if __name__ == "__main__":
         ]
         outcomes = sum((each.result() for each in walks), collections.Counter())
     print(f"{options.walks * options.steps} steps, no difference:", dict(outcomes))
-    if never := [name for name, is_default in shortcuts_in_manual().items() if is_default and not outcomes[name]]:
-        raise SystemExit(f"never taken: {', '.join(never)}")
+    if never := shortcuts_to_take() - set(outcomes):
+        raise SystemExit(f"never taken: {', '.join(sorted(never))}")

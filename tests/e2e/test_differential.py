@@ -1,13 +1,12 @@
 import pytest
-from differential import Walk, walk
-from project import shortcuts_in_manual
+from differential import Walk, shortcuts_to_take, walk
 
 pytestmark = pytest.mark.real_headers
 
 
 def test_cudac_equals_plain_nvcc_through_random_edits_and_takes_every_shortcut(any_toolchain):
     taken = walk(any_toolchain, seed=1, steps=8)
-    expected = {name for name, is_default in shortcuts_in_manual().items() if is_default}
+    expected = shortcuts_to_take()
     if "clang" in " ".join(any_toolchain.toolchain.flags):
         expected -= {"split_host", "ignore_lines"}  # They are only for gcc.
     assert set(taken) - {"hit", "partial", "miss"} == expected
@@ -24,5 +23,5 @@ def test_cudac_equals_plain_nvcc_between_folders_and_with_debug_data_after_share
     walker.step(walker.add_debug_data)
     walker.step(walker.next_source)
     assert "resume" in walker.step(walker.next_source)
-    for move in (walker.switch_folder, walker.switch_checkout):
+    for move in (walker.add_host_debug_data, walker.edit_constant, walker.switch_folder, walker.switch_checkout):
         assert "hit" not in walker.step(move)
