@@ -205,7 +205,8 @@ class GraphRun {
         job.demand = [this, &node] { return node.early_demand ? *node.early_demand : demand_of(node); };
         for (const auto& argument : stage.arguments) {
             if (argument.use == plan::Use::input)
-                (argument.is_optional ? job.optional_inputs : job.inputs).push_back(argument.value);
+                (argument.is_optional && what != Step::Next::late_attempt ? job.optional_inputs : job.inputs)
+                    .push_back(argument.value);
         }
         return job;
     }

@@ -23,11 +23,16 @@ Step StageRun::attempt(JobControl& control, const OnGrowth& on_growth) {
                 .may_be_postponed = postponements_ < most_postponements};
     verdict_ = stage_.guard ? Verdict::undecided : Verdict::holds;
     stopped_as_ = Outcome::cancelled;
+    awaited_came_ms_.reset();
     early_content_.reset();
     printed_ = 0;
 
     const auto start_ms = context_.machine.elapsed_ms();
     produce(control);
+    if (attempt_->is_too_early) {
+        stage_.missed = attempt_->command.missed;
+        return {.next = Step::Next::late_attempt};
+    }
     auto& result = draft_.result;
     result.start_ms = start_ms;
     result.duration_ms = context_.machine.elapsed_ms() - start_ms;
@@ -64,6 +69,7 @@ void StageRun::produce(JobControl& control) {
         for (const auto* pass : context_.passes) {
             if (pass->prepare != nullptr) pass->prepare(context_, attempt);
         }
+        if (attempt.is_too_early) return;
         if (attempt.second_key) cached = cache_.find(attempt);
         if (cached) {
             attempt.command = stage_;
@@ -111,7 +117,7 @@ bool StageRun::goes_on(JobControl& control, const launch::Pulse& pulse) {
         stopped_as_ = lease.must_yield ? Outcome::run_again_later : Outcome::run_again;
         return false;
     }
-    if (verdict(control, false) == Verdict::refuted) return false;
+    if (verdict(control, is_guess_overdue(control) && !pulse.is_making_head) == Verdict::refuted) return false;
     if (verdict_ != Verdict::holds || pulse.is_in_doubt) return true;
     // A tool whose output others are reading cannot start over, so where it may have to, they wait for its end.
     if (stage_.early_output && !early_content_ && !lease.is_tight) hand_on_early_output(control);
@@ -132,12 +138,20 @@ void StageRun::hand_on_early_output(JobControl& control) {
     attempt_->note_shortcut(shortcut);
 }
 
-StageRun::Verdict StageRun::verdict(const JobControl& control, bool has_ended) {
+bool StageRun::is_guess_overdue(const JobControl& control) {
+    constexpr double grace_ms = 250;
+    if (!attempt_->must_guess_in_time || !control.is_ready(stage_.guard->awaited)) return false;
+    const auto now_ms = context_.machine.elapsed_ms();
+    if (!awaited_came_ms_) awaited_came_ms_ = now_ms;
+    return now_ms - *awaited_came_ms_ >= grace_ms;
+}
+
+StageRun::Verdict StageRun::verdict(const JobControl& control, bool is_guess_due) {
     if (verdict_ != Verdict::undecided || !control.is_ready(stage_.guard->awaited)) return verdict_;
     const auto& guard = *stage_.guard;
     if (guard.copy.empty()) return verdict_ = Verdict::holds;
     const auto copy = os::read_file_or_nothing(context_.workspace.path_of(guard.copy));
-    if (copy.empty() && !has_ended) return verdict_;
+    if (copy.empty() && !is_guess_due) return verdict_;
     return verdict_ =
                copy == os::read_file(context_.workspace.path_of(guard.awaited)) ? Verdict::holds : Verdict::refuted;
 }

@@ -15,7 +15,7 @@ namespace cudac::engine {
 
 /// How a job of a stage has ended, and which comes next.
 struct Step {
-    enum class Next : std::uint8_t { nothing, attempt, guard };
+    enum class Next : std::uint8_t { nothing, attempt, late_attempt, guard };
 
     Outcome outcome = Outcome::succeeded;
     Next next = Next::nothing;
@@ -54,7 +54,8 @@ class StageRun {
     std::function<bool()> at_most(double ms, std::function<bool()> is_due) const;
     bool goes_on(JobControl& control, const launch::Pulse& pulse);
     void hand_on_early_output(JobControl& control);
-    Verdict verdict(const JobControl& control, bool has_ended);
+    bool is_guess_overdue(const JobControl& control);
+    Verdict verdict(const JobControl& control, bool is_guess_due);
     Step start_over(plan::Stage stage);
     Step start_over_without_guess();
     void require_outputs() const;
@@ -74,6 +75,7 @@ class StageRun {
     std::unique_ptr<launch::Run> run_;
     launch::Draft draft_;
     Verdict verdict_ = Verdict::holds;
+    std::optional<double> awaited_came_ms_;
     Outcome stopped_as_ = Outcome::cancelled;
     std::optional<std::string> early_content_;  ///< Of the early output, once it is handed on.
     std::size_t printed_ = 0;

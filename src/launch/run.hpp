@@ -54,10 +54,12 @@ struct Attempt {
         bool (*is_sound)(const Site&, const Attempt&, const Draft&) = nullptr;
     };
 
-    plan::Stage stage;            ///< As the graph has it. Its key and its outputs come from this.
-    plan::Stage command = stage;  ///< What is run. Its lists of shortcuts, taken and missed, go to the report.
-    Variables variables = {};     ///< What is added to the tool's environment.
-    bool is_early = false;        ///< The file that its guard awaits is not there yet.
+    plan::Stage stage;                ///< As the graph has it. Its key and its outputs come from this.
+    plan::Stage command = stage;      ///< What is run. Its lists of shortcuts, taken and missed, go to the report.
+    Variables variables = {};         ///< What is added to the tool's environment.
+    bool is_early = false;            ///< The file that its guard awaits is not there yet.
+    bool is_too_early = false;        ///< A pass would rather have it wait for that file.
+    bool must_guess_in_time = false;  ///< It starts over if the tool has made no guess soon after that file.
     bool is_remote = false;
     unsigned cores = 1;
     bool is_first = true;

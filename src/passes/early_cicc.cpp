@@ -2,8 +2,12 @@
 // otherwise be idle, cicc starts at once, with its own id. Where that has not proved right before, it gets the id of
 // the last build instead.
 //
-// Guard: its outputs are held back until its id proves to be that of cudafe++. If the two differ, as when only the host
-// pass sees the source's first function, cicc runs again.
+// Guard: its outputs are held back until its id proves to be that of cudafe++. If the two differ, cicc runs again. They
+// do if only the host pass sees the source's first function, or if cicc needs an id before it has come to that.
+//
+// cicc may settle on an id only after minutes. So a first try is given up if it has none just after cudafe++ has
+// ended. And after two tries in vain the other sources in that directory wait, since the cause is mostly
+// in a header.
 #include "os/path.hpp"
 #include "passes/module_id.hpp"
 
@@ -22,7 +26,7 @@ void make_module_id_optional(plan::Graph& graph, const engine::Conditions& /*con
         // The id that cicc used is one more of its outputs, so that a cached result says which id it is good for.
         stage.guard = {id->value,
                        path::name(stage.outputs()[0]) + ".module_id",
-                       {std::string(early_cicc_name), "cicc had the wrong module id"}};
+                       {std::string(early_cicc_name), "cicc had the wrong module id, or none yet"}};
         stage.arguments.push_back(plan::implicit_file(stage.guard->copy, plan::Use::output));
     }
 }
@@ -42,9 +46,36 @@ bool has_worked_out_id(const launch::Site& site, const plan::Stage& stage) {
     return site.cache.store().read(cache::EntryKind::note, note_key(site, stage)) == worked_out;
 }
 
+/// Of the note that has a mark for each source in this directory that has tried its own id since one last proved right.
+Digest tries_key(const launch::Site& site, const plan::Stage& stage) {
+    const auto source = path::join(site.working_directory, site.source_of(stage));
+    return os::Hasher().add(early_cicc_name).add(stage.arch).add(path::parent(source)).digest();
+}
+
+bool may_try_own_id(const launch::Site& site, const plan::Stage& stage) {
+    constexpr std::size_t most_tries = 2;
+    const auto tries = site.cache.store().read(cache::EntryKind::note, tries_key(site, stage)).value_or("");
+    if (tries.size() >= most_tries) return false;
+    site.cache.store().write(cache::EntryKind::note, tries_key(site, stage), tries + '+');
+    return true;
+}
+
 void choose_id(const launch::Site& site, launch::Attempt& attempt) {
     const auto& stage = attempt.stage;
     if (!has_optional_id(stage)) return;
+    if (!stage.may_guess && has_worked_out_id(site, stage))
+        site.cache.store().write(cache::EntryKind::note, note_key(site, stage), "");
+    // cudafe++ writes its id some time before it ends.
+    auto known = attempt.is_early ? last_module_id(site, stage) : "";
+    if (known.empty()) known = os::read_file_or_nothing(site.workspace.path_of(stage.guard->awaited));
+    // `resume` needs a head for each command. So once an id is known, the command stays as it was in the first build if
+    // it can, and does not depend on whether cicc is early.
+    const bool has_proved_right = stage.may_guess && has_worked_out_id(site, stage);
+    attempt.must_guess_in_time = attempt.is_early && known.empty() && !has_proved_right;
+    attempt.is_too_early = attempt.must_guess_in_time && !may_try_own_id(site, stage);
+    if (attempt.is_too_early)
+        return attempt.note_miss(early_cicc_name, "cicc's own module id did not serve other sources in its directory");
+
     const auto& used_id = stage.guard->copy;
     auto& command = attempt.command;
     std::erase_if(command.arguments,
@@ -52,13 +83,7 @@ void choose_id(const launch::Site& site, launch::Attempt& attempt) {
     auto& id = *command.find(plan::Use::input, plan::Role::module_id);
     id.value = used_id;
     if (attempt.is_early) attempt.note_shortcut(early_cicc_name);
-    if (!stage.may_guess && has_worked_out_id(site, stage))
-        site.cache.store().write(cache::EntryKind::note, note_key(site, stage), "");
-    // `resume` needs a head for each command. So once an id is known, the command stays as it was in the first build if
-    // it can, and does not depend on whether cicc is early.
-    const auto known =
-        attempt.is_early ? last_module_id(site, stage) : os::read_file(site.workspace.path_of(stage.guard->awaited));
-    if (known.empty() ? attempt.is_early : stage.may_guess && has_worked_out_id(site, stage)) {
+    if (has_proved_right || attempt.must_guess_in_time) {
         id.use = plan::Use::output;
         command.arguments.insert(command.arguments.begin(), {std::string(own_id_flag)});
     } else {
@@ -67,9 +92,10 @@ void choose_id(const launch::Site& site, launch::Attempt& attempt) {
 }
 
 engine::Expansion note_own_id(const launch::Site& site, launch::Attempt& attempt, launch::Draft& /*draft*/) {
-    if (has_optional_id(attempt.stage) && attempt.command.has_flag(own_id_flag) &&
-        !has_worked_out_id(site, attempt.stage))
-        site.cache.store().write(cache::EntryKind::note, note_key(site, attempt.stage), worked_out);
+    const auto& stage = attempt.stage;
+    if (!has_optional_id(stage) || !attempt.command.has_flag(own_id_flag) || has_worked_out_id(site, stage)) return {};
+    site.cache.store().write(cache::EntryKind::note, note_key(site, stage), worked_out);
+    site.cache.store().write(cache::EntryKind::note, tries_key(site, stage), "");
     return {};
 }
 

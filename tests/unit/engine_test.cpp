@@ -146,6 +146,24 @@ TEST_CASE_METHOD(Simulated, "a guess is held back on no core until its guard hol
     CHECK(call.execution.stages[1].missed.size() == (is_right ? 0 : 1));
 }
 
+TEST_CASE_METHOD(Simulated, "a stage that has made no guess in time starts over, and one that is too early waits") {
+    static constexpr engine::Pass impatient{.prepare = [](const launch::Site&, launch::Attempt& attempt) {
+        attempt.must_guess_in_time = attempt.is_early;
+    }};
+    static constexpr engine::Pass patient{
+        .prepare = [](const launch::Site&, launch::Attempt& attempt) { attempt.is_too_early = attempt.is_early; }};
+    const bool waits = GENERATE(false, true);
+    tools["truth"] = {{.ms = 400, .content = "id"}};
+    tools["guess"] = {{.ms = 9000, .content = "id"}};
+    auto& call = add_call({fake_stage("truth"), guessing_stage()});
+    call.passes = {waits ? &patient : &impatient};
+    run();
+    CHECK(call.delivered["guess"] == "id");
+    CHECK(launches.size() == (waits ? 2 : 3));
+    CHECK(call.ended_ms >= 9400);
+    CHECK(call.ended_ms < 9800);
+}
+
 TEST_CASE_METHOD(Simulated, "a run whose snapshot is doubted is retried without one, and its time is counted") {
     auto stage = fake_stage("a");
     stage.may_resume = true;
