@@ -18,10 +18,18 @@ Choice choose(const std::vector<Candidate>& candidates) {
         return other == nullptr || each.worth > other->worth * least_gain;
     };
     Choice choice;
+    // Making and trying a precompiled header takes about four times as long as parsing it. Nothing tells how many more
+    // sources will come, so a longer one is made for them once the lack of it has cost that much.
+    const auto pays = [&](const Candidate& each) {
+        constexpr double cost = 4;
+        return !each.is_precompiled || each.was_seen_here || choice.from == nullptr ||
+               each.sightings * (each.worth - choice.from->worth) >= cost * each.worth;
+    };
     choice.from = best(1, [](const Candidate& each) { return each.exists; });
     choice.awaited = best(1, [&](const Candidate& each) { return each.is_being_made && beats(each, choice.from); });
     choice.into = best(least_gain, [&](const Candidate& each) {
-        return each.was_seen && !each.is_refused && beats(each, choice.from) && beats(each, choice.awaited);
+        return each.was_seen && !each.is_refused && beats(each, choice.from) && beats(each, choice.awaited) &&
+               pays(each);
     });
     if (choice.into != nullptr)
         choice.from =

@@ -14,7 +14,9 @@ struct Candidate {
 
     bool was_seen = false;  ///< Before this run; and if it is shared, by another source.
     bool was_seen_elsewhere = false;
-    bool is_refused = false;  ///< It, or a shorter one of its kind, came to nothing a while ago.
+    std::uint32_t sightings = 0;  ///< If it is precompiled: how many compiles had it before this one.
+    bool was_seen_here = false;   ///< Likewise: whether this source had it.
+    bool is_refused = false;      ///< It, or a shorter one of its kind, came to nothing a while ago.
     bool exists = false;
     bool is_being_made = false;
 

@@ -86,11 +86,21 @@ void HeadStore::note_sightings(std::vector<Candidate>& candidates, std::string_v
     constexpr std::uint32_t several = 0;
     const auto own = static_cast<std::uint32_t>(std::hash<std::string>()(source)) | 1U;
     for (auto& each : candidates) {
-        const TableEntry entry(table_, os::Hasher().add(scope_).add(subject).add(each.cut.digest).digest());
+        const auto entry_for = [&](std::string_view fact) {
+            return TableEntry(table_, os::Hasher().add(scope_).add(subject).add(each.cut.digest).add(fact).digest());
+        };
+        const auto entry = entry_for("sources");
         const auto earlier = entry.get();
         each.was_seen_elsewhere = earlier && earlier != own;
         each.was_seen = each.is_shared ? each.was_seen_elsewhere : earlier.has_value();
         if (earlier != own && earlier != several) entry.set(earlier ? several : own);
+        if (!each.is_precompiled) continue;
+        const auto count = entry_for("count");
+        each.sightings = count.get().value_or(0);
+        count.set(each.sightings + 1);
+        const auto here = entry_for(source);
+        each.was_seen_here = here.get().has_value();
+        here.set(1);
     }
 }
 

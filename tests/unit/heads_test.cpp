@@ -162,6 +162,20 @@ TEST_CASE("a head is made when it was seen before, and is clearly better than wh
     CHECK(snapshot::choose(all).into == nullptr);
 }
 
+TEST_CASE("a longer precompiled head for other sources waits until it would have paid") {
+    std::vector<snapshot::Candidate> all{
+        {.worth = 100, .is_precompiled = true},
+        {.worth = 200, .is_precompiled = true, .was_seen = true, .was_seen_elsewhere = true, .sightings = 7}};
+    CHECK(snapshot::choose(all).into == &all[1]);
+    all[0].exists = true;
+    CHECK(snapshot::choose(all).into == nullptr);
+    if (GENERATE(false, true))
+        all[1].was_seen_here = true;
+    else
+        ++all[1].sightings;
+    CHECK(snapshot::choose(all).into == &all[1]);
+}
+
 TEST_CASE("a precompiled head that other sources have too is made before a slightly longer one") {
     std::vector<snapshot::Candidate> all{{.worth = 100, .was_seen = true, .was_seen_elsewhere = true},
                                          {.worth = 110, .was_seen = true}};
