@@ -108,7 +108,10 @@ void WaitingTool::read_events(os::Process* process) {
                 refuse_from(static_cast<std::size_t>(message->value), true);
                 trouble_ = fmt::format("it used one of its file names within the head, by byte {}", message->value);
                 break;
-            case lost: trouble_ = "the resumed compiler was killed or stopped"; break;
+            case lost:
+                // A copy that uses a name ends itself.
+                if (trouble_.empty()) trouble_ = "the resumed compiler was killed or stopped";
+                break;
         }
     }
 }

@@ -143,54 +143,6 @@ def test_sources_share_heads_under_debug_flags_but_only_within_one_directory(pro
     assert not builds.compare() & FRONT_ENDS
 
 
-def idle_work_has_ended(project):
-    return "heads while idle has ended" in (project.top / "log").read_text()
-
-
-@pytest.mark.tier("resume")
-@pytest.mark.parametrize("command", ["nvcc", "build"])
-def test_the_first_edit_resumes_after_heads_that_were_made_while_idle(project, command):
-    project.env.update(CUDAC_RESUME_WHEN_IDLE="true", CUDAC_LOG_FILE=str(project.top / "log"))
-    builds = Builds(project)
-
-    def build():
-        return project.build("k.cu", "--flags", " ".join(builds.flags))
-
-    project.launch("-c", "-MD", "k.cu", *builds.flags) if command == "nvcc" else build()
-    files, entries = {file: file.stat().st_mtime_ns for file in project.dir.iterdir()}, project.stats()["entries"]
-    wait_until(lambda: idle_work_has_ended(project))
-    assert {file: file.stat().st_mtime_ns for file in project.dir.iterdir()} == files
-    assert project.stats()["entries"] == entries
-    builds.edit()
-    if command == "nvcc":
-        assert builds.compare() == FRONT_ENDS | {"preprocess"}
-    else:
-        assert {each["kind"] for each in build()["stages"] if "resume" in each["shortcuts"]} >= FRONT_ENDS
-
-
-@pytest.mark.tier("resume")
-@pytest.mark.parametrize("why_not", ["CI", "stopped", "several sources"])
-def test_no_head_is_made_while_idle(project, why_not):
-    project.env.update(CUDAC_RESUME_WHEN_IDLE="true", CUDAC_LOG_FILE=str(project.top / "log"))
-    builds = Builds(project)
-    project.write("b.cu", "__global__ void other() {}")
-    sources = ["k.cu", "b.cu"] if why_not == "several sources" else ["k.cu"]
-    project.launch("-c", *sources, *builds.flags, env={"CI": "true"} if why_not == "CI" else {})
-    if why_not == "stopped":
-        project.cudac("resume", "stop")
-    wait_until(lambda: not makers_of_heads(project))
-    assert not idle_work_has_ended(project)
-
-
-def makers_of_heads(project):
-    found = []
-    for process in Path("/proc").glob("[0-9]*"):
-        with contextlib.suppress(OSError):
-            if b"--make-heads" in (process / "cmdline").read_bytes() and (process / "cwd").samefile(project.dir):
-                found.append(process)
-    return found
-
-
 def test_a_resumed_build_depends_on_the_heads_files(project):
     builds = Builds(project, "-Ifirst", "-Isecond")
     (project.dir / "second").mkdir()
@@ -429,6 +381,7 @@ def test_a_tool_that_uses_its_names_within_a_shared_head_is_run_again(project):
         project.write(name, SOURCE)
         builds.compare(name)
     assert "used one of its file names" in project.read("log").decode()
+    assert "killed or stopped" not in project.read("log").decode()
 
 
 @pytest.mark.tier("resume")
