@@ -95,6 +95,10 @@ AtomicFile::~AtomicFile() {
 }
 
 void AtomicFile::write(std::string_view bytes) {
+    if (pending_.empty() && bytes.size() >= piece_size) {
+        if (!write_all(file_.number(), bytes)) fail("write", path_);
+        return;
+    }
     pending_ += bytes;
     if (pending_.size() >= piece_size) flush();
 }

@@ -111,9 +111,14 @@ SharedHead share_head(std::string_view text, const std::string& stand_in) {
 }
 
 std::string SharedHead::input(std::string_view original, const Cut& cut) const {
-    auto whole = text.substr(0, cut.offset);
-    whole.append(std::max<std::ptrdiff_t>(count_lines(original.substr(0, cut.skipped)) - count_lines(whole), 0), '\n');
-    return whole += original.substr(cut.skipped);
+    const auto head = std::string_view(text).substr(0, cut.offset);
+    const auto blank_lines =
+        std::max<std::ptrdiff_t>(count_lines(original.substr(0, cut.skipped)) - count_lines(head), 0);
+    const auto tail = original.substr(cut.skipped);
+    std::string whole;
+    whole.reserve(head.size() + blank_lines + tail.size());
+    whole.append(head).append(blank_lines, '\n').append(tail);
+    return whole;
 }
 
 }  // namespace cudac::snapshot

@@ -100,8 +100,9 @@ class ResumedPreprocessor : public WaitingTool {
             head_store->refuse(sharing_key(), hour_s);
             return "the source's alias may show";
         }
+        const auto written = own_file(path::name(SourceAlias::output_path));
         const auto output =
-            alias_->with_real_name(os::read_file_or_nothing(own_file(path::name(SourceAlias::output_path))));
+            os::is_file(written) ? alias_->with_real_name(os::MappedFile(written).bytes()) : std::nullopt;
         if (!output) {
             head_store->refuse((into ? *into : *from).key, hour_s);
             return "it did not take the source's alias";

@@ -1,10 +1,21 @@
 #include "support/text.hpp"
 
 #include <charconv>
+#include <functional>
 #include <numeric>
 
 namespace cudac {
 namespace {
+
+std::size_t find_in(std::string_view text, std::string_view part) {
+    // `find` stops at each place with the right first character, which in megabytes of code is slow.
+    constexpr std::size_t large_text = 16'000;
+    constexpr std::size_t long_part = 6;
+    if (text.size() < large_text || part.size() < long_part) return text.find(part);
+    const auto* found =
+        std::search(text.begin(), text.end(), std::boyer_moore_horspool_searcher(part.begin(), part.end()));
+    return found == text.end() ? std::string_view::npos : static_cast<std::size_t>(found - text.begin());
+}
 
 std::size_t edit_distance(std::string_view left, std::string_view right) {
     std::vector<std::size_t> row(right.size() + 1);
@@ -37,7 +48,8 @@ bool ends_with_any(std::string_view text, Names suffixes) {
 }
 
 bool contains_any(std::string_view text, Names parts) {
-    return std::any_of(parts.begin(), parts.end(), [&](auto part) { return contains(text, part); });
+    return std::any_of(parts.begin(), parts.end(),
+                       [&](auto part) { return find_in(text, part) != std::string_view::npos; });
 }
 
 std::string_view trim(std::string_view text) {
@@ -57,7 +69,8 @@ std::string lower(std::string_view text) {
 
 std::string replace_all(std::string_view text, std::string_view from, std::string_view to) {
     std::string result;
-    for (auto at = text.find(from); at != std::string_view::npos; at = text.find(from)) {
+    result.reserve(text.size());
+    for (auto at = find_in(text, from); at != std::string_view::npos; at = find_in(text, from)) {
         result.append(text.substr(0, at)).append(to);
         text.remove_prefix(at + from.size());
     }
@@ -123,8 +136,10 @@ std::optional<std::uint64_t> to_number(std::string_view text) {
 }
 
 std::uint64_t leading_number(std::string_view text) {
-    text = trim(text);
-    return to_number(text.substr(0, text.find_first_not_of("0123456789"))).value_or(0);
+    if (text.empty() || !is_digit(text[0])) text = trim(text);
+    std::uint64_t value = 0;
+    std::from_chars(text.data(), text.data() + text.size(), value);
+    return value;
 }
 
 std::string without_query(std::string_view text) {
