@@ -53,7 +53,11 @@ Lookup ActionCache::search(const Action& action, const Destinations& destination
         const auto verdict = tracker_.check(result->dependencies, action.situation);
         const auto paths = verdict.change.empty() ? destinations(*result) : std::nullopt;
         if (paths && restore(*result, *paths)) {
-            if (verdict.restamped) add_to_manifest(store_, key_of(action), *result);
+            // A source's entry may serve several checkouts, whose own files each have other stamps. Reading a few of
+            // those again costs less than writing the entry, and the call's own entry gets the new stamps anyway.
+            constexpr std::size_t few_files = 8;
+            if (verdict.restamped > (action.level == Level::unit ? few_files : 0))
+                add_to_manifest(store_, key_of(action), *result);
             observer_(result->dependencies);
             return {std::move(result), ""};
         }

@@ -173,9 +173,12 @@ bool Store::get_file(const Digest& digest, const std::string& destination, os::A
                 throw SinkFailure(error.what());
             }
         });
+        if (!whole) return false;
         // The assembler does not hurry its output to the disk either.
-        if (whole) file.commit(os::rename_without_flush);
-        return whole;
+        file.commit(os::rename_without_flush);
+        const std::lock_guard lock(mutex_);
+        stored_files_.insert(digest.bytes);
+        return true;
     } catch (const Failure&) {
         return false;
     }

@@ -42,8 +42,8 @@ class DependencyTracker {
                          const IsPrivate& is_private);
 
     struct Verdict {
-        std::string change;  ///< Empty if nothing has changed.
-        bool restamped = false;
+        std::string change;         ///< Empty if nothing has changed.
+        std::size_t restamped = 0;  ///< How many files have the same content under a new stamp.
     };
     /// Also brings the stamps of unchanged files up to date.
     Verdict check(Dependencies& dependencies, const Situation& situation);

@@ -24,20 +24,38 @@ std::string check_directory(const std::string& path, DirectoryDependency& direct
     return "";
 }
 
+/// The loader tries a directory's folders for particular processors first.
+bool has_folders_for_processors(const std::string& directory) {
+    const Names folders{"glibc-hwcaps", "tls", "x86_64", "haswell", "avx512_1", "xeon_phi", "aarch64", "atomics"};
+    return std::ranges::any_of(
+        folders, [&](std::string_view folder) { return os::is_directory(path::join(directory, folder)); });
+}
+
+class LibrarySearch {
+  public:
+    explicit LibrarySearch(std::string library_path) : library_path_(std::move(library_path)) {}
+
+    std::string find(const std::string& name) {
+        if (library_path_.empty()) return "";
+        for (auto& candidate : os::program_candidates(name, replace_all(library_path_, ";", ":"))) {
+            const auto [known, is_new] = has_folders_.try_emplace(path::parent(candidate));
+            if (is_new) known->second = has_folders_for_processors(known->first);
+            if (known->second) return library_path_;
+            // The loader expands names such as $ORIGIN.
+            if (contains(candidate, '$') || os::name_exists(candidate)) return candidate;
+        }
+        return "";
+    }
+
+  private:
+    std::string library_path_;
+    std::map<std::string, bool> has_folders_;
+};
+
 }  // namespace
 
 std::string find_library(const std::string& name, const std::string& library_path) {
-    if (library_path.empty()) return "";
-    for (auto& candidate : os::program_candidates(name, replace_all(library_path, ";", ":"))) {
-        // The loader expands these names, and tries folders for particular processors first.
-        const Names variants{"glibc-hwcaps", "tls", "x86_64", "haswell", "avx512_1", "xeon_phi", "aarch64", "atomics"};
-        const auto has_variants = std::any_of(variants.begin(), variants.end(), [&](std::string_view folder) {
-            return os::is_directory(path::join(path::parent(candidate), folder));
-        });
-        if (contains(candidate, '$') || has_variants || os::name_exists(candidate))
-            return has_variants ? library_path : candidate;
-    }
-    return "";
+    return LibrarySearch(library_path).find(name);
 }
 
 Digest digest_of_listing(const std::string& directory) {
@@ -53,7 +71,7 @@ std::string DependencyTracker::check_file(const std::string& path, FileDependenc
     if (!file.digest || digests_.at(path, status.stamp) != file.digest) return path + " changed";
     if (has_same_stamp) return "";
     file.stamp = trusted_stamp(path, status.stamp, now_ns);
-    verdict.restamped = true;
+    ++verdict.restamped;
     return "";
 }
 
@@ -96,10 +114,9 @@ DependencyTracker::Verdict DependencyTracker::check(Dependencies& dependencies, 
         const auto& search_path = situation.search_path;
         return search_path.empty() || os::find_program(name, search_path) == found ? "" : "PATH finds another " + name;
     });
+    LibrarySearch libraries(situation.library_path.value_or(""));
     check_all(dependencies.libraries, [&](const auto& name, const auto& found) {
-        const auto& library_path = situation.library_path;
-        return !library_path || find_library(name, *library_path) == found ? ""
-                                                                           : "LD_LIBRARY_PATH finds another " + name;
+        return !situation.library_path || libraries.find(name) == found ? "" : "LD_LIBRARY_PATH finds another " + name;
     });
     // Relative paths, which are the ones that people edit, sort last.
     check_range(dependencies.files.rbegin(), dependencies.files.rend(),
@@ -118,9 +135,9 @@ DependencyTracker::Verdict DependencyTracker::check(Dependencies& dependencies, 
         return status.type == os::FileType::regular && status.executable == was_executable ? "" : path + " changed";
     });
     if (!verdict.change.empty()) return verdict;
-    if (const auto path = find_redirected_path(dependencies, verdict.restamped); !path.empty()) {
+    if (const auto path = find_redirected_path(dependencies, verdict.restamped > 0); !path.empty()) {
         verdict.change = path + " now leads to another place";
-    } else if (const auto header = verdict.restamped ? find_regrouped_copies(dependencies) : ""; !header.empty()) {
+    } else if (const auto header = verdict.restamped > 0 ? find_regrouped_copies(dependencies) : ""; !header.empty()) {
         verdict.change = fmt::format("the copies of {} differ in which share a date or an inode", header);
     }
     return verdict;
