@@ -23,7 +23,7 @@ bool shapes_results(std::string_view variable) {
 Digest base_key(const os::Environment& environment, const Words& shortcuts) {
     os::Hasher hasher;
     // This is not cudac's version, so that the cache outlives an upgrade. Raise it when a stored result may be wrong.
-    hasher.add("results 7").add(shortcuts);
+    hasher.add("results 8").add(shortcuts);
     for (const auto& [name, value] : environment.variables) {
         if (shapes_results(name)) hasher.add(name).add(value);
     }

@@ -73,7 +73,8 @@ class PrecompiledIncludes : public PrecompiledHeader {
             return;
         os::write_file(own_file(path::name(protocol::source_file)), without_includes(text_, choice.from->cut));
         head_code_ = record->code;
-        whole_.emplace(workspace.launch_of(preprocessing_of(attempt.command), attempt.variables));
+        whole_run_.emplace(workspace, workspace.launch_of(preprocessing_of(attempt.command), attempt.variables), true);
+        whole_.emplace(whole_run_->launch());
         use_idle_core("preprocessing the real source", preprocessor_kb, whole_->work());
         channel.emplace(launch, own_file());
         launch.argv = tail.argv();
@@ -109,6 +110,8 @@ class PrecompiledIncludes : public PrecompiledHeader {
         const auto tail = os::run(preprocessor.launch());
         const auto& whole = whole_->result();
         if (!tail.ok() || !whole.ok() || !whole.err.empty()) return false;
+        // Only this run has read the files of both, so only it shows a header in the head with a copy in the tail.
+        tool().skipped().read.insert(whole_run_->trace().read.begin(), whole_run_->trace().read.end());
         const auto code = code_in(whole.out);
         const auto tail_code = code_in(tail.out);
         return !find_hazard_in_tail(tail_code) && code.ends_with(tail_code) &&
@@ -156,6 +159,7 @@ class PrecompiledIncludes : public PrecompiledHeader {
     Digest source_key_;
     Digest head_code_;
     os::Launch tail_preprocessor_;
+    std::optional<launch::ToolRun> whole_run_;
     std::optional<SideRun> whole_;  ///< The preprocessor on the real source. It writes the depfile too.
 };
 

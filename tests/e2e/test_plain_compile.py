@@ -162,8 +162,11 @@ class Includers:
     def resumes(self, name, tail="", first="/* A\n   licence. */"):
         text = f"{first}\n#include <mine.h>\n{tail}\nint {name}() {{ return __LINE__ + mine; }}\n"
         self.project.write(f"{name}.cpp", text)
-        command = ["g++", "-O1", "-Wall", "-MD", "-Iinclude", f"-D{name}_EXPORTS", "-c", f"{name}.cpp"]
-        return "resume" in compare(self.project, *command, files=[f"{name}.o", f"{name}.d"])["stages"][0]["shortcuts"]
+        report = compare(self.project, *self.command(name), files=[f"{name}.o", f"{name}.d"])
+        return "resume" in report["stages"][0]["shortcuts"]
+
+    def command(self, name):
+        return ["g++", "-O1", "-Wall", "-MD", "-Iinclude", f"-D{name}_EXPORTS", "-c", f"{name}.cpp"]
 
 
 @pytest.mark.tier("resume")
@@ -177,6 +180,12 @@ def test_leading_includes_are_precompiled_for_other_sources_too(project):
     sources = Includers(project, intrinsics + "struct Unguarded {};\n#include <one/all.h>")
     assert sources.resumes("c", uses_them + '#include "one/all.h"\nstd::string text = __FILE__;')
     assert not sources.resumes("d", '#include "two/all.h"')
+    # With one date the two are one header, and a hit must end when the dates part.
+    os.utime(project.write("include/three/all.h", '#pragma once\n#include "own.h"\n'), (0, 0))
+    project.write("include/three/own.h", "int three = 1;\n")
+    assert sources.resumes("copy", '#include "three/all.h"')
+    os.utime(project.dir / "include/three/all.h", (5, 5))
+    assert compare(project, *sources.command("copy"), files=["copy.o"])["cache"]["result"] == "miss"
     assert not sources.resumes("hidden_builtin", "#if __has_builtin(abs)\nint has_it;\n#endif")
     assert not sources.resumes("e", first="/* /* */")
     assert sources.resumes("indented", "int f(int x) {\n    if (x > 3)\n        return 0;\n    return 1;\n}")
