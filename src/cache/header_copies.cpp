@@ -47,32 +47,46 @@ bool only_declares(std::string code) {
     return depth == 0;
 }
 
-bool has_include_guard(std::string_view text) {
-    Words directives;
-    std::ranges::copy_if(lines_of(text), std::back_inserter(directives),
-                         [](const std::string& line) { return line.starts_with('#'); });
-    if (has(directives, "#pragma once")) return true;
-    if (directives.size() < 3 || !directives[0].starts_with("#ifndef ")) return false;
-    const auto definition = split(directives[1]);
-    if (definition.size() < 2 || definition[0] != "#define" || definition[1] != split(directives[0])[1]) return false;
-    int depth = 0;
-    const auto ends_guard = [&](const std::string& line) {
-        const auto name = trim(std::string_view(line).substr(1));
-        depth += name.starts_with("if") ? 1 : name.starts_with("endif") ? -1 : 0;
-        return depth == 0 || (depth == 1 && name.starts_with("el"));
-    };
-    return std::ranges::find_if(directives, ends_guard) == directives.end() - 1;
+/// Leaves out an `#if` around all the lines, if its other branch is an `#error`.
+std::span<const std::string> without_refusal(std::span<const std::string> lines) {
+    const auto size = lines.size();
+    const bool is_enclosed = size > 4 && lines[0].starts_with("#if ") && lines[size - 3] == "#else" &&
+                             lines[size - 2].starts_with("#error ") && lines[size - 1] == "#endif";
+    return is_enclosed ? lines.subspan(1, size - 4) : lines;
 }
 
-bool is_temporary(const std::string& path) { return os::on_disk(path) != path; }
+std::string_view after_leading_comments(std::string_view text) {
+    for (text = trim(text); starts_with_any(text, {"//", "/*"}); text = trim(text)) {
+        const std::string_view closer = text[1] == '/' ? "\n" : "*/";
+        const auto end = text.find(closer, 2);
+        if (end == std::string_view::npos || trim(text.substr(0, end)).ends_with('\\')) return "";
+        text.remove_prefix(end + closer.size());
+    }
+    return text;
+}
+
+bool is_dated_by_chance(const std::string& path, const os::Stamp& stamp) {
+    // An archive's dates, which are older than the unpacked files, are the same each time.
+    constexpr std::int64_t ten_minutes_ns = 600'000'000'000;
+    return os::on_disk(path) != path && std::abs(stamp.changed_ns - stamp.modified_ns) < ten_minutes_ns;
+}
+
+bool are_dated_by_chance(const Words& paths, const std::vector<os::Stamp>& stamps) {
+    return std::ranges::equal(paths, stamps, is_dated_by_chance);
+}
 
 bool adds_nothing_when_read_again(std::string_view text, const Dependencies& dependencies) {
+    const auto is_guarded = [&](const std::string& name) {
+        bool is_found = false;
+        for (const auto& [path, file] : dependencies.files) {
+            if (!path.ends_with('/' + name)) continue;
+            if (!has_include_guard(os::MappedFile(path).bytes())) return false;
+            is_found = true;
+        }
+        return is_found;
+    };
     const auto includes = includes_if_only_declaring(text);
-    return includes && std::ranges::all_of(dependencies.files, [&](const auto& file) {
-               const auto may_lead_there = [&](const std::string& name) { return file.first.ends_with('/' + name); };
-               return std::ranges::none_of(*includes, may_lead_there) ||
-                      has_include_guard(os::MappedFile(file.first).bytes());
-           });
+    return includes && std::ranges::all_of(*includes, is_guarded);
 }
 
 /// For each copy, the position of the first with the same inode, and of the first with the same second.
@@ -93,13 +107,26 @@ std::vector<std::size_t> grouping_of(const std::vector<os::Stamp>& stamps, bool 
 
 }  // namespace
 
+bool has_include_guard(std::string_view header) {
+    const auto all = lines_of(after_leading_comments(header));
+    const auto lines = without_refusal(all);
+    if (!lines.empty() && lines[0] == "#pragma once") return true;
+    if (lines.size() < 3 || !lines[0].starts_with("#ifndef ")) return false;
+    const auto definition = split(lines[1]);
+    if (definition.size() < 2 || definition[0] != "#define" || definition[1] != split(lines[0])[1]) return false;
+    int depth = 0;
+    const auto ends_guard = [&](const std::string& line) {
+        const auto name = line.starts_with('#') ? trim(std::string_view(line).substr(1)) : "";
+        depth += name.starts_with("if") ? 1 : name.starts_with("endif") ? -1 : 0;
+        return depth == 0 || (depth == 1 && name.starts_with("el"));
+    };
+    return std::ranges::find_if(lines, ends_guard) == lines.end() - 1;
+}
+
 std::optional<Words> includes_if_only_declaring(std::string_view header) {
     if (contains_any(header, {"\\", "??", "/*"})) return std::nullopt;
     const auto all = lines_of(header);
-    std::span lines(all);
-    if (const auto size = lines.size(); size > 4 && lines[0].starts_with("#if ") && lines[size - 3] == "#else" &&
-                                        lines[size - 2].starts_with("#error ") && lines[size - 1] == "#endif")
-        lines = lines.subspan(1, size - 4);
+    const auto lines = without_refusal(all);
     if (lines.empty() || lines[0] != "#pragma once") return std::nullopt;
     Words includes;
     std::string code;
@@ -125,7 +152,7 @@ void add_header_copies(Dependencies& dependencies, const std::map<std::string, o
         std::vector<os::Stamp> stamps;
         for (const auto& path : paths) stamps.push_back(opened.at(path));
         const bool ignores_dates =
-            std::ranges::all_of(paths, is_temporary) && adds_nothing_when_read_again(text.bytes(), dependencies);
+            are_dated_by_chance(paths, stamps) && adds_nothing_when_read_again(text.bytes(), dependencies);
         dependencies.copies[paths] = {grouping_of(stamps, ignores_dates), ignores_dates};
     }
 }
@@ -134,7 +161,7 @@ std::string find_regrouped_copies(const Dependencies& dependencies) {
     for (const auto& [paths, copies] : dependencies.copies) {
         std::vector<os::Stamp> stamps;
         for (const auto& path : paths) stamps.push_back(os::status(path).stamp);
-        const bool ignores_dates = copies.ignores_dates && std::ranges::all_of(paths, is_temporary);
+        const bool ignores_dates = copies.ignores_dates && are_dated_by_chance(paths, stamps);
         if (!paths.empty() && grouping_of(stamps, ignores_dates) != copies.grouping) return paths[0];
     }
     return "";

@@ -3,8 +3,8 @@
 //
 // An installer dates each file as it writes it, so in its temporary folders that is a matter of chance, and no two
 // installs of PyTorch agree. There the dates do not count for a header that only declares names, since a second reading
-// declares them again and adds nothing. A result that is then found is the compiler's own, from the same command and
-// the same bytes. Its depfile may list other copies than a new one would.
+// only declares them again. A result that is then found is the compiler's own, from the same command and the same
+// bytes, and this install could as well have given it. Its depfile may list other copies than a new one would.
 #pragma once
 
 #include "cache/dependencies.hpp"
@@ -16,6 +16,9 @@ void add_header_copies(Dependencies& dependencies, const std::map<std::string, o
 
 /// The first of some copies that a compiler would now tell apart in another way; empty if there is none.
 std::string find_regrouped_copies(const Dependencies& dependencies);
+
+/// Whether it starts with `#pragma once`, or lies wholly in an `#ifndef` whose name it defines at once.
+bool has_include_guard(std::string_view header);
 
 /// The names in its `#include <...>` lines, if a once-only header has nothing else but namespaces, forward declarations
 /// and aliases of one word. An `#if` may enclose all of it, if its other branch is an `#error`.

@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import sys
+import time
 import zipfile
 
 import pytest
@@ -60,6 +61,7 @@ def test_the_result_is_that_of_the_plain_compiler_in_folders_with_the_stable_nam
 DECLARING = "#pragma once\n#include <guarded.h>\nnamespace at { struct Tensor; }\nusing Number = int;\n"
 COPIES = {
     "declarations": (DECLARING, "#ifndef G\n#define G\nint counts[__COUNTER__ + 1];\n#endif\n", 1),
+    "an archive's dates": (DECLARING, "#pragma once\n", 0),
     "an unguarded header": (DECLARING, "#include <once_more.h>\n", 0),
     "a definition": ("#pragma once\nonce_more\n", "", 0),
 }
@@ -69,13 +71,14 @@ COPIES = {
 def test_the_dates_of_copies_of_a_header_count_unless_it_only_declares(project, content):
     copy, included, cached = COPIES[content]
     counter = "#define JOIN(a, b) a##b\n#define NAME(n) JOIN(v, n)\n#define once_more int NAME(__COUNTER__) = 1;\n"
+    start = 0 if content == "an archive's dates" else int(time.time()) - 10
     for word, dates, expected in (("a1b2c3d4", (1, 1), 0), ("e5f6_7h8", (2, 3), cached)):
         folder, command = lay_out(project, word, "h.cpp", counter + "#include <a.h>\n#include <b.h>\n" + HEADER)
         include = project.tmp / f"pip-build-env-{word}/include"
         project.write(include / "guarded.h", included)
         project.write(include / "once_more.h", "once_more\n")
         for name, date in zip(("a.h", "b.h"), dates):
-            os.utime(project.write(include / name, copy), (date, date))
+            os.utime(project.write(include / name, copy), (start + date, start + date))
         assert counts(under_exec(project, command, folder, env={"CUDAC_VERIFY": "1"})) == (1, expected)
     assert project.stats()["verified_same"] == 2
 

@@ -222,6 +222,16 @@ TEST_CASE_METHOD(Tracked, "copies of a once-only header count by which share a s
     CHECK(contains(change_after(regrouping), "the copies of a"));
 }
 
+TEST_CASE("a guard must cover all of a header") {
+    CHECK(
+        cache::has_include_guard("// A\n/* B\n#if */\n#ifndef G\n#define G 1\n#if A\n#else\n#endif\n#endif /* G */\n"));
+    CHECK(cache::has_include_guard("#if !A\n#pragma once\nint a;\n#else\n#error \"A\"\n#endif  // A"));
+    CHECK_FALSE(cache::has_include_guard(
+        GENERATE("", "int a;\n#ifndef G\n#define G\n#endif", "#ifndef G\n#define G\n#endif\nint a;",
+                 "#ifndef G\n#define H\n#endif", "#ifndef G\n#define G\n#else\nint a;\n#endif",
+                 "#if _MSC_VER\n#pragma once\n#endif\nint a;", "/*\n#pragma once\n*/", "// \\\n#pragma once")));
+}
+
 TEST_CASE("a header only declares if all of it is known to") {
     const std::string start = "#pragma once\r\n// Words; {\n#include <a/b.h>\n";
     CHECK(cache::includes_if_only_declaring(start + "namespace a{namespace b {\n} }  // a\n") == Words{"a/b.h"});
