@@ -117,7 +117,8 @@ bool StageRun::goes_on(JobControl& control, const launch::Pulse& pulse) {
         stopped_as_ = lease.must_yield ? Outcome::run_again_later : Outcome::run_again;
         return false;
     }
-    if (verdict(control, is_guess_overdue(control) && !pulse.is_making_head) == Verdict::refuted) return false;
+    if (pulse.is_making_head) awaited_came_ms_.reset();
+    if (verdict(control, is_guess_overdue(control)) == Verdict::refuted) return false;
     if (verdict_ != Verdict::holds || pulse.is_in_doubt) return true;
     // A tool whose output others are reading cannot start over, so where it may have to, they wait for its end.
     if (stage_.early_output && !early_content_ && !lease.is_tight) hand_on_early_output(control);

@@ -6,8 +6,11 @@
 // do if only the host pass sees the source's first function, or if cicc needs an id before it has come to that.
 //
 // cicc may settle on an id only after minutes. So a first try is given up if it has none just after cudafe++ has
-// ended. And after two tries in vain the other sources in that directory wait, since the cause is mostly
-// in a header.
+// ended. And after two tries in vain the other sources in that directory wait for the rest of the day, since the cause
+// is mostly in a header.
+#include <chrono>
+
+#include "os/files.hpp"
 #include "os/path.hpp"
 #include "passes/module_id.hpp"
 
@@ -16,6 +19,7 @@ namespace {
 
 constexpr std::string_view early_cicc_name = "early_cicc";
 constexpr std::string_view worked_out = "cicc worked out the module id";
+constexpr std::string_view being_tried = "being tried";
 constexpr std::string_view own_id_flag = "--gen_module_id_file";
 
 void make_module_id_optional(plan::Graph& graph, const engine::Conditions& /*conditions*/) {
@@ -46,25 +50,32 @@ bool has_worked_out_id(const launch::Site& site, const plan::Stage& stage) {
     return site.cache.store().read(cache::EntryKind::note, note_key(site, stage)) == worked_out;
 }
 
-/// Of the note that has a mark for each source in this directory that has tried its own id since one last proved right.
-Digest tries_key(const launch::Site& site, const plan::Stage& stage) {
-    const auto source = path::join(site.working_directory, site.source_of(stage));
-    return os::Hasher().add(early_cicc_name).add(stage.arch).add(path::parent(source)).digest();
+/// Of the note that has a mark for each source in this directory whose try has failed today, since one last proved
+/// right.
+Digest failures_key(const launch::Site& site, const plan::Stage& stage) {
+    const auto today = std::chrono::floor<std::chrono::days>(std::chrono::nanoseconds(os::wall_clock_ns()));
+    const auto directory = path::parent(path::join(site.working_directory, site.source_of(stage)));
+    return os::Hasher().add(early_cicc_name).add(stage.arch).add(directory).add(fmt::to_string(today.count())).digest();
 }
 
-bool may_try_own_id(const launch::Site& site, const plan::Stage& stage) {
-    constexpr std::size_t most_tries = 2;
-    const auto tries = site.cache.store().read(cache::EntryKind::note, tries_key(site, stage)).value_or("");
-    if (tries.size() >= most_tries) return false;
-    site.cache.store().write(cache::EntryKind::note, tries_key(site, stage), tries + '+');
-    return true;
+std::string failures_beside(const launch::Site& site, const plan::Stage& stage) {
+    return site.cache.store().read(cache::EntryKind::note, failures_key(site, stage)).value_or("");
+}
+
+/// For a cicc that starts over.
+void note_failure(const launch::Site& site, const plan::Stage& stage) {
+    auto& store = site.cache.store();
+    const auto note = store.read(cache::EntryKind::note, note_key(site, stage)).value_or("");
+    if (note == being_tried)
+        store.write(cache::EntryKind::note, failures_key(site, stage), failures_beside(site, stage) + '+');
+    if (!note.empty()) store.write(cache::EntryKind::note, note_key(site, stage), "");
 }
 
 void choose_id(const launch::Site& site, launch::Attempt& attempt) {
+    constexpr std::size_t most_failures = 2;
     const auto& stage = attempt.stage;
     if (!has_optional_id(stage)) return;
-    if (!stage.may_guess && has_worked_out_id(site, stage))
-        site.cache.store().write(cache::EntryKind::note, note_key(site, stage), "");
+    if (!stage.may_guess) note_failure(site, stage);
     // cudafe++ writes its id some time before it ends.
     auto known = attempt.is_early ? last_module_id(site, stage) : "";
     if (known.empty()) known = os::read_file_or_nothing(site.workspace.path_of(stage.guard->awaited));
@@ -72,9 +83,11 @@ void choose_id(const launch::Site& site, launch::Attempt& attempt) {
     // it can, and does not depend on whether cicc is early.
     const bool has_proved_right = stage.may_guess && has_worked_out_id(site, stage);
     attempt.must_guess_in_time = attempt.is_early && known.empty() && !has_proved_right;
-    attempt.is_too_early = attempt.must_guess_in_time && !may_try_own_id(site, stage);
+    attempt.is_too_early = attempt.must_guess_in_time && failures_beside(site, stage).size() >= most_failures;
     if (attempt.is_too_early)
         return attempt.note_miss(early_cicc_name, "cicc's own module id did not serve other sources in its directory");
+    if (attempt.must_guess_in_time)
+        site.cache.store().write(cache::EntryKind::note, note_key(site, stage), being_tried);
 
     const auto& used_id = stage.guard->copy;
     auto& command = attempt.command;
@@ -95,7 +108,7 @@ engine::Expansion note_own_id(const launch::Site& site, launch::Attempt& attempt
     const auto& stage = attempt.stage;
     if (!has_optional_id(stage) || !attempt.command.has_flag(own_id_flag) || has_worked_out_id(site, stage)) return {};
     site.cache.store().write(cache::EntryKind::note, note_key(site, stage), worked_out);
-    site.cache.store().write(cache::EntryKind::note, tries_key(site, stage), "");
+    site.cache.store().write(cache::EntryKind::note, failures_key(site, stage), "");
     return {};
 }
 
