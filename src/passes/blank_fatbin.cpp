@@ -4,14 +4,16 @@
 // kernel bodies, and is skipped after an edit that changes neither the fatbin's length nor the number of any line.
 //
 // Guards: the compiler must be gcc, or clang without debug data, which holds checksums of the sources. The object must
-// have the blank bytes as one whole section, and no link-time code. No result is stored under the second key if the
-// compiler printed a message.
+// have the blank bytes once, in a section for fatbins, and no link-time code. No result is stored under the second key
+// if the compiler printed a message.
 #include <charconv>
+#include <set>
 
 #include "engine/pass.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "passes/disabled_lines.hpp"
+#include "passes/second_key.hpp"
 #include "support/elf.hpp"
 
 namespace cudac::passes {
@@ -22,7 +24,7 @@ using plan::Stage;
 using plan::Use;
 
 constexpr std::string_view blank_fatbin_name = "blank_fatbin";
-constexpr plan::StageKind blank_kind{.name = "placeholder", .is_cached = false, .is_auxiliary = true};
+constexpr plan::StageKind blank_kind{.name = "blank", .is_cached = false, .is_auxiliary = true};
 constexpr plan::StageKind fill_kind{.name = "embed", .is_cached = false, .is_auxiliary = true};
 constexpr std::string_view blank_word = "5555555555555555";
 constexpr char blank_byte = 0x55;
@@ -66,18 +68,19 @@ void fill_in_fatbin(const Stage& stage, const plan::Graph& /*graph*/, const std:
     const os::MappedFile file(path::join(directory, stage.inputs().at(0)));
     const auto object = file.bytes();
     const auto bytes = bytes_of_fatbin(path::join(directory, stage.inputs().at(1)));
-    std::vector<std::string_view> blanks;
+    const std::string blank(bytes.size(), blank_byte);
+    std::set<std::size_t> starts;
     for (const auto& section : elf::sections(object)) {
         // A wrapper around the compiler can add any flag.
         if (starts_with_any(section.name, {".gnu.lto_", ".llvm.lto", ".llvmbc"}) ||
-            (section.name.starts_with(".debug_") && !stage.traits.debug_data))
+            (contains_any(section.name, {"debug_info", "debug_line"}) && !stage.traits.debug_data))
             throw NotUnderstood("the host compiler writes debug or link-time data that no flag asked for");
-        if (contains(section.name, "fatbin") && section.data.size() == bytes.size() &&
-            section.data.find_first_not_of(blank_byte) == std::string_view::npos)
-            blanks.push_back(section.data);
+        if (!contains(section.name, "fatbin") || !contains(section.data, blank)) continue;
+        const auto offset = static_cast<std::size_t>(section.data.data() - object.data());
+        starts.insert({offset + section.data.find(blank), offset + section.data.rfind(blank)});
     }
-    if (blanks.size() != 1) throw NotUnderstood("the fatbin is not embedded in the expected way");
-    const auto start = static_cast<std::size_t>(blanks[0].data() - object.data());
+    if (starts.size() != 1) throw NotUnderstood("the fatbin is not embedded in the expected way");
+    const auto start = *starts.begin();
     os::AtomicFile output(path::join(directory, stage.outputs().at(0)));
     for (const auto part : {object.substr(0, start), std::string_view(bytes), object.substr(start + bytes.size())})
         output.write(part);
@@ -85,7 +88,8 @@ void fill_in_fatbin(const Stage& stage, const plan::Graph& /*graph*/, const std:
 }
 
 bool applies_to(const Stage& compile, const Stage& cudafe) {
-    const bool is_known = cudafe.traits.gcc_major > 0 || (cudafe.has_flag("--clang") && !compile.traits.debug_data);
+    const auto gcc = cudafe.traits.gcc_major;
+    const bool is_known = gcc > 0 ? gcc <= newest_known_gcc : cudafe.has_flag("--clang") && !compile.traits.debug_data;
     return is_known && compile.outputs().size() == 1 && compile.find(Use::output, Role::object) != nullptr &&
            compile.traits.safety >= plan::FlagSafety::divisible;
 }
@@ -161,14 +165,11 @@ void add_key_without_bodies(const launch::Site& site, launch::Attempt& attempt) 
             return attempt.note_miss(blank_fatbin_name, "the host code has a raw string or a continued line");
         all.add(hasher.digest());
     }
-    const auto was_silent = [](const launch::Site&, const launch::Attempt&, const launch::Draft& draft) {
-        return draft.result.exit.out.empty() && draft.result.exit.err.empty();
-    };
     attempt.second_key = {all.add(blank_fatbin_name).digest(), blank_fatbin_name, was_silent};
 }
 
 }  // namespace
 
-extern const engine::Pass blank_fatbin{blank_fatbin_name, use_blank_fatbins, add_key_without_bodies};
+extern const engine::Pass blank_fatbin{blank_fatbin_name, use_blank_fatbins, add_key_without_bodies, note_warning};
 
 }  // namespace cudac::passes

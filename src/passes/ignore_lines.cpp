@@ -5,6 +5,7 @@
 #include "engine/pass.hpp"
 #include "passes/disabled_lines.hpp"
 #include "passes/line_askers.hpp"
+#include "passes/second_key.hpp"
 #include "plan/line_marker.hpp"
 #include "support/record.hpp"
 
@@ -12,8 +13,6 @@ namespace cudac::passes {
 namespace {
 
 constexpr std::string_view ignore_lines_name = "ignore_lines";
-/// A later one may have new ways to ask for a line.
-constexpr unsigned newest_known_gcc = 15;
 
 class LineBlindHasher {
   public:
@@ -72,8 +71,7 @@ bool is_blind_to_lines(const launch::Site& site, const launch::Attempt& attempt,
     const auto is_asking_header = [](const auto& file) {
         return file.first.ends_with("crt/host_runtime.h") && mentions_lines(os::MappedFile(file.first).bytes());
     };
-    return draft.result.exit.out.empty() && draft.result.exit.err.empty() &&
-           std::ranges::none_of(draft.dependencies.files, is_asking_header) &&
+    return was_silent(site, attempt, draft) && std::ranges::none_of(draft.dependencies.files, is_asking_header) &&
            !records_lines(site.workspace.path_of(attempt.stage.outputs()[0]));
 }
 
@@ -92,12 +90,6 @@ void add_second_key(const launch::Site& site, launch::Attempt& attempt) {
                               is_blind_to_lines};
     else
         attempt.note_miss(ignore_lines_name, "the host code has a raw string or a continued line");
-}
-
-engine::Expansion note_warning(const launch::Site& /*site*/, launch::Attempt& attempt, launch::Draft& draft) {
-    if (attempt.second_key && !draft.result.exit.err.empty())
-        attempt.note_miss(ignore_lines_name, "the host compiler printed a warning");
-    return {};
 }
 
 }  // namespace

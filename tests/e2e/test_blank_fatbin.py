@@ -43,7 +43,8 @@ def test_an_edit_that_shows_in_the_debug_data_or_the_code_compiles_again(project
 
 def test_a_host_compile_that_warned_runs_again(project):
     project.write("k.cu", KERNEL + "int lacks(int x) { if (x) return 1; }\n")
-    project.launch(*FLAGS, "-g")
+    missed = [miss for stage in project.launch(*FLAGS, "-g")["stages"] for miss in stage.get("missed_shortcuts", [])]
+    assert [miss["name"] for miss in missed if "warning" in miss["reason"]] == ["blank_fatbin"]
     project.edit("k.cu", "1.0f", "2.0f")
     assert "host_compile" in compare(project, "-g")
 
@@ -51,7 +52,8 @@ def test_a_host_compile_that_warned_runs_again(project):
 @pytest.mark.parametrize("debug", [[], ["-g"]], ids=["plain", "debug"])
 def test_clang_is_skipped_only_without_debug_data(project, debug):
     flags = ["-ccbin", need("clang++"), *debug]
-    project.write("k.cu", KERNEL)
+    script = r'''asm(".pushsection .debug_gdb_scripts, \"MS\", @progbits, 1\n.asciz \"a.py\"\n.popsection");'''
+    project.write("k.cu", f"{KERNEL}#ifndef __CUDA_ARCH__\n{script}\n#endif\n")
     project.launch(*FLAGS, *flags)
     project.edit("k.cu", "1.0f", "2.0f")
     assert ("host_compile" in compare(project, *flags)) == bool(debug)
