@@ -9,6 +9,12 @@ os::Stamp trusted_stamp(const std::string& path, const os::Stamp& stamp, std::in
     return stamp.settled(now_ns) && !os::may_have_pinned_times(path, stamp) ? stamp : os::Stamp();
 }
 
+void FileDigests::remember(const std::string& path, const FileDependency& file) {
+    if (!file.digest || file.stamp == os::Stamp() || !os::does_stamp_follow_content(path, file.stamp)) return;
+    const std::lock_guard lock(known_mutex_);
+    known_.try_emplace(path, file);
+}
+
 std::optional<Digest> FileDigests::at(const std::string& path, const os::Stamp& stamp) {
     // The digests of files above this size, mostly tools, are kept in the store under their stamps.
     constexpr std::uint64_t large_file = 1U << 20U;

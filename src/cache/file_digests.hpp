@@ -22,6 +22,8 @@ class FileDigests {
 
     /// Nothing if the file cannot be read, or no longer has this stamp.
     std::optional<Digest> at(const std::string& path, const os::Stamp& stamp);
+    /// Takes over the digest that an earlier build found, where the stamp vouches for it.
+    void remember(const std::string& path, const FileDependency& file);
 
   private:
     Store& store_;

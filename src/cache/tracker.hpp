@@ -48,6 +48,11 @@ class DependencyTracker {
     /// Also brings the stamps of unchanged files up to date.
     Verdict check(Dependencies& dependencies, const Situation& situation);
 
+    /// Spares `observe` the reading of these files, for as long as they keep their stamps.
+    void remember(const Dependencies& dependencies) {
+        for (const auto& [path, file] : dependencies.files) digests_.remember(path, file);
+    }
+
     /// Nothing if the file cannot be read.
     std::optional<Digest> digest_now(const std::string& path) { return digests_.at(path, os::status(path).stamp); }
 
@@ -59,9 +64,6 @@ class DependencyTracker {
     FileDigests digests_;
     const os::Environment& environment_;
 };
-
-/// Where the loader would take a library from, in a path like LD_LIBRARY_PATH; empty if from none of its directories.
-std::string find_library(const std::string& name, const std::string& library_path);
 
 /// Of a directory's names.
 Digest digest_of_listing(const std::string& directory);

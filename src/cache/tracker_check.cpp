@@ -1,6 +1,7 @@
 // The half of the dependency tracker that tells whether dependencies are unchanged. Every cache hit runs through it.
 #include "cache/header_copies.hpp"
 #include "cache/keys.hpp"
+#include "cache/library_search.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
@@ -24,39 +25,7 @@ std::string check_directory(const std::string& path, DirectoryDependency& direct
     return "";
 }
 
-/// The loader tries a directory's folders for particular processors first.
-bool has_folders_for_processors(const std::string& directory) {
-    const Names folders{"glibc-hwcaps", "tls", "x86_64", "haswell", "avx512_1", "xeon_phi", "aarch64", "atomics"};
-    return std::ranges::any_of(
-        folders, [&](std::string_view folder) { return os::is_directory(path::join(directory, folder)); });
-}
-
-class LibrarySearch {
-  public:
-    explicit LibrarySearch(std::string library_path) : library_path_(std::move(library_path)) {}
-
-    std::string find(const std::string& name) {
-        if (library_path_.empty()) return "";
-        for (auto& candidate : os::program_candidates(name, replace_all(library_path_, ";", ":"))) {
-            const auto [known, is_new] = has_folders_.try_emplace(path::parent(candidate));
-            if (is_new) known->second = has_folders_for_processors(known->first);
-            if (known->second) return library_path_;
-            // The loader expands names such as $ORIGIN.
-            if (contains(candidate, '$') || os::name_exists(candidate)) return candidate;
-        }
-        return "";
-    }
-
-  private:
-    std::string library_path_;
-    std::map<std::string, bool> has_folders_;
-};
-
 }  // namespace
-
-std::string find_library(const std::string& name, const std::string& library_path) {
-    return LibrarySearch(library_path).find(name);
-}
 
 Digest digest_of_listing(const std::string& directory) {
     return os::Hasher().add(os::list_directory(directory)).digest();

@@ -1,6 +1,7 @@
 // The half of the dependency tracker that turns a trace into dependencies.
 #include "cache/header_copies.hpp"
 #include "cache/known_programs.hpp"
+#include "cache/library_search.hpp"
 #include "cache/real_paths.hpp"
 #include "cache/tracker.hpp"
 #include "cache/variables.hpp"
@@ -274,9 +275,10 @@ class Observer {
 
     /// The loader's own search is hidden from the trace, and it looks in LD_LIBRARY_PATH first.
     void add_shadowing_libraries(const std::string& library_path) {
+        LibrarySearch search(library_path);
         for (const auto& library : trace_.libraries) {
             if (!is_ordinary(library) || !contains(path::name(library), ".so")) continue;
-            found_.libraries[path::name(library)] = find_library(path::name(library), library_path);
+            found_.libraries[path::name(library)] = search.find(path::name(library));
             if (library_path.empty()) continue;
             for (const auto& candidate : os::program_candidates(path::name(library), library_path)) {
                 if (!os::name_exists(candidate)) add_absence(candidate);

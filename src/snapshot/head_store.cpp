@@ -213,7 +213,10 @@ std::optional<Record> HeadStore::open(const Digest& key, cache::DependencyTracke
     // The tool remembers the dates of what it has read, so a file with a new date and the old content counts as
     // changed.
     const auto verdict = tracker.check(record->dependencies, situation);
-    if (verdict.change.empty() && verdict.restamped == 0) return record;
+    if (verdict.change.empty() && verdict.restamped == 0) {
+        tracker.remember(record->dependencies);
+        return record;
+    }
     log::debug("a head is out of date: {}", verdict.change.empty() ? "a file has a new date" : verdict.change);
     return std::nullopt;
 }

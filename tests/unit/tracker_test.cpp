@@ -4,6 +4,7 @@
 #include "cache/header_copies.hpp"
 #include "launch/nvcc_wrapper.hpp"
 #include "launch/tool_run.hpp"
+#include "os/file_system.hpp"
 #include "os/signals.hpp"
 #include "testing.hpp"
 
@@ -220,6 +221,17 @@ TEST_CASE_METHOD(Tracked, "copies of a once-only header count by which share a s
     CHECK(change().empty());
     const auto* regrouping = GENERATE("touch -d @6 b", "touch -d @5 c", "ln -f a b", "ln -sf a b");
     CHECK(contains(change_after(regrouping), "the copies of a"));
+}
+
+TEST_CASE_METHOD(Tracked, "a digest that is taken over serves only under its stamp") {
+    cache::Store store("");
+    cache::FileDigests digests(store);
+    os::write_file("a", "one");
+    const auto stamp = os::status("a").stamp;
+    digests.remember("a", {stamp, os::digest_of("taken over")});
+    CHECK(digests.at("a", stamp) == os::digest_of(os::does_stamp_follow_content("a", stamp) ? "taken over" : "one"));
+    os::write_file("a", "another");
+    CHECK(digests.at("a", os::status("a").stamp) == os::digest_of("another"));
 }
 
 TEST_CASE("a guard must cover all of a header") {
