@@ -13,7 +13,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
-from tools import Tool, cudac_tool, peers
+from tools import Tool, cudac_tool
 
 Command = tuple[list[str], Path]
 
@@ -73,7 +73,6 @@ def main() -> None:
     parser.add_argument("--every", type=int, default=1, metavar="N", help="take only every Nth source")
     parser.add_argument("--keep", type=Path, help="a new folder for the reports, which `simulate` can replay again")
     parser.add_argument("--header", type=Path, help="also time a rebuild after a line is added to it; it is restored")
-    parser.add_argument("--peers", action="store_true", help="also time ccache and sccache")
     options = parser.parse_args()
     commands = cuda_commands(options.database, options.every)
     cores = len(os.sched_getaffinity(0))
@@ -96,12 +95,6 @@ def main() -> None:
         for count in [cores, *options.cores]:
             theirs, ours = (simulate(options.build, reports / name, count) for name in ("nvcc", "cudac"))
             print(f"| {count}, simulated | {theirs:.0f} s | {ours:.0f} s | {theirs / ours:.2f} |", flush=True)
-        for peer in peers("nvcc", Path(scratch)) if options.peers else []:
-            # Each command names its compiler itself.
-            peer.prefix.pop()
-            peer.empty()
-            print(f"{peer.name}: {build(peer, commands, cores)[0]:.0f} s", flush=True)
-            peer.close()
 
 
 def rebuild(cudac: Tool, commands: list[Command], cores: int, header: Path) -> float:
