@@ -23,7 +23,7 @@ Words lines_of(std::string_view text) {
 }
 
 bool only_declares(std::string code) {
-    for (const std::string mark : {"{", "}", ";", "="}) code = replace_all(code, mark, ' ' + mark + ' ');
+    for (const std::string_view spaced : {" { ", " } ", " ; ", " = "}) code = replace_all(code, trim(spaced), spaced);
     const auto tokens = split(code);
     std::span rest(tokens);
     const auto take = [&](Names form) {

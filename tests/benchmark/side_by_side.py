@@ -56,7 +56,10 @@ def main() -> None:
                     for tool, core in zip((cudac, others[wanted]), cores)
                 ]
             ours, theirs = (build.result() for build in builds)
-            print(f"{len(commands)} sources: cudac {ours:.0f} s | {wanted} {theirs:.0f} s ({theirs / ours:.2f}x)", flush=True)
+            print(
+                f"{len(commands)} sources: cudac {ours:.0f} s | {wanted} {theirs:.0f} s ({theirs / ours:.2f}x)",
+                flush=True,
+            )
 
 
 if __name__ == "__main__":

@@ -52,7 +52,7 @@ def test_a_host_compile_that_warned_runs_again(project):
 @pytest.mark.parametrize("debug", [[], ["-g"]], ids=["plain", "debug"])
 def test_clang_is_skipped_only_without_debug_data(project, debug):
     flags = ["-ccbin", need("clang++"), *debug]
-    script = r'''asm(".pushsection .debug_gdb_scripts, \"MS\", @progbits, 1\n.asciz \"a.py\"\n.popsection");'''
+    script = r"""asm(".pushsection .debug_gdb_scripts, \"MS\", @progbits, 1\n.asciz \"a.py\"\n.popsection");"""
     project.write("k.cu", f"{KERNEL}#ifndef __CUDA_ARCH__\n{script}\n#endif\n")
     project.launch(*FLAGS, *flags)
     project.edit("k.cu", "1.0f", "2.0f")

@@ -1,6 +1,5 @@
 """Compilers that wait after their headers: the result is plain nvcc's, and they are good guests."""
 
-import contextlib
 import itertools
 import os
 import random

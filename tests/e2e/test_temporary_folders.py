@@ -191,7 +191,9 @@ def test_a_second_isolated_editable_install_comes_from_the_cache(project):
     """setuptools compiles in the checkout, into a `tmp*.build-temp`, and pip fetches it for each build."""
     project.write("tiny/h.cpp", HOST)
     project.write("tiny/include/scale.h", HEADER)
-    project.write("tiny/pyproject.toml", '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n')
+    project.write(
+        "tiny/pyproject.toml", '[build-system]\nrequires = ["setuptools"]\nbuild-backend = "setuptools.build_meta"\n'
+    )
     extension = 'Extension("tiny", ["h.cpp"], include_dirs=["include"], define_macros=[("PLACE", "0")])'
     project.write("tiny/setup.py", f'from setuptools import *\nsetup(name="tiny", ext_modules=[{extension}])\n')
     index = {name: value for name, value in os.environ.items() if name.startswith(("PIP_", "HOME"))}
