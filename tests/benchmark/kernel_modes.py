@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Times kernels.split and kernels.only on any source, beside nvcc and its own quicker builds."""
+"""Times kernels.split and kernels.only on any source, beside nvcc, its own quicker builds and the other caches."""
 
 from __future__ import annotations
 
@@ -13,9 +13,10 @@ import sys
 import tempfile
 from pathlib import Path
 
-from tools import Tool, cudac_tool
+from tools import Tool, cudac_tool, peers
 
 UNTIMED_EDITS = 2
+PEERS = ["split-compile", "Ofc", "ccache", "sccache"]
 
 
 def main() -> None:
@@ -28,7 +29,7 @@ def main() -> None:
     )
     parser.add_argument("--whole-edits", action="store_true", help="also time those edits with no kernel chosen")
     parser.add_argument("--simulate", type=int, metavar="CORES", help="also replay a split build on this many cores")
-    parser.add_argument("--no-peers", action="store_true", help="leave out --split-compile and -Ofc=max")
+    parser.add_argument("--peers", nargs="*", choices=PEERS, default=PEERS)
     parser.add_argument("--objects", type=Path, metavar="FOLDER", help="keep the object of each cold build here")
     parser.add_argument("--runs", type=int, default=1)
     end = sys.argv.index("--") if "--" in sys.argv else len(sys.argv)
@@ -59,10 +60,19 @@ def main() -> None:
 
         print(f"{options.source} on {cores} cores\n\n| Build | Seconds | Times as fast as nvcc |\n|---|---:|---:|")
         show("nvcc", whole)
-        for flag in [] if options.no_peers else [f"--split-compile={cores}", "-Ofc=max"]:
-            show(f"nvcc {flag}", cold(Tool(flag, ["nvcc", flag])))
         build = cudac_tool("build", [prefix[0], "build"], scratch)
         show("Cold, by `cudac build`", cold(build))
+        # Unlike nvcc's time, this sum met the same drift in the machine's speed as the row above.
+        stages = json.loads((scratch / "out.o.json").read_text())["stages"]
+        show("Its stages, added up", sum(stage["duration_ms"] for stage in stages) / 1000)
+        quicker = [
+            Tool("split-compile", ["nvcc", f"--split-compile={cores}"]),
+            Tool("Ofc", ["nvcc", "-Ofc=max"]),
+            *peers("nvcc", scratch),
+        ]
+        for peer in quicker:
+            if peer.name in options.peers:
+                show(peer.name, cold(peer))
         show("Cold, split", cold(cudac_tool("split", prefix, scratch, CUDAC_KERNELS_SPLIT="1")))
         if options.kernel:
             file, text = Path(options.edit[0]), options.edit[1]
