@@ -111,7 +111,7 @@ class Benchmark:
             return self.from_empty([" ".join(flags)] if tool is build else arguments, directory)(tool)
 
         medians = self.compare(
-            f"{workload}: cold", [*self.versions, self.nvcc, self.threads, build, single], once, self.runs
+            f"{workload}: cold", [*self.caches, self.nvcc, self.threads, build, single], once, self.runs
         )
         print(
             f"{workload + ': cold':<40} nvcc / cudac build {medians['nvcc'] / medians[build.name]:.2f}x"
