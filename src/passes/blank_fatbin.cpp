@@ -13,6 +13,7 @@
 #include "os/io.hpp"
 #include "os/path.hpp"
 #include "passes/disabled_lines.hpp"
+#include "passes/embedding.hpp"
 #include "passes/second_key.hpp"
 #include "support/elf.hpp"
 
@@ -25,7 +26,6 @@ using plan::Use;
 
 constexpr std::string_view blank_fatbin_name = "blank_fatbin";
 constexpr plan::StageKind blank_kind{.name = "blank", .is_cached = false, .is_auxiliary = true};
-constexpr plan::StageKind fill_kind{.name = "embed", .is_cached = false, .is_auxiliary = true};
 constexpr std::string_view blank_word = "5555555555555555";
 constexpr char blank_byte = 0x55;
 
@@ -74,12 +74,12 @@ void fill_in_fatbin(const Stage& stage, const plan::Graph& /*graph*/, const std:
         // A wrapper around the compiler can add any flag.
         if (starts_with_any(section.name, {".gnu.lto_", ".llvm.lto", ".llvmbc"}) ||
             (contains_any(section.name, {"debug_info", "debug_line"}) && !stage.traits.debug_data))
-            throw NotUnderstood("the host compiler writes debug or link-time data that no flag asked for");
+            throw NotUnderstood(unasked_data);
         if (!contains(section.name, "fatbin") || !contains(section.data, blank)) continue;
         const auto offset = static_cast<std::size_t>(section.data.data() - object.data());
         starts.insert({offset + section.data.find(blank), offset + section.data.rfind(blank)});
     }
-    if (starts.size() != 1) throw NotUnderstood("the fatbin is not embedded in the expected way");
+    if (starts.size() != 1) throw NotUnderstood(unexpected_embedding);
     const auto start = *starts.begin();
     os::AtomicFile output(path::join(directory, stage.outputs().at(0)));
     for (const auto part : {object.substr(0, start), std::string_view(bytes), object.substr(start + bytes.size())})
@@ -105,7 +105,7 @@ std::vector<Stage> compile_with_blank(Stage compile, plan::Argument& fatbin) {
         .arguments = {plan::implicit_file(fatbin.value, Use::input), plan::implicit_file(included, Use::output)},
         .builtin = write_blank_fatbin};
     Stage fill{
-        .kind = &fill_kind,
+        .kind = &embed_kind,
         .unit = compile.unit,
         .arguments = {plan::implicit_file(object.value, Use::input), plan::implicit_file(fatbin.value, Use::input),
                       plan::implicit_file(whole, Use::output, Role::object)},
@@ -161,8 +161,7 @@ void add_key_without_bodies(const launch::Site& site, launch::Attempt& attempt) 
                 hasher.update(line);
             hasher.update("\n");
         });
-        if (!disabled.is_sure())
-            return attempt.note_miss(blank_fatbin_name, "the host code has a raw string or a continued line");
+        if (!disabled.is_sure()) return attempt.note_miss(blank_fatbin_name, DisabledLines::doubt);
         all.add(hasher.digest());
     }
     attempt.second_key = {all.add(blank_fatbin_name).digest(), blank_fatbin_name, was_silent};

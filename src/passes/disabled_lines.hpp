@@ -17,6 +17,9 @@ inline bool starts_raw_string(std::string_view line) {
 
 class DisabledLines {
   public:
+    /// The reason to give when `is_sure` is false.
+    static constexpr const char* doubt = "the host code has a raw string or a continued line";
+
     /// Whether the line is such a one. Those that start and end the group are too.
     bool holds(std::string_view line) {
         const bool is_disabled = depth_ > 0 || line == "#if 0";

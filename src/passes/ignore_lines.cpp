@@ -89,7 +89,7 @@ void add_second_key(const launch::Site& site, launch::Attempt& attempt) {
         attempt.second_key = {os::Hasher().add(ignore_lines_name).add(*digest).digest(), ignore_lines_name,
                               is_blind_to_lines};
     else
-        attempt.note_miss(ignore_lines_name, "the host code has a raw string or a continued line");
+        attempt.note_miss(ignore_lines_name, DisabledLines::doubt);
 }
 
 }  // namespace

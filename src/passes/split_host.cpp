@@ -7,6 +7,7 @@
 #include "engine/pass.hpp"
 #include "os/io.hpp"
 #include "os/path.hpp"
+#include "passes/embedding.hpp"
 #include "support/error.hpp"
 
 namespace cudac::passes {
@@ -18,7 +19,6 @@ using plan::Use;
 
 constexpr std::string_view split_host_name = "split_host";
 constexpr plan::StageKind placeholder_kind{.name = "placeholder", .is_auxiliary = true};
-constexpr plan::StageKind embed_kind{.name = "embed", .is_cached = false, .is_auxiliary = true};
 constexpr plan::StageKind assemble_kind{.name = "assemble"};
 
 /// What a fatbin source says besides its data. The data lines go to `data`, without the quotes of their C string.
@@ -54,11 +54,10 @@ void embed_fatbin(const Stage& stage, const plan::Graph& /*graph*/, const std::s
             return;
         }
         // A wrapper around the compiler can add the flags that `can_split` looks for.
-        if (starts_with_any(line, {"\t.section\t.debug_", "\t.section\t.gnu.lto_"}))
-            throw NotUnderstood("the host compiler writes debug or link-time data that no flag asked for");
+        if (starts_with_any(line, {"\t.section\t.debug_", "\t.section\t.gnu.lto_"})) throw NotUnderstood(unasked_data);
         write(line);
     });
-    if (replaced != 1 || !has_same_frame) throw NotUnderstood("the fatbin is not embedded in the expected way");
+    if (replaced != 1 || !has_same_frame) throw NotUnderstood(unexpected_embedding);
     output.commit();
 }
 

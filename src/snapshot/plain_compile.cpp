@@ -111,7 +111,8 @@ class PrecompiledIncludes : public PrecompiledHeader {
         const auto& whole = whole_->result();
         if (!tail.ok() || !whole.ok() || !whole.err.empty()) return false;
         // Only this run has read the files of both, so only it shows a header in the head with a copy in the tail.
-        tool().skipped().read.insert(whole_run_->trace().read.begin(), whole_run_->trace().read.end());
+        const auto& read = whole_run_->trace().read;
+        tool().skipped().read.insert(read.begin(), read.end());
         const auto code = code_in(whole.out);
         const auto tail_code = code_in(tail.out);
         return !find_hazard_in_tail(tail_code) && code.ends_with(tail_code) &&
