@@ -71,7 +71,8 @@ def test_the_last_build_and_its_advice(project):
 @pytest.fixture
 def progress(project):
     """What a terminal shows while out.html is made."""
-    project.write("<b>.h", "".join(DEAR_HEADER.splitlines(True)[:9000]))
+    # Progress shows only once a run has lasted a while, so the header must be slow on a quick machine too.
+    project.write("<b>.h", DEAR_HEADER)
     project.write("k.cu", '#include "<b>.h"\n' + KERNEL)
     project.cudac("nvcc", "-c", "k.cu")
     return shown(project, CUDAC, "analyze", "--format", "html", "-o", "out.html")

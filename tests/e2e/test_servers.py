@@ -182,8 +182,10 @@ def test_a_link_is_shared_if_it_takes_long(tmp_path, checkouts):
 def test_a_late_answer_still_saves_a_long_stage(tmp_path, checkouts):
     with servers.nginx(tmp_path / "server") as real, servers.proxy(real, delay=0.05) as url:
         first, second = checkouts("first", url, "k.cu"), checkouts("second", url, "k.cu")
-        first.write("k.cu", heavy_kernels(4) + KERNEL)
-        second.write("k.cu", heavy_kernels(4) + KERNEL + "// a remark")
+        # cicc cannot be stopped once it has handed on its stub, so its front end must outlast the answer.
+        slow = "".join(f"inline int slow{n}(int v) {{ return v * {n}; }}\n" for n in range(40_000))
+        first.write("k.cu", slow + heavy_kernels(4) + KERNEL)
+        second.write("k.cu", slow + heavy_kernels(4) + KERNEL + "// a remark")
         first.build("k.cu", "-c")
         assert "cicc" in second.build("k.cu", "-c").kinds("cached")
 
